@@ -1,0 +1,64 @@
+"""Find the inputs that a neural network will get wrong.
+
+Only the names in `__all__` are public. Each is imported on first use, so that `--help` and work
+on saved arrays never wait for torch.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from askance.errors import AskanceError as AskanceError
+    from askance.jobs.demo import Demo as Demo
+    from askance.jobs.demo import demo as demo
+    from askance.jobs.rank import Ranking as Ranking
+    from askance.jobs.rank import rank as rank
+    from askance.jobs.trace import TraceStore as TraceStore
+    from askance.jobs.trace import trace as trace
+    from askance.models.loading import load_model as load_model
+    from askance.models.model import Batch as Batch
+    from askance.models.model import Model as Model
+    from askance.ranking.measures import apfd as apfd
+    from askance.runs.scorers import load_scorer as load_scorer
+    from askance.surprise.buckets import coverage_order as coverage_order
+    from askance.surprise.buckets import surprise_coverage as surprise_coverage
+    from askance.surprise.dsa import DSA as DSA
+    from askance.surprise.knn import KNN as KNN
+    from askance.surprise.lsa import LSA as LSA
+    from askance.surprise.mdsa import MDSA as MDSA
+    from askance.surprise.mlsa import MLSA as MLSA
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "AskanceError": "errors",
+    "Batch": "models.model",
+    "DSA": "surprise.dsa",
+    "Demo": "jobs.demo",
+    "KNN": "surprise.knn",
+    "LSA": "surprise.lsa",
+    "MDSA": "surprise.mdsa",
+    "MLSA": "surprise.mlsa",
+    "Model": "models.model",
+    "Ranking": "jobs.rank",
+    "TraceStore": "jobs.trace",
+    "apfd": "ranking.measures",
+    "coverage_order": "surprise.buckets",
+    "demo": "jobs.demo",
+    "load_model": "models.loading",
+    "load_scorer": "runs.scorers",
+    "rank": "jobs.rank",
+    "surprise_coverage": "surprise.buckets",
+    "trace": "jobs.trace",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'askance' has no attribute {name!r}")
+    return getattr(import_module(f"askance.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,3 @@
+from askance.cli.app import main
+
+main()

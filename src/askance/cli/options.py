@@ -1,0 +1,67 @@
+"""Flags that several commands share."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+
+def flag(panel: str, help: str, *names: str, **settings: Any) -> Any:
+    return typer.Option(*names, help=help, rich_help_panel=panel, **settings)
+
+
+MODEL_HELP = "A Hugging Face name or folder, or file.py:function."
+
+Inputs = Annotated[
+    Path,
+    typer.Argument(
+        help="SQuAD JSON, JSON Lines, CSV, Parquet, .npy, .npz, an image folder or a trace store.",
+        metavar="INPUTS",
+    ),
+]
+Out = Annotated[Path, typer.Option(help="The folder to write to.", metavar="DIR")]
+Seed = Annotated[int, typer.Option(help="For samples, intervals and maps.", metavar="N")]
+Sample = Annotated[int | None, typer.Option(help="Use N inputs, drawn at random.", metavar="N")]
+Progress = Annotated[bool, typer.Option(help="Show progress and time remaining.")]
+
+Layer = Annotated[
+    str | None,
+    flag(
+        "Traces",
+        "A name from named_modules(), NAME:input, or a block's number. "
+        "By default, what the last linear layer reads.",
+        metavar="NAME",
+    ),
+]
+Pool = Annotated[
+    str | None,
+    flag(
+        "Traces",
+        "context-mean, first-token, last-token, predicted-start, predicted-end, predicted-span, "
+        "channel-mean or flatten; several, with commas, are joined.",
+        metavar="NAMES",
+    ),
+]
+Window = Annotated[
+    int | None, flag("Traces", "Tokens per window of a long context (384).", metavar="N")
+]
+Overlap = Annotated[
+    int | None, flag("Traces", "Tokens that two windows share (a third).", metavar="N")
+]
+BatchSize = Annotated[
+    int | None, flag("Traces", "Inputs per forward pass (chosen by length).", metavar="N")
+]
+
+Labels = Annotated[
+    Path | None, flag("Evaluation", "Labels in a .npy or a table of their own.", metavar="FILE")
+]
+IdColumn = Annotated[str | None, flag("Columns", "Ids (id; else row numbers).", metavar="NAME")]
+TextColumn = Annotated[str | None, flag("Columns", "Texts to classify (text).", metavar="NAME")]
+LabelColumn = Annotated[str | None, flag("Columns", "Right classes (label).", metavar="NAME")]
+QuestionColumn = Annotated[str | None, flag("Columns", "Questions (question).", metavar="NAME")]
+ContextColumn = Annotated[str | None, flag("Columns", "Passages (context).", metavar="NAME")]
+AnswersColumn = Annotated[str | None, flag("Columns", "Right answers (answers).", metavar="NAME")]
+GroupColumn = Annotated[
+    str | None,
+    flag("Columns", "What intervals resample, such as articles (title).", metavar="NAME"),
+]

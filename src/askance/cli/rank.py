@@ -1,0 +1,104 @@
+"""The `rank` and `trace` commands. Each flag is the keyword of the same name."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import askance
+from askance.cli import options
+from askance.cli.options import flag
+from askance.cli.printing import print_ranking, print_store
+
+
+def rank(
+    inputs: options.Inputs,
+    model: Annotated[
+        str | None, typer.Option("--model", help=options.MODEL_HELP, metavar="MODEL")
+    ] = None,
+    reference: Annotated[
+        Path | None, typer.Option(help="The training inputs, for surprise.", metavar="INPUTS")
+    ] = None,
+    reference_sample: Annotated[
+        int | None, typer.Option(help="Use N reference inputs, drawn at random.", metavar="N")
+    ] = None,
+    sample: options.Sample = None,
+    out: options.Out = Path("askance-run"),
+    seed: options.Seed = 0,
+    progress: options.Progress = True,
+    expert: Annotated[
+        list[str] | None, flag("Ranking", "A second model; may be repeated.", metavar="MODEL")
+    ] = None,
+    by: Annotated[
+        str | None,
+        flag(
+            "Ranking",
+            "experts, doubt, surprise, confidence or a score. By default the first that there is.",
+            metavar="SIGNAL",
+        ),
+    ] = None,
+    scores: Annotated[
+        str | None,
+        flag("Ranking", "Any of lsa, mdsa, dsa, mlsa and knn (lsa,mdsa,knn).", metavar="NAMES"),
+    ] = None,
+    per_class: Annotated[
+        bool | None, flag("Ranking", "Score under the predicted class (on for classifiers).")
+    ] = None,
+    sections: Annotated[
+        int, flag("Ranking", "Also score each of N equal parts of the trace.", metavar="N")
+    ] = 1,
+    unanswerable: Annotated[
+        bool | None, flag("Ranking", "Let a QA model abstain (on for a SQuAD 2.0 file).")
+    ] = None,
+    layer: options.Layer = None,
+    pool: options.Pool = None,
+    window: options.Window = None,
+    overlap: options.Overlap = None,
+    batch_size: options.BatchSize = None,
+    wrong_below_f1: Annotated[
+        float | None,
+        flag("Evaluation", "Call an answer wrong under this F1, not when inexact.", metavar="X"),
+    ] = None,
+    labels: options.Labels = None,
+    classes: Annotated[
+        Path | None,
+        flag("Evaluation", "Class names, one a line, in the model's order.", metavar="FILE"),
+    ] = None,
+    map_points: Annotated[
+        int, flag("Evaluation", "Points in the report's map; 0 for none.", metavar="N")
+    ] = 5000,
+    id: options.IdColumn = None,
+    text: options.TextColumn = None,
+    label: options.LabelColumn = None,
+    question: options.QuestionColumn = None,
+    context: options.ContextColumn = None,
+    answers: options.AnswersColumn = None,
+    group: options.GroupColumn = None,
+) -> None:
+    """Order inputs by the risk that the model gets them wrong."""
+    print_ranking(askance.rank(**locals()))
+
+
+def trace(
+    inputs: options.Inputs,
+    model: Annotated[str, typer.Option("--model", help=options.MODEL_HELP, metavar="MODEL")],
+    sample: options.Sample = None,
+    out: options.Out = Path("askance-traces"),
+    seed: options.Seed = 0,
+    progress: options.Progress = True,
+    layer: options.Layer = None,
+    pool: options.Pool = None,
+    window: options.Window = None,
+    overlap: options.Overlap = None,
+    batch_size: options.BatchSize = None,
+    labels: options.Labels = None,
+    id: options.IdColumn = None,
+    text: options.TextColumn = None,
+    label: options.LabelColumn = None,
+    question: options.QuestionColumn = None,
+    context: options.ContextColumn = None,
+    answers: options.AnswersColumn = None,
+    group: options.GroupColumn = None,
+) -> None:
+    """Run a model once and store its traces, for use as inputs or as a reference."""
+    print_store(askance.trace(**locals()))

@@ -1,0 +1,51 @@
+"""The ways in which files spell a question's right answers."""
+
+import ast
+import re
+import warnings
+from collections.abc import Iterable, Mapping
+
+from askance.errors import AskanceError
+from askance.inputs.records import cell_text
+
+# How Hugging Face datasets and pandas print a NumPy array into a CSV cell.
+_PRINTED_ARRAY = re.compile(r"array\((\[.*?\])(?:,\s*dtype=[^)]*)?\)", re.DOTALL)
+_PRINTED_COLLECTION = re.compile(r"""\[\s*(\]|['"{].*\])|\{\s*['"].*\}""", re.DOTALL)
+
+
+def parse_answers(value: object, where: str) -> list[str] | None:
+    """Read one question's answers. None means unknown; an empty list, unanswerable."""
+    if isinstance(value, str) and _PRINTED_COLLECTION.fullmatch(value.strip()):
+        value = _unprint(value.strip(), where)
+    if isinstance(value, Mapping):
+        value = _text_of(value, where)
+    if isinstance(value, str) or not isinstance(value, Iterable):
+        text = cell_text(value)
+        return None if text is None else [text]
+    texts = (
+        cell_text(_text_of(answer, where) if isinstance(answer, Mapping) else answer)
+        for answer in value
+    )
+    return [text for text in texts if text is not None]
+
+
+def known_answers(answers: list[list[str] | None]) -> list[list[str] | None] | None:
+    """Where no question has an answer, empty lists are placeholders and not verdicts."""
+    return answers if any(answers) else None
+
+
+def _text_of(answer: Mapping[str, object], where: str) -> object:
+    if "text" not in answer:
+        raise AskanceError(f'{where} has an answer with no "text"; add it, or list plain strings.')
+    return answer["text"]
+
+
+def _unprint(cell: str, where: str) -> object:
+    try:
+        with warnings.catch_warnings(action="ignore"):  # JSON's "\/" is no Python escape
+            return ast.literal_eval(_PRINTED_ARRAY.sub(r"\1", cell))
+    except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError) as error:
+        raise AskanceError(
+            f"{where} has answers that look like a list but are not one: {cell[:60]}; "
+            'write them as ["first", "second"].'
+        ) from error

@@ -1,0 +1,95 @@
+"""From a table's rows to questions or texts."""
+
+from collections.abc import Collection
+from dataclasses import asdict, dataclass
+
+from askance.errors import AskanceError, listing
+from askance.inputs.answers import known_answers, parse_answers
+from askance.inputs.records import Inputs, Question, cell_text, row_numbers
+from askance.inputs.tables import Row, column_key
+
+_DEFAULT_NAMES = {"answers": ("answers", "answer"), "group": ("group", "title")}
+
+
+@dataclass(frozen=True)
+class Columns:
+    """The user's name for each column; None means the usual one."""
+
+    id: str | None = None
+    text: str | None = None
+    label: str | None = None
+    question: str | None = None
+    context: str | None = None
+    answers: str | None = None
+    group: str | None = None
+
+    def find(self, present: Collection[str]) -> dict[str, str]:
+        """The column that plays each role, for the roles that have one."""
+        found: dict[str, str] = {}
+        for role, given in asdict(self).items():
+            named = [column_key(given)] if given else []
+            for name in [*named, *_DEFAULT_NAMES.get(role, (role,))]:
+                if name in present:
+                    found.setdefault(role, name)
+        return found
+
+    def is_header(self, names: Collection[str]) -> bool:
+        found = self.find(names)
+        return "text" in found or {"question", "context"} <= found.keys()
+
+
+def inputs_from_rows(rows: list[Row], columns: Columns, source: str, *, strict: bool) -> Inputs:
+    """`strict` requires every column that the user named; a reference may go without."""
+    if not rows:
+        raise AskanceError(f"{source} holds no rows; give it a header and at least one input.")
+    present = list(dict.fromkeys(name for _, row in rows for name in row))
+    for role, given in asdict(columns).items():
+        if strict and given and column_key(given) not in present:
+            raise AskanceError(
+                f"{source} has no column {given!r} for --{role}; "
+                f"its columns are {listing(present, 20)}."
+            )
+    if not columns.is_header(present):
+        raise AskanceError(
+            f"{source} has the columns {listing(present, 20)}, but needs either text, or question "
+            "and context; name yours with --text, or with --question and --context."
+        )
+    found = columns.find(present)
+
+    def optional(role: str) -> list[str | None]:
+        return [cell_text(row.get(found.get(role, role))) for _, row in rows]
+
+    def required(role: str) -> list[str]:
+        for where, row in rows:
+            value = row.get(found[role])
+            if not isinstance(value, str | int | float) or (role == "id" and not cell_text(value)):
+                raise AskanceError(f"{where} has no {found[role]}; fill it in or drop the row.")
+        return [str(row[found[role]]) for _, row in rows]
+
+    ids = row_numbers(len(rows))
+    if "id" in found:
+        required("id")
+        ids = [str(name) for name in optional("id")]
+    if {"question", "context"} <= found.keys() and not (columns.text and "text" in found):
+        contexts = required("context")
+        column = found.get("answers", "answers")
+        answers = [parse_answers(row.get(column), where) for where, row in rows]
+        passages = {text: f"passage {n}" for n, text in enumerate(dict.fromkeys(contexts), 1)}
+        return Inputs(
+            "qa",
+            source,
+            ids,
+            list(map(Question, contexts, required("question"))),
+            answers=known_answers(answers),
+            groups=[g or passages[c] for g, c in zip(optional("group"), contexts, strict=True)],
+        )
+    labels = optional("label")
+    groups = [group or "" for group in optional("group")] if columns.group else []
+    return Inputs(
+        "text",
+        source,
+        ids,
+        required("text"),
+        labels=labels if any(labels) else None,
+        groups=groups if any(groups) else None,
+    )

@@ -1,0 +1,49 @@
+"""Text and JSON from plain or gzipped files, within a size limit."""
+
+import gzip
+import json
+import zlib
+from pathlib import Path
+from typing import Any
+
+from askance.errors import AskanceError
+
+# Text is held in memory whole. SQuAD's training set is 30 MB.
+MAX_TEXT_BYTES = 2 << 30
+_CHUNK_BYTES = 16 << 20
+
+
+def extension(path: Path) -> str:
+    """The suffix that tells the format, looking past `.gz`."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def read_text(path: Path) -> str:
+    opener = gzip.open if path.suffix.lower() == ".gz" else open
+    content = bytearray()
+    try:
+        size = path.stat().st_size
+        with opener(path, "rb") as file:
+            while size <= MAX_TEXT_BYTES and (chunk := file.read(_CHUNK_BYTES)):
+                content += chunk
+                size = max(size, len(content))
+        if size > MAX_TEXT_BYTES:
+            raise AskanceError(
+                f"{path} holds more than {MAX_TEXT_BYTES:,} bytes of text, which is the limit; "
+                "split it into smaller files."
+            )
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise AskanceError(f"{path}, line {line}, is not UTF-8; save the file as UTF-8.") from error
+    except (OSError, EOFError, zlib.error) as error:
+        raise AskanceError(f"{path} cannot be read ({error}); check that it is whole.") from error
+
+
+def parse_json(text: str, where: str) -> Any:
+    try:
+        return json.loads(text)
+    except RecursionError as error:
+        raise AskanceError(f"{where} is nested too deeply; flatten it to plain rows.") from error
+    except ValueError as error:
+        raise AskanceError(f"{where} is not valid JSON ({error}); mend it there.") from error

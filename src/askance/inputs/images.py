@@ -1,0 +1,70 @@
+"""Image folders. An image's id is its path inside the folder; its label, its subfolder."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from askance.errors import AskanceError, listing
+from askance.inputs.records import Inputs
+
+_EXTENSIONS = {".bmp", ".gif", ".jpeg", ".jpg", ".png", ".ppm", ".tif", ".tiff", ".webp"}
+UNREADABLE = (OSError, ValueError, SyntaxError, Image.DecompressionBombError)
+
+
+def open_image(path: Path) -> Image.Image:
+    """Upright RGB, with transparency shown on white."""
+    with Image.open(path) as file:
+        image = ImageOps.exif_transpose(file)
+    if image.mode.startswith("I;16"):  # Pillow would clip these to white
+        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    if image.has_transparency_data:
+        white = Image.new("RGBA", image.size, "white")
+        image = Image.alpha_composite(white, image.convert("RGBA"))
+    return image.convert("RGB")
+
+
+def list_images(folder: Path) -> Inputs:
+    found = (
+        Path(parent, file).relative_to(folder)
+        for parent, _, files in os.walk(folder, followlinks=True)
+        for file in files
+    )
+    names = sorted(
+        name
+        for name in found
+        if name.suffix.lower() in _EXTENSIONS and not any(p.startswith(".") for p in name.parts)
+    )
+    if not names:
+        raise AskanceError(
+            f"{folder} is neither a trace store nor a folder of images "
+            f"({listing(sorted(_EXTENSIONS), 20)}); point to one of those, or to a file."
+        )
+    labels = [name.parts[0] if len(name.parts) > 1 else None for name in names]
+    return Inputs(
+        "image",
+        str(folder),
+        [name.as_posix() for name in names],
+        [folder.absolute() / name for name in names],
+        labels=labels if any(labels) else None,
+    )
+
+
+def without_unreadable(images: Inputs) -> Inputs:
+    readable = np.array([_is_readable(path) for path in images.items_at(np.arange(len(images)))])
+    if not readable.any():
+        raise AskanceError(f"No image in {images.source} can be read; check that they are whole.")
+    notes = [f"Left out {images.ids[row]}: it cannot be read." for row in np.flatnonzero(~readable)]
+    return replace(images.take(np.flatnonzero(readable)), notes=tuple(notes))
+
+
+def _is_readable(path: Path) -> bool:
+    try:
+        with Image.open(path) as image:
+            image.draft(None, (1, 1))  # a JPEG decodes several times faster at its smallest scale
+            image.load()
+    except UNREADABLE:
+        return False
+    return True

@@ -1,0 +1,53 @@
+"""`askance demo`: every job, on a small model that is trained on the spot."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from sklearn.datasets import load_digits
+
+from askance.errors import check_count
+from askance.jobs.rank import Ranking, rank
+from askance.models.digits import train_digit_reader
+from askance.pages.report import write_report
+from askance.progress import announce
+from askance.runs.folder import make_summary, run_folder, write_run
+
+# The set is ordered by writer, so the digits after these are in hands that the model never saw.
+_TRAINING_DIGITS = 1000
+
+
+@dataclass(frozen=True)
+class Demo:
+    """The demo's folder, and each job's result."""
+
+    out: Path
+    ranking: Ranking
+
+
+def demo(
+    *, out: str | os.PathLike[str] = "askance-demo", seed: int = 0, progress: bool = False
+) -> Demo:
+    """Train an LSTM on scikit-learn's digits, then test it. Needs no network."""
+    check_count("--seed", seed, 0)
+    digits = load_digits()
+    images = (digits.images / 16).astype(np.float32)
+    seen, unseen = slice(_TRAINING_DIGITS), slice(_TRAINING_DIGITS, None)
+    with run_folder(out) as folder:
+        announce(f"Training an LSTM on {_TRAINING_DIGITS:,} digits", progress)
+        model = train_digit_reader(images[seen], digits.target[seen], seed)
+        ranking = rank(
+            images[unseen],
+            labels=digits.target[unseen],
+            model=model,
+            reference={"inputs": images[seen], "labels": digits.target[seen]},
+            scores="lsa,mdsa,dsa,mlsa,knn",
+            out=folder / "rank",
+            seed=seed,
+            progress=progress,
+        )
+        content = {"runs": ["rank"], "settings": {"seed": seed}, "notes": []}
+        write_run(folder, make_summary("demo", content), {})
+        write_report(folder)
+    return Demo(folder, ranking)

@@ -1,0 +1,56 @@
+"""From a store's arrays to predictions, their doubt and their verdicts, whatever the task."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from askance.arrays import Array
+from askance.inputs.records import Inputs
+from askance.ranking.answering import Answers, doubt_answers, judge_answers, read_answers
+from askance.ranking.classifying import Classified, doubt_classes, judge_classes, read_classes
+from askance.ranking.predictions import Predictions, Verdicts
+from askance.runs.store import Traced
+
+
+def read_predictions(
+    traced: Traced, abstain: bool, class_names: Sequence[str] | None
+) -> Predictions | None:
+    inputs, task = traced.inputs, traced.manifest.get("task")
+    if task == "qa":
+        contexts = [item.context for item in inputs.items_at(np.arange(len(inputs)))]
+        return read_answers(traced.arrays, contexts, abstain)
+    if task == "classify":
+        return read_classes(traced.arrays, class_names or traced.manifest["identity"]["classes"])
+    if task == "regress":
+        return Predictions([" ".join(map(str, values)) for values in traced.arrays["scores"]])
+    return None if inputs.predictions is None else Predictions(inputs.predictions)
+
+
+def predicted_classes(traced: Traced, predictions: Predictions | None) -> Array | None:
+    """Each input's class, as scorers take it. Two classes of one name stay apart."""
+    if isinstance(predictions, Classified):
+        names = predictions.names
+        distinct = len(set(names)) == len(names)
+        return np.array(names)[predictions.classes] if distinct else predictions.classes
+    return None if traced.manifest or predictions is None else np.array(predictions.values, str)
+
+
+def doubt(own: Predictions, experts: Sequence[Any]) -> Array:
+    if isinstance(own, Answers):
+        return doubt_answers(own, experts)
+    assert isinstance(own, Classified)
+    return doubt_classes(own, experts)
+
+
+def judge(inputs: Inputs, task: str | None, own: Predictions | None) -> Verdicts | str | None:
+    """Verdicts; or a reason why the answers at hand are of no use; or None if there are none."""
+    if own is not None and any(answer is not None for answer in inputs.answers or []):
+        return judge_answers(own.values, inputs.answers or [])
+    if not any(inputs.labels or []):
+        return None
+    if own is None:
+        return "There are no predictions to hold the labels against; add them to the .npz."
+    if task == "regress":
+        return "A regression model's predictions are not judged right or wrong."
+    return judge_classes(own, inputs.labels or [])

@@ -1,0 +1,136 @@
+"""Getting traces for the inputs, the reference and the experts, from files, stores or models."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from askance.arrays import as_traces, sample_rows
+from askance.errors import AskanceError, split_names
+from askance.inputs.columns import Columns
+from askance.inputs.labels import with_labels
+from askance.inputs.reading import read_inputs
+from askance.inputs.records import KIND_NAMES, Inputs
+from askance.jobs.tracing import Runner, TraceSettings
+from askance.runs.store import Traced, is_store, open_store
+
+
+def open_source(
+    given: Any, columns: Columns, role: str, *, labels: Any = None, sample: int | None, seed: int
+) -> Inputs | Traced:
+    """Read inputs, or open the store that stands in for them."""
+    if not is_store(given):
+        return read_inputs(given, columns, role=role, labels=labels, sample=sample, seed=seed)
+    store = open_store(Path(given))
+    if "traces" not in store.arrays:
+        raise AskanceError(f"{given} holds an expert's outputs and no traces; use askance trace.")
+    if labels is not None:
+        store = replace(store, inputs=with_labels(store.inputs, labels, columns))
+    return store.take(sample_rows(len(store.inputs), sample, seed))
+
+
+@dataclass
+class Sources:
+    """Makes sure that the inputs and the reference are traced alike."""
+
+    model: Any
+    experts: list[Any]
+    settings: TraceSettings
+    stores: Path
+
+    def __post_init__(self) -> None:
+        self._runner = None if self.model is None else Runner(self.model)
+
+    def trace(
+        self, inputs: Inputs | Traced, reference: Inputs | Traced | None
+    ) -> tuple[Traced, Traced | None, list[Traced]]:
+        # Every check comes before the first long run.
+        kinds = [inputs_of(source).kind for source in (inputs, reference) if source is not None]
+        if self._runner is not None and len(set(kinds)) > 1:
+            raise AskanceError(
+                f"The inputs are {KIND_NAMES[kinds[0]]}, but the reference holds "
+                f"{KIND_NAMES[kinds[1]]}; give the model's training inputs as the reference."
+            )
+        if reference is not None and len(inputs_of(reference)) < 2:
+            raise AskanceError("The reference has 1 input; give it at least 2, and ideally 1,000s.")
+        stored = [source for source in (inputs, reference) if isinstance(source, Traced)]
+        for store in stored:
+            self._follow(store)
+        if len({store.manifest["identity"]["model"] for store in stored}) > 1:
+            raise AskanceError(
+                f"{stored[0].folder} and {stored[1].folder} were traced with different models; "
+                "trace both with the same one."
+            )
+        experts = [self._expert(given, inputs_of(inputs)) for given in self.experts]
+        traced = self._traced(inputs, "inputs")
+        if traced.manifest:
+            self._follow(traced, as_asked=True)
+        known = None if reference is None else self._traced(reference, "reference")
+        return traced, known, [finish() for finish in experts]
+
+    def _expert(self, given: Any, inputs: Inputs) -> Callable[[], Traced]:
+        """Check an expert now, and return the long work for later."""
+        if not is_store(given):
+            settings = TraceSettings(
+                batch_size=self.settings.batch_size,
+                progress=self.settings.progress,
+                outputs_only=True,
+            )
+            runner = Runner(given)
+            runner.digest(inputs, settings)
+            return lambda: runner.trace_under(self.stores, "expert", inputs, settings)
+        store = open_store(Path(given))
+        row_of = {name: row for row, name in enumerate(store.inputs.ids)}
+        if row_of.keys() >= set(inputs.ids):
+            store = store.take(np.array([row_of[name] for name in inputs.ids]))
+            if store.inputs.digest == inputs.digest:
+                return lambda: store
+        raise AskanceError(
+            f"The expert's store {given} is of other inputs; pass its model instead."
+        )
+
+    def _follow(self, store: Traced, *, as_asked: bool = False) -> None:
+        """Take the store's settings for whatever is traced next, unless others were asked for."""
+        manifest, identity = store.manifest, store.manifest["identity"]
+        used = {
+            "layer": (manifest["layer"], identity["layer"]),
+            "pool": (manifest["pooling"],),
+            "window": (identity["window"],),
+            "overlap": (identity["overlap"],),
+        }
+        for name, spellings in used.items():
+            wanted = getattr(self.settings, name)
+            if not as_asked and wanted is not None and _plain(wanted) not in map(_plain, spellings):
+                raise AskanceError(
+                    f"{store.folder} was traced with --{name} {spellings[0]}, but this run uses "
+                    f"{wanted}; trace the inputs and the reference alike."
+                )
+        self.settings = replace(self.settings, **{name: both[0] for name, both in used.items()})
+        if self._runner and self._runner.digest(store.inputs, self.settings) != identity["model"]:
+            raise AskanceError(
+                f"{store.folder} was traced with another model ({manifest['model']}, as it was "
+                "then); trace it again with this one."
+            )
+
+    def _traced(self, source: Inputs | Traced, role: str) -> Traced:
+        if isinstance(source, Traced):
+            return source
+        if self._runner is not None:
+            return self._runner.trace_under(self.stores, role, source, self.settings)
+        if source.kind != "array":
+            raise AskanceError(
+                f"{source.source} holds {KIND_NAMES[source.kind]}, which need a model to run on "
+                "them; pass --model."
+            )
+        traces = as_traces(np.asarray(source.items), f"With no --model to run, {source.source}")
+        return Traced(source, {"traces": traces})
+
+
+def inputs_of(source: Inputs | Traced) -> Inputs:
+    return source.inputs if isinstance(source, Traced) else source
+
+
+def _plain(setting: object) -> list[str]:
+    return split_names(str(setting).lower().replace("_", "-"))

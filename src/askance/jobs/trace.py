@@ -1,0 +1,86 @@
+"""`askance trace`."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from askance.arrays import Array
+from askance.errors import check_count
+from askance.inputs.columns import Columns
+from askance.jobs.describing import describe_data, describe_model
+from askance.jobs.predicting import read_predictions
+from askance.jobs.sources import inputs_of, open_source
+from askance.jobs.tracing import Runner, TraceSettings
+from askance.pages.report import write_report
+from askance.runs.folder import make_summary, run_folder, write_run
+
+
+@dataclass(frozen=True)
+class TraceStore:
+    """A finished trace store. Pass it wherever inputs or a reference are wanted.
+
+    Attributes:
+        traces: Inputs × columns, float32, mapped from disk, in the order of `ids`.
+    """
+
+    path: Path
+    ids: list[str]
+    traces: Array
+    predictions: list[str]
+    summary: dict[str, Any]
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+    def __repr__(self) -> str:
+        return f"<TraceStore {self.path}: {len(self.ids):,} × {self.traces.shape[1]:,}>"
+
+
+def trace(
+    inputs: Any,
+    *,
+    model: Any,
+    out: str | os.PathLike[str] = "askance-traces",
+    layer: str | int | None = None,
+    pool: str | None = None,
+    sample: int | None = None,
+    window: int | None = None,
+    overlap: int | None = None,
+    batch_size: int | None = None,
+    labels: Any = None,
+    id: str | None = None,
+    text: str | None = None,
+    label: str | None = None,
+    question: str | None = None,
+    context: str | None = None,
+    answers: str | None = None,
+    group: str | None = None,
+    seed: int = 0,
+    progress: bool = False,
+) -> TraceStore:
+    """Run `model` over `inputs`, and keep its traces and predictions in the folder `out`.
+
+    The keywords are the flags of `askance trace`. Called again, it resumes.
+    """
+    check_count("--sample", sample)
+    check_count("--seed", seed, 0)
+    columns = Columns(id, text, label, question, context, answers, group)
+    settings = TraceSettings(layer, pool, window, overlap, batch_size, progress)
+    read = inputs_of(
+        open_source(inputs, columns, "inputs", labels=labels, sample=sample, seed=seed)
+    )
+    with run_folder(out) as folder:
+        traced = Runner(model).trace_into(folder, read, settings)
+        content = {
+            "inputs": describe_data(traced),
+            "model": describe_model(traced),
+            "settings": {"sample": sample, "seed": seed},
+            "notes": list(read.notes),
+        }
+        summary = make_summary("trace", content)
+        write_run(folder, summary, {})
+        write_report(folder)
+    predictions = read_predictions(traced, read.declares_unanswerable, None)
+    assert predictions is not None
+    return TraceStore(folder, read.ids, traced.traces, predictions.values, summary)

@@ -1,0 +1,147 @@
+"""Filling a trace store, or finding that it is already there."""
+
+import hashlib
+import json
+import time
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from askance.arrays import Array
+from askance.errors import AskanceError, check_count
+from askance.inputs.records import Inputs
+from askance.progress import announce, progress_bar
+from askance.runs.store import StoreWriter, Traced, is_store, open_store, read_manifest
+
+# The most work that a kill can cost, beyond the batch in hand.
+_SAVE_SECONDS = 2.0
+
+
+@dataclass(frozen=True)
+class TraceSettings:
+    layer: str | int | None = None
+    pool: str | None = None
+    window: int | None = None
+    overlap: int | None = None
+    batch_size: int | None = None
+    progress: bool = False
+    outputs_only: bool = False  # an expert needs no traces
+
+    def __post_init__(self) -> None:
+        check_count("--window", self.window)
+        check_count("--overlap", self.overlap, 0)
+        check_count("--batch-size", self.batch_size)
+
+
+@dataclass
+class Runner:
+    """One model, loaded once, and only when it is needed: loading imports torch."""
+
+    given: Any
+    _loaded: Any = field(default=None, init=False)
+    _digest: str = field(default="", init=False)
+
+    def digest(self, inputs: Inputs, settings: TraceSettings) -> str:
+        from askance.models.fingerprint import model_digest
+
+        if not self._digest:
+            model = self._model(inputs, settings)
+            self._digest = model_digest(model, self._loaded.code)
+        return self._digest
+
+    def trace_under(
+        self, parent: Path, role: str, inputs: Inputs, settings: TraceSettings
+    ) -> Traced:
+        """Use a store named for what it holds, so that other settings lose no earlier work."""
+        identity = self._identity(inputs, settings)
+        key = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()
+        return self._fill(parent / f"{role}-{key[:10]}", role, inputs, settings, identity)
+
+    def trace_into(self, folder: Path, inputs: Inputs, settings: TraceSettings) -> Traced:
+        return self._fill(folder, "inputs", inputs, settings, self._identity(inputs, settings))
+
+    def _model(self, inputs: Inputs, settings: TraceSettings) -> Any:
+        from askance.models.loading import load
+
+        self._loaded = self._loaded or load(self.given)
+        return self._loaded.adapted(inputs, settings.window, settings.overlap)
+
+    def _identity(self, inputs: Inputs, settings: TraceSettings) -> dict[str, Any]:
+        """All that decides a store's content."""
+        from askance.models.fingerprint import encoding_digest
+        from askance.models.pooling import parse_poolings
+
+        model = self._model(inputs, settings)
+        return {
+            "model": self.digest(inputs, settings),
+            "classes": model.classes,
+            "inputs": inputs.digest,
+            "encoding": encoding_digest(model, inputs),
+            "layer": None if settings.layer is None else str(settings.layer),
+            "pooling": ",".join(parse_poolings(settings.pool or "", model.task)) or None,
+            "window": getattr(model.encode, "window", None),
+            "overlap": getattr(model.encode, "overlap", None),
+            "outputs_only": settings.outputs_only,
+        }
+
+    def _fill(
+        self,
+        folder: Path,
+        role: str,
+        inputs: Inputs,
+        settings: TraceSettings,
+        identity: dict[str, Any],
+    ) -> Traced:
+        if is_store(folder):
+            stored = read_manifest(folder)["identity"]
+            if changed := [name for name in identity if identity[name] != stored.get(name)]:
+                raise AskanceError(
+                    f"{folder} holds traces that differ from these in {changed[0]}; "
+                    "choose another --out, or delete that folder."
+                )
+        folder.mkdir(parents=True, exist_ok=True)
+        writer = StoreWriter(folder, inputs)
+        if len(rows := writer.remaining()):
+            self._run(writer, rows, role, settings, identity)
+        else:
+            announce(f"Reusing the {role} in {folder}", settings.progress)
+        return open_store(folder, inputs)
+
+    def _run(
+        self,
+        writer: StoreWriter,
+        rows: Array,
+        role: str,
+        settings: TraceSettings,
+        identity: dict[str, Any],
+    ) -> None:
+        from askance.models.batching import plan_batches
+        from askance.models.calling import evaluating
+        from askance.models.tracer import Tracer
+
+        inputs = writer.inputs
+        model = self._model(inputs, settings)
+        tracer = Tracer(model, inputs)
+        manifest = {"identity": identity, "model": self._loaded.name, "task": model.task}
+        batches = plan_batches(model, inputs, rows, settings.batch_size)
+        bar = progress_bar(
+            f"Running the model on the {role}" if role != "expert" else "Running an expert",
+            done=len(inputs) - len(rows),
+            total=len(inputs),
+            work=sum(work for _, work in batches),
+            shown=settings.progress,
+        )
+        with evaluating(model.module), bar as advance:
+            if not settings.outputs_only:
+                reading = tracer.read_layer(identity["layer"], identity["pooling"])
+                manifest |= {"layer": reading.tap.name, "pooling": ",".join(reading.poolings)}
+            saved = time.monotonic()
+            try:
+                for batch, work in batches:
+                    writer.add(batch, tracer.run(batch), manifest)
+                    advance(len(batch), work)
+                    if time.monotonic() - saved > _SAVE_SECONDS:
+                        writer.save()
+                        saved = time.monotonic()
+            finally:
+                writer.save()

@@ -1,0 +1,85 @@
+"""Settling which layer to trace and how to pool it, from one trial pass."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import torch
+from torch import nn
+
+from askance.errors import AskanceError
+from askance.models.hooks import Tap, find_tap, survey
+from askance.models.model import Model
+from askance.models.pooling import CONTEXT_MEAN, POOLINGS, parse_poolings, suits
+
+# The best of ten poolings at telling wrong answers; docs/results.md has the method.
+_QA_POOLINGS = ["predicted-start", "predicted-end"]
+
+
+@dataclass(frozen=True)
+class Reading:
+    tap: Tap
+    poolings: list[str]
+    rows_second: bool  # the layer works on steps × rows × features without saying so
+
+
+def plan_reading(
+    model: Model, layer: str | None, pool: str | None, trial: Callable[[], object], rows: int
+) -> Reading:
+    """`trial` runs the model on `rows` rows."""
+    poolings = parse_poolings(pool or "", model.task) or _QA_POOLINGS * (model.task == "qa")
+    named = None if layer is None else find_tap(model.module, layer)
+    passed = survey(model.module, trial)
+    if named is None:
+        tap, shape = _default_tap(passed, poolings)
+    else:
+        same = [
+            s for t, s in passed if (t.layer, t.reads_input) == (named.layer, named.reads_input)
+        ]
+        if not same:
+            raise AskanceError(
+                f"No tensor passes {named.name!r} when the model runs; trace a layer that it "
+                "calls, and not a container of layers."
+            )
+        tap, shape = named, same[-1]
+    if rows not in shape[:2]:
+        raise AskanceError(
+            f"{tap.name!r} has shape {tuple(shape)} for {rows} inputs, which is not one row "
+            "per input; choose another --layer."
+        )
+    if pool is None and (not poolings or len(shape) != 3):
+        poolings = [_default_pooling(model, tap, len(shape))]
+    for pooling in poolings:
+        if not suits(pooling, len(shape)):
+            fitting = [p for p in POOLINGS if suits(p, len(shape)) and "predicted" not in p]
+            raise AskanceError(
+                f"--pool {pooling} does not suit {tap.name!r}, of shape {tuple(shape)}; "
+                f"choose another --layer, or one of {', '.join(fitting)}."
+            )
+    return Reading(tap, poolings, rows_second=shape[0] != rows)
+
+
+def _default_tap(
+    passed: list[tuple[Tap, torch.Size]], poolings: list[str]
+) -> tuple[Tap, torch.Size]:
+    """The features that the last linear layer reads, or the latest ones that can be pooled."""
+    heads = [
+        n for n, (t, _) in enumerate(passed) if t.reads_input and isinstance(t.layer, nn.Linear)
+    ]
+    for tap, shape in reversed(passed[: heads[-1] + 1] if heads else passed):
+        # A feature map that is already pooled to 1 × 1 still suits channel-mean.
+        if all(suits(pooling, len(shape)) for pooling in poolings):
+            return tap, shape
+    raise AskanceError(
+        f"No layer of this model suits --pool {','.join(poolings)}; leave it out, or name --layer."
+    )
+
+
+def _default_pooling(model: Model, tap: Tap, dimensions: int) -> str:
+    if dimensions <= 2:
+        return "flatten"
+    if dimensions > 3 or isinstance(tap.layer, nn.Conv1d | nn.BatchNorm1d):
+        return "channel-mean"
+    reads_forwards = isinstance(tap.layer, nn.RNNBase) and not tap.layer.bidirectional
+    # Hugging Face's decoder-only classifiers name their head `score` and read the last token.
+    is_decoder = isinstance(getattr(model.module, "score", None), nn.Linear)
+    return "last-token" if reads_forwards or is_decoder else CONTEXT_MEAN

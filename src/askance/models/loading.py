@@ -1,0 +1,97 @@
+"""From whatever the user calls a model to an `askance.Model`."""
+
+import hashlib
+import importlib.util
+import os
+import re
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from torch import nn
+
+from askance.errors import AskanceError
+from askance.inputs.records import Inputs
+from askance.models.calling import users_code
+from askance.models.model import Model
+
+_FILE_AND_FUNCTION = re.compile(r"(.+\.py)(?::(\w+))?")
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """A model as the user gave it, before it is fitted to any inputs."""
+
+    name: str
+    model: Model | nn.Module
+    processor: Any = None
+    code: bytes = b""  # the file that built it
+
+    def adapted(self, inputs: Inputs | None, window: int | None, overlap: int | None) -> Model:
+        if isinstance(self.model, Model):
+            return self.model
+        if any(base.__name__ == "PreTrainedModel" for base in type(self.model).__mro__):
+            from askance.models import huggingface
+
+            return huggingface.adapt(self.model, self.processor, inputs, window, overlap)
+        return Model(self.model)
+
+
+def load_model(model: str | os.PathLike[str]) -> nn.Module:
+    """Load a Hugging Face name or folder, or `file.py:function`, in evaluation mode."""
+    loaded = load(model).model
+    return (loaded.module if isinstance(loaded, Model) else loaded).eval()
+
+
+def load(given: Any) -> Loaded:
+    if not isinstance(given, str | os.PathLike):
+        return _from_object(given, "model")
+    name = os.fspath(given)
+    if match := _FILE_AND_FUNCTION.fullmatch(name):
+        return _from_file(Path(match[1]), match[2], name)
+    if Path(name).is_file():
+        raise AskanceError(
+            f"{name} is a file of weights, which askance does not open; "
+            "load it in a function of your own and pass file.py:function."
+        )
+    if not Path(name).is_dir() and not re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?", name):
+        raise AskanceError(f"The model {name} does not exist; check the path.")
+    from askance.models import huggingface
+
+    return Loaded(name, huggingface.load_module(name))
+
+
+def _from_object(given: Any, what: str) -> Loaded:
+    model, processor = given if isinstance(given, tuple) and len(given) == 2 else (given, None)
+    if not isinstance(model, Model | nn.Module):
+        raise AskanceError(
+            f"{what} is a {type(given).__name__}; it must be an nn.Module, an askance.Model, "
+            "or a Hugging Face (module, tokenizer) pair."
+        )
+    module = model.module if isinstance(model, Model) else model
+    return Loaded(getattr(module, "name_or_path", "") or type(module).__name__, model, processor)
+
+
+def _from_file(path: Path, function: str | None, name: str) -> Loaded:
+    if not path.is_file():
+        raise AskanceError(f"The model file {path} does not exist; check the path.")
+    if function is None:
+        raise AskanceError(f"Name the function that returns the model: {path}:function.")
+    code = path.read_bytes()
+    module_name = f"askance_model_{hashlib.sha256(code).hexdigest()[:12]}"
+    spec = importlib.util.spec_from_file_location(module_name, path.absolute())
+    assert spec is not None
+    script = sys.modules[module_name] = importlib.util.module_from_spec(spec)
+    # As when Python runs a script, the file may import its neighbours.
+    sys.path.insert(0, folder := str(path.absolute().parent))
+    try:
+        with users_code(name):
+            # Cached bytecode goes by whole seconds, and could hide a quick edit.
+            exec(compile(code, path.absolute(), "exec", dont_inherit=True), vars(script))
+            if not callable(build := getattr(script, function, None)):
+                raise AskanceError(f"{path} has no function {function!r}; check the name.")
+            built = _from_object(build(), f"What {name} returned")
+    finally:
+        sys.path.remove(folder)
+    return Loaded(name, built.model, built.processor, code)

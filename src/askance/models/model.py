@@ -1,0 +1,63 @@
+"""A module, joined to the code that feeds it and reads it."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from numpy.typing import ArrayLike
+from torch import Tensor, nn
+
+from askance.errors import AskanceError, choose
+
+TASKS = ("classify", "qa", "regress")
+
+
+@dataclass(frozen=True)
+class Batch:
+    """What `encode` returns when tensors alone do not say enough.
+
+    Attributes:
+        tensors: The module's arguments: a tensor, a tuple of them, or a dict of keywords.
+            Each has one row per input, or per window.
+        lengths: How many leading steps of each row are real; the rest are padding.
+        offsets: For QA, per row and step, the (start, end) characters of the context that the
+            step stands for, or None for any other step.
+        owners: For QA in windows, which input of the batch each row belongs to, in rising order.
+    """
+
+    tensors: Tensor | Sequence[Any] | Mapping[str, Any]
+    lengths: ArrayLike | None = None
+    offsets: Sequence[Sequence[tuple[int, int] | None]] | None = None
+    owners: Sequence[int] | None = None
+
+
+class Model:
+    """A PyTorch module with your own code around it.
+
+    Args:
+        module: Run in evaluation mode, and handed back as it came.
+        task: "classify", "qa" or "regress".
+        encode: Turns a batch of raw inputs (an array, or a list of strings, PIL images or
+            `(context, question)` pairs) into a tensor, a dict of keyword tensors, a
+            `(tensors, lengths)` pair or a `Batch`. Arrays and same-sized images need none.
+        decode: Turns the module's output into class scores (logits or probabilities), into
+            `(start_logits, end_logits)` for QA, or into values for regression.
+        classes: Names of the classes, in the order of the scores.
+    """
+
+    def __init__(
+        self,
+        module: nn.Module,
+        *,
+        task: str = "classify",
+        encode: Callable[[Any], Any] | None = None,
+        decode: Callable[[Any], Any] | None = None,
+        classes: Sequence[object] | None = None,
+    ) -> None:
+        if not isinstance(module, nn.Module):
+            raise AskanceError(f"module is a {type(module).__name__}; pass a torch.nn.Module.")
+        self.module = module
+        self.task = choose("task", task, TASKS)
+        self.encode = encode
+        self.decode = decode
+        self.classes = None if classes is None else [str(name) for name in classes]

@@ -1,0 +1,29 @@
+"""`report.html`: one file, with no script and nothing to fetch."""
+
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from askance.pages import charts, sentences
+from askance.runs.atomic import write_text
+from askance.runs.folder import read_run
+
+
+def write_report(folder: Path) -> None:
+    summary, details = read_run(folder)
+    templates = Environment(
+        loader=PackageLoader("askance.pages"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters["thousands"] = "{:,}".format
+    page = templates.get_template(f"{summary['job']}.html").render(
+        summary=summary,
+        details=details,
+        runs={name: read_run(folder / name)[0] for name in summary.get("runs", [])},
+        say=sentences,
+        charts=charts,
+    )
+    write_text(folder / "report.html", page)

@@ -1,0 +1,1 @@
+"""Risk from signals, and its evaluation against answers."""

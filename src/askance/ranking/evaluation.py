@@ -1,0 +1,129 @@
+"""Every signal against the right answers, beside confidence and random order."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from scipy.stats import mannwhitneyu
+
+from askance.arrays import Array
+from askance.ranking.measures import Auroc, apfd, riskiest_first
+from askance.ranking.predictions import Verdicts
+
+TOP = 100
+_RANDOM_DRAWS = 20
+_RESAMPLES = 1000
+# An interval from fewer groups than this is too narrow to trust, so inputs are resampled instead.
+_LEAST_GROUPS = 5
+
+
+def wrong_rows(verdicts: Verdicts, wrong_below_f1: float | None) -> Array:
+    if wrong_below_f1 is None or verdicts.f1 is None:
+        return ~verdicts.exact
+    return verdicts.f1 < wrong_below_f1
+
+
+def evaluate(
+    signals: Mapping[str, Array],
+    verdicts: Verdicts,
+    *,
+    groups: Sequence[str] | None,
+    wrong_below_f1: float | None,
+    seed: int,
+) -> dict[str, Any]:
+    """`summary.json`'s "evaluation". In every signal, higher means riskier."""
+    generator = np.random.default_rng(seed)
+    wrong, count = wrong_rows(verdicts, wrong_below_f1), len(verdicts.rows)
+    quality = {"exact_match": 100.0 * verdicts.exact}
+    if verdicts.f1 is not None:
+        quality["f1"] = 100 * verdicts.f1
+    judged = {name: values[verdicts.rows] for name, values in signals.items()}
+    judged["random"] = generator.random(count)
+    top = min(TOP, count)
+    draws = [generator.choice(count, top, replace=False) for _ in range(_RANDOM_DRAWS)]
+    sizes = _curve_sizes(count)
+    results = {name: _by_order(values, quality, top, sizes) for name, values in judged.items()}
+    codes = np.unique(
+        np.array(groups or range(len(signals["risk"])))[verdicts.rows], return_inverse=True
+    )[1]
+    by_group = groups is not None and codes.max() + 1 >= _LEAST_GROUPS
+    codes = codes if by_group else np.arange(count)
+    if 0 < wrong.sum() < count:
+        for name, intervals in _intervals(judged, wrong, codes, generator).items():
+            results[name] |= _separation(judged[name], wrong) | intervals
+    return {
+        "count": count,
+        "wrong": int(wrong.sum()),
+        "wrong_below_f1": wrong_below_f1,
+        **{name: float(values.mean()) for name, values in quality.items()},
+        "resampled": "groups" if by_group else "inputs",
+        "groups": int(codes.max()) + 1,
+        "top": top,
+        "random_draws": {
+            name: [float(values[rows].mean()) for rows in draws] for name, values in quality.items()
+        },
+        "curve_sizes": sizes.tolist(),
+        "signals": results,
+    }
+
+
+def _curve_sizes(count: int) -> Array:
+    """The paper's sizes, with smaller ones for small sets and sparser ones for huge sets."""
+    small = [10, 25, 50] if count < 2000 else []
+    step = 1000 * max(1, count // 25_000)
+    sizes = np.unique([*small, 100, 250, 500, 750, 1000, *range(step, count, step), count])
+    return sizes[sizes <= count]
+
+
+def _by_order(
+    signal: Array, quality: Mapping[str, Array], top: int, sizes: Array
+) -> dict[str, Any]:
+    order = riskiest_first(signal)
+
+    def curves(rows: Array) -> dict[str, list[float]]:
+        return {n: (np.cumsum(v[rows])[sizes - 1] / sizes).tolist() for n, v in quality.items()}
+
+    return {
+        "top": {name: float(values[order[:top]].mean()) for name, values in quality.items()},
+        "curves": {"descending": curves(order), "ascending": curves(order[::-1])},
+    }
+
+
+def _separation(signal: Array, wrong: Array) -> dict[str, Any]:
+    test = mannwhitneyu(signal[~wrong], signal[wrong], alternative="less")
+    return {
+        "auroc": Auroc(signal, wrong)(),
+        "apfd": apfd(wrong, riskiest_first(signal)),
+        "mann_whitney_u": float(test.statistic),
+        "p_value": float(np.nan_to_num(test.pvalue, nan=1.0)),
+        "right": _spread(signal[~wrong]),
+        "wrong": _spread(signal[wrong]),
+    }
+
+
+def _spread(values: Array) -> dict[str, Any]:
+    percentiles = np.percentile(values, [5, 25, 50, 75, 95])
+    return {"mean": float(values.mean()), "percentiles": percentiles.tolist()}
+
+
+def _intervals(
+    signals: Mapping[str, Array], wrong: Array, groups: Array, generator: np.random.Generator
+) -> dict[str, dict[str, list[float]]]:
+    """95% bootstrap intervals. All signals share each resample, so differences are paired."""
+    measures = [Auroc(values, wrong) for values in signals.values()]
+    count = int(groups.max()) + 1
+    resamples = []
+    # With very many inputs the interval is tiny, and fewer resamples place it well enough.
+    for _ in range(_RESAMPLES if len(groups) <= 100_000 else _RESAMPLES // 5):
+        weights = np.bincount(generator.integers(count, size=count), minlength=count)[groups]
+        resamples.append([measure(weights) for measure in measures])
+    aurocs = dict(zip(signals, np.array(resamples).T, strict=True))
+
+    def interval(values: Array) -> list[float]:
+        return list(map(float, np.nanpercentile(values, [2.5, 97.5])))
+
+    results = {name: {"auroc_interval": interval(values)} for name, values in aurocs.items()}
+    if "confidence" in aurocs:
+        for name in aurocs.keys() - {"confidence"}:
+            results[name]["gain_interval"] = interval(aurocs[name] - aurocs["confidence"])
+    return results

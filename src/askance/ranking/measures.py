@@ -1,0 +1,59 @@
+"""How well an order finds faults."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from askance.arrays import Array
+from askance.errors import AskanceError
+
+
+def apfd(faults: ArrayLike, order: ArrayLike | None = None) -> float:
+    """Average percentage of faults detected: near 1 when faults come first, 0.5 by chance.
+
+    Args:
+        faults: True for each input that the model gets wrong.
+        order: The rows of `faults` in the order of inspection; by default, as they stand.
+
+    Returns NaN when there is no fault, as the measure is then undefined.
+    """
+    flags = np.asarray(faults)
+    if flags.ndim != 1 or not np.isin(flags, (0, 1)).all():
+        raise AskanceError("faults must hold one true or false for each input.")
+    if order is not None:
+        rows = np.asarray(order)
+        if rows.shape != flags.shape or not np.array_equal(np.sort(rows), np.arange(len(flags))):
+            raise AskanceError(f"order must hold each row from 0 to {len(flags) - 1} once.")
+        flags = flags[rows.astype(np.intp)]
+    ranks = np.flatnonzero(flags) + 1
+    if not len(ranks):
+        return float("nan")
+    return float(1 - ranks.mean() / len(flags) + 1 / (2 * len(flags)))
+
+
+def riskiest_first(signal: Array) -> Array:
+    """Ties keep the inputs' own order."""
+    return np.argsort(-signal, kind="stable")
+
+
+class Auroc:
+    """The chance that a positive outscores a negative, ties counting half.
+
+    Sorted once, so that each bootstrap weighting of the inputs costs only a pass.
+    """
+
+    def __init__(self, scores: Array, positive: Array) -> None:
+        self._positives, negatives = np.flatnonzero(positive), np.flatnonzero(~positive)
+        self._negatives = negatives[np.argsort(scores[negatives])]
+        ordered, own = scores[self._negatives], scores[self._positives]
+        self._below = np.searchsorted(ordered, own, "left")
+        self._through = np.searchsorted(ordered, own, "right")
+
+    def __call__(self, weights: Array | None = None) -> float:
+        """NaN if either side has no weight."""
+        if weights is None:
+            weights = np.ones(len(self._positives) + len(self._negatives))
+        running = np.concatenate([[0], np.cumsum(weights[self._negatives])])
+        own = weights[self._positives]
+        pairs = own.sum() * running[-1]
+        wins = (own * (running[self._below] + running[self._through])).sum() / 2
+        return float(wins / pairs) if pairs else float("nan")

@@ -1,0 +1,35 @@
+"""What a model predicted and how surely, in one form for every task."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from askance.arrays import Array
+
+
+class Candidate(NamedTuple):
+    """An answer or class that the model considered."""
+
+    text: str
+    probability: float
+    span: tuple[int, int] | None = None  # characters of the context, for QA
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    """Predictions against right answers, for the rows that have one."""
+
+    rows: Array
+    exact: Array
+    f1: Array | None = None
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """Bare predictions, with nothing known of how sure the model was."""
+
+    values: list[str]
+    confidence: Array | None = None
+
+    def candidates(self, row: int) -> list[Candidate]:
+        """The prediction and its nearest rivals, likeliest first."""
+        return []

@@ -1,0 +1,30 @@
+"""Exact match and F1, as SQuAD's official evaluation defines them."""
+
+import re
+import string
+from collections import Counter
+from collections.abc import Sequence
+
+_NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
+_ARTICLES = re.compile(r"\b(a|an|the)\b")
+
+Words = tuple[str, ...]
+
+
+def answer_words(text: str) -> Words:
+    """An answer without letter case, punctuation or articles."""
+    return tuple(_ARTICLES.sub(" ", text.lower().translate(_NO_PUNCTUATION)).split())
+
+
+def overlap_f1(first: Words, second: Words) -> float:
+    if first == second:
+        return 1.0
+    shared = (Counter(first) & Counter(second)).total()
+    return 2 * shared / (len(first) + len(second))
+
+
+def judge_answer(prediction: str, answers: Sequence[str]) -> tuple[bool, float]:
+    """Exact match and F1 against the best of `answers`. With none, only "" is right."""
+    predicted = answer_words(prediction)
+    right = [words for words in map(answer_words, answers) if words] or [()]
+    return predicted in right, max(overlap_f1(predicted, words) for words in right)

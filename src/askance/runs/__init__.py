@@ -1,0 +1,1 @@
+"""What askance stores: versioned, atomic and resumable."""

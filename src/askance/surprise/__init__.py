@@ -1,0 +1,1 @@
+"""Surprise scores over plain arrays, and the distance kernel under them."""
