@@ -145,7 +145,7 @@ def rank(
             "inputs": describe_data(traced),
             "reference": None if others is None else describe_data(others),
             "model": describe_model(traced),
-            "experts": list(map(describe_model, opinions)),
+            "experts": [{**(describe_model(o) or {}), "store": str(o.folder)} for o in opinions],
             "settings": {
                 "by": by,
                 "scores": {name: repr(scorer) for name, scorer in scorers.items()},

@@ -82,13 +82,15 @@ class Sources:
             runner.digest(inputs, settings)
             return lambda: runner.trace_under(self.stores, "expert", inputs, settings)
         store = open_store(Path(given))
+        if store.manifest["identity"]["inputs"] == inputs.digest:
+            return lambda: store
         row_of = {name: row for row, name in enumerate(store.inputs.ids)}
-        if row_of.keys() >= set(inputs.ids):
+        if inputs.items is not None and row_of.keys() >= set(inputs.ids):  # a sample of them?
             store = store.take(np.array([row_of[name] for name in inputs.ids]))
             if store.inputs.digest == inputs.digest:
                 return lambda: store
         raise AskanceError(
-            f"The expert's store {given} is of other inputs; pass its model instead."
+            f"The expert's store {store.folder} is of other inputs; pass its model instead."
         )
 
     def _follow(self, store: Traced, *, as_asked: bool = False) -> None:

@@ -60,7 +60,7 @@ def quality_curves(summary: Summary, measure: str, title: str) -> Figure:
             if number == 0:
                 style |= {"linewidth": 2.8, "zorder": 3}
             elif name == "confidence":
-                style |= {"color": _INK, "linestyle": "--"}
+                style |= {"color": _INK, "linestyle": "--", "zorder": 4}
             curve = result["curves"][order][measure]
             axes.plot(evaluation["curve_sizes"], curve, ".-"[len(curve) > 1], label=name, **style)
         axes.axhline(evaluation[measure], color=_GREY, linestyle=":", label="random")

@@ -46,7 +46,8 @@ def traced(summary: Summary) -> str:
 
 def drift(summary: Summary) -> str:
     auroc, far = summary["drift"]["auroc"], summary["drift"]["share_far"]
-    verdict = "little or none" if auroc < 0.6 else "moderate" if auroc < 0.75 else "strong"
+    verdict = "little or none" if auroc < 0.6 and far < 0.12 else "moderate"
+    verdict = "strong" if auroc >= 0.75 or far >= 0.35 else verdict
     return (
         f"Drift from the reference is {verdict}: {auroc:.2f}, where 0.50 is none and 1 is no "
         f"overlap. {far:.1%} of the {noun(summary)} lie far out, against 5% of the reference."

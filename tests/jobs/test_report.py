@@ -1,0 +1,71 @@
+import os
+import shutil
+
+import pytest
+import subjects
+from playwright.sync_api import sync_playwright
+from torch import nn
+
+import askance
+
+SCRIPT = "<script>document.title='broken'</script>"
+QUIET = ["gpu", "quic", "background-networking", "component-update", "sync"]
+
+
+@pytest.fixture(scope="module")
+def page():
+    browser_path = os.environ.get("CHROMIUM") or shutil.which("chromium")
+    if browser_path is None:
+        pytest.skip("Chromium is not installed")
+    with sync_playwright() as playwright:
+        flags = [f"--disable-{name}" for name in QUIET]
+        browser = playwright.chromium.launch(executable_path=browser_path, args=flags)
+        yield browser.new_page(viewport={"width": 420, "height": 800})
+        browser.close()
+
+
+def test_a_qa_report_works_offline_and_keeps_text_as_text(page, tmp_path):
+    rows = [
+        {
+            "id": f"={n}+1",
+            "context": f"a0 ={n / 10} <{-n}",
+            "question": f"who {SCRIPT} {n}",
+            "answers": [f"={n / 10}" if n > 5 else SCRIPT],
+        }
+        for n in range(1, 30)
+    ]
+    model = subjects.word_picker()
+    ranking = askance.rank(rows, model=model, reference=rows, expert=model, out=tmp_path)
+    requests = []
+    page.on("request", lambda request: requests.append(request.url))
+    page.goto((tmp_path / "report.html").as_uri())
+    assert [url for url in requests if not url.startswith("data:")] == [page.url]
+    assert page.locator("script").count() == 0
+    first = page.locator("article").first
+    assert SCRIPT in first.locator("h3").inner_text()
+    assert first.locator("mark").first.inner_text() == ranking.predictions[0]
+    assert first.locator(".nearest li").count() == 3
+    assert page.locator("h2").first.inner_text() == "Look at these first"
+    for title in ("Riskiest first", "Safest first", "By question word", "By correctness"):
+        assert page.locator("svg", has_text=title).count() > 0
+    assert page.evaluate("document.documentElement.scrollWidth") == 420
+
+
+def test_class_names_stay_text_in_charts_and_spreadsheets(page, tmp_path):
+    names = [SCRIPT, "=cmd|$\\x$", "-1.5", "@home"]
+    model = askance.Model(nn.Identity(), classes=names)
+    askance.rank(subjects.points(40), model=model, reference=subjects.points(99, 1), out=tmp_path)
+    page.goto((tmp_path / "report.html").as_uri())
+    assert page.locator("script").count() == 0
+    assert page.locator("svg", has_text="=cmd|$\\x$").count() == 1
+    table = subjects.read_csv(tmp_path / "ranking.csv")
+    assert {row["prediction"] for row in table} == {SCRIPT, "'=cmd|$\\x$", "-1.5", "'@home"}
+    assert not any(row["lsa"].startswith("'") for row in table)
+
+
+@pytest.mark.parametrize(
+    ("labels", "words"), [([0], "Every prediction is right"), ([0, 1], "Does the ranking work?")]
+)
+def test_tiny_runs_still_get_a_report(tmp_path, labels, words):
+    askance.rank([[2.0, 1]] * len(labels), model=nn.Identity(), labels=labels, out=tmp_path)
+    assert words in (tmp_path / "report.html").read_text(encoding="utf-8")

@@ -1,0 +1,127 @@
+"""Small models and inputs for the tests."""
+
+import csv
+import json
+from functools import cache
+
+import numpy as np
+import torch
+import transformers
+from torch import nn
+
+import askance
+
+WORDS = [f"w{number}" for number in range(200)]
+
+
+@cache
+def tiny_tokenizer():
+    names = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "what", "who", "when", "?", *WORDS]
+    return transformers.BertTokenizer(vocab={name: n for n, name in enumerate(names)})
+
+
+def tiny_bert(head, seed=0, num_hidden_layers=2, **settings):
+    tokenizer = tiny_tokenizer()
+    config = transformers.BertConfig(
+        vocab_size=len(tokenizer),
+        hidden_size=16,
+        num_hidden_layers=num_hidden_layers,
+        num_attention_heads=2,
+        intermediate_size=32,
+        initializer_range=0.3,
+        **settings,
+    )
+    torch.manual_seed(seed)
+    return getattr(transformers, f"BertFor{head}")(config).eval(), tokenizer
+
+
+def save(folder, module, processor):
+    module.save_pretrained(folder)
+    processor.save_pretrained(folder)
+    return folder
+
+
+def sentence(words, seed):
+    return " ".join(np.random.default_rng(seed).choice(WORDS, words))
+
+
+def questions(count, seed=0):
+    rows = []
+    for number in range(count):
+        context = sentence(8 + number % 30, [seed, number])
+        rows.append(
+            {
+                "id": f"q{number}",
+                "title": f"article {number % 7}",
+                "context": context,
+                "question": f"{['what', 'who', 'when'][number % 3]} {WORDS[number % 200]} ?",
+                "answers": [context.split()[2]],
+            }
+        )
+    return rows
+
+
+def write_squad(path, rows, version="1.1"):
+    articles = [
+        {
+            "title": row.get("title", "only"),
+            "paragraphs": [
+                {
+                    "context": row["context"],
+                    "qas": [
+                        {
+                            "id": row["id"],
+                            "question": row["question"],
+                            "answers": [{"text": text} for text in row["answers"]],
+                        }
+                    ],
+                }
+            ],
+        }
+        for row in rows
+    ]
+    path.write_text(json.dumps({"version": version, "data": articles}))
+    return path
+
+
+def perceptron(seed=0):
+    torch.manual_seed(seed)
+    return nn.Sequential(nn.Linear(4, 6), nn.ReLU(inplace=True), nn.Linear(6, 3))
+
+
+def points(count, seed=0):
+    return np.random.default_rng(seed).normal(size=(count, 4)).astype(np.float32) * 3
+
+
+def read_csv(path):
+    with path.open(newline="", encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+class WordPicker(nn.Module):
+    """A QA model whose logits can be read off the context: a word `x3` starts and ends at 3."""
+
+    def __init__(self):
+        super().__init__()
+        self.head = nn.Linear(1, 2)
+        nn.init.ones_(self.head.weight)
+        nn.init.zeros_(self.head.bias)
+
+    def forward(self, values):
+        return self.head(values[..., None]).unbind(-1)
+
+
+def word_picker(abstain=-50.0):
+    def encode(batch):
+        rows, offsets = [], []
+        for context, _ in batch:
+            words, position = context.split(" "), 0
+            rows.append(torch.tensor([abstain] + [float(word[1:]) for word in words]))
+            offsets.append([None])
+            for word in words:
+                offsets[-1].append((position, position + len(word)))
+                position += len(word) + 1
+        padded = nn.utils.rnn.pad_sequence(rows, batch_first=True, padding_value=99.0)
+        return askance.Batch(padded, lengths=[len(row) for row in rows], offsets=offsets)
+
+    return askance.Model(WordPicker(), task="qa", encode=encode)

@@ -1,0 +1,87 @@
+import inspect
+import json
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import subjects
+
+import askance
+from askance.cli import app
+
+
+@pytest.fixture
+def run(monkeypatch, capsys):
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["askance", *map(str, arguments)])
+        with pytest.raises(SystemExit) as exit:
+            app.main()
+        return exit.value.code or 0, *capsys.readouterr()
+
+    return run
+
+
+@pytest.mark.parametrize("command", app.app.registered_commands, ids=lambda c: c.callback.__name__)
+def test_every_flag_is_a_keyword_of_the_function(command):
+    function = getattr(askance, command.callback.__name__)
+    flags, keywords = (set(inspect.signature(f).parameters) for f in (command.callback, function))
+    assert flags | {"progress"} == keywords
+
+
+def test_every_public_name_resolves():
+    assert all(getattr(askance, name).__doc__ for name in askance.__all__)
+
+
+def test_trace_then_rank(run, text_folder, tmp_path):
+    lines = [f"{subjects.sentence(5, n)};{['bad', 'good'][n % 2]}" for n in range(40)]
+    (table := tmp_path / "reviews.csv").write_text("\n".join(["Review;Verdict", *lines]))
+    flags = "--model", text_folder, "--text", "review", "--label", "verdict"
+    status, _, progress = run("trace", table, *flags, "--out", tmp_path / "store")
+    assert status == 0
+    assert "40 of 40, 0:00:00 remaining" in progress
+    status, printed, _ = run("rank", tmp_path / "store", "--out", tmp_path / "run")
+    assert status == 0
+    assert "Ranked 40 texts" in printed
+    assert "\nconfidence " in printed
+    assert "\nrandom " in printed
+
+
+def test_exit_statuses(run, monkeypatch, tmp_path):
+    status, _, message = run("rank", tmp_path / "absent.csv", "--model", "any")
+    assert (status, message) == (
+        2,
+        f"Error: {tmp_path}/absent.csv does not exist; check the path.\n",
+    )
+    assert run("rank", "--nonsense")[0] == 2
+    monkeypatch.setattr(askance, "rank", lambda **_: 1 / 0, raising=False)
+    assert run("rank", "any")[0] == 3
+
+
+@pytest.mark.parametrize(
+    ("arguments", "banned"),
+    [(["--help"], {"torch", "numpy"}), (["rank", "a.npy", "--reference", "a.npy"], {"torch"})],
+)
+def test_help_and_saved_arrays_do_not_import_torch(tmp_path, arguments, banned):
+    np.save(tmp_path / "a.npy", subjects.points(30))
+    command = [sys.executable, "-X", "importtime", "-m", "askance", *arguments]
+    log = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True).stderr
+    imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
+    assert "typer" in imported
+    assert not imported & {*banned, "transformers"}
+
+
+def test_the_demo_runs_from_a_wheel_outside_the_checkout(tmp_path, request):
+    def python(*arguments, **settings):
+        return subprocess.run([sys.executable, *arguments], cwd=tmp_path, check=True, **settings)
+
+    python("-m", "build", "--wheel", "--no-isolation", "-o", tmp_path, request.config.rootpath)
+    python("-m", "zipfile", "--extract", next(tmp_path.glob("*.whl")), "site")
+    environment = os.environ | {"PYTHONPATH": str(tmp_path / "site"), "HF_HUB_OFFLINE": "1"}
+    python("-c", "import askance; assert '/site/' in askance.__file__", env=environment)
+    python("-m", "askance", "demo", env=environment)
+    summary = json.loads((tmp_path / "askance-demo/rank/summary.json").read_text())
+    assert summary["evaluation"]["exact_match"] > 80
+    assert summary["evaluation"]["signals"]["risk"]["auroc"] > 0.85
+    assert 'href="rank/report.html"' in (tmp_path / "askance-demo/report.html").read_text()
