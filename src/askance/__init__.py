@@ -1,4 +1,4 @@
-"""Find the inputs that a neural network will get wrong.
+"""Find the inputs that a neural network will get wrong, and the labels that are wrong.
 
 Only the names in `__all__` are public. Each is imported on first use, so that `--help` and work
 on saved arrays never wait for torch.
@@ -9,10 +9,14 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from askance.errors import AskanceError as AskanceError
+    from askance.jobs.audit import Audit as Audit
+    from askance.jobs.audit import audit as audit
     from askance.jobs.demo import Demo as Demo
     from askance.jobs.demo import demo as demo
     from askance.jobs.rank import Ranking as Ranking
     from askance.jobs.rank import rank as rank
+    from askance.jobs.taxonomy import Taxonomy as Taxonomy
+    from askance.jobs.taxonomy import taxonomy as taxonomy
     from askance.jobs.trace import TraceStore as TraceStore
     from askance.jobs.trace import trace as trace
     from askance.models.loading import load_model as load_model
@@ -32,6 +36,7 @@ __version__ = "0.1.0"
 
 _HOMES = {
     "AskanceError": "errors",
+    "Audit": "jobs.audit",
     "Batch": "models.model",
     "DSA": "surprise.dsa",
     "Demo": "jobs.demo",
@@ -41,14 +46,17 @@ _HOMES = {
     "MLSA": "surprise.mlsa",
     "Model": "models.model",
     "Ranking": "jobs.rank",
+    "Taxonomy": "jobs.taxonomy",
     "TraceStore": "jobs.trace",
     "apfd": "ranking.measures",
+    "audit": "jobs.audit",
     "coverage_order": "surprise.buckets",
     "demo": "jobs.demo",
     "load_model": "models.loading",
     "load_scorer": "runs.scorers",
     "rank": "jobs.rank",
     "surprise_coverage": "surprise.buckets",
+    "taxonomy": "jobs.taxonomy",
     "trace": "jobs.trace",
 }
 __all__ = list(_HOMES)

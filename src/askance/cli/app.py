@@ -10,7 +10,8 @@ import typer
 
 import askance
 from askance.cli import options
-from askance.cli.printing import print_ranking
+from askance.cli.audit import AuditCommand, audit, taxonomy
+from askance.cli.printing import print_audit, print_ranking
 from askance.cli.rank import rank, trace
 from askance.errors import AskanceError
 
@@ -24,13 +25,17 @@ app = typer.Typer(
 )
 app.command()(rank)
 app.command()(trace)
+app.command(cls=AuditCommand)(audit)
+app.command()(taxonomy)
 
 
 @app.command()
 def demo(out: options.Out = Path("askance-demo"), seed: options.Seed = 0) -> None:
-    """Train a small LSTM on digits and rank its inputs, with no network."""
+    """Train a small LSTM on digits and rank its inputs, then audit their labels. Needs no network."""
     result = askance.demo(out=out, seed=seed, progress=True)
     print_ranking(result.ranking)
+    print()
+    print_audit(result.audit)
     print(f"\nStart at {result.out / 'report.html'}")
 
 
@@ -46,7 +51,7 @@ def _program(
         bool, typer.Option("--version", help="Show the version.", callback=_print_version)
     ] = False,
 ) -> None:
-    """Find the inputs that a neural network will get wrong."""
+    """Find the inputs that a neural network will get wrong, and the labels that are wrong."""
 
 
 def main() -> None:

@@ -11,6 +11,7 @@ def flag(panel: str, help: str, *names: str, **settings: Any) -> Any:
 
 
 MODEL_HELP = "A Hugging Face name or folder, or file.py:function."
+CLASSES_HELP = "Class names or synset ids in the model's order, in a file; or imagenet."
 
 Inputs = Annotated[
     Path,

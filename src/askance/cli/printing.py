@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from askance.pages import sentences
+from askance.pages import audit_sentences, sentences
 
 if TYPE_CHECKING:
-    from askance import Ranking, TraceStore
+    from askance import Audit, Ranking, Taxonomy, TraceStore
 
 _NOTES_SHOWN = 10
 
@@ -39,6 +39,25 @@ def print_store(store: TraceStore) -> None:
     print(sentences.traced(store.summary))
     print_notes(store.summary)
     print(f"Pass {store.path} to askance rank, as INPUTS or as --reference.")
+
+
+def print_audit(audit: Audit) -> None:
+    summary = audit.summary
+    print(audit_sentences.audited(summary))
+    for kind, count in summary["kinds"].items():
+        if count:
+            print(f"{count:>9,}  {kind:20} {audit_sentences.KINDS[kind]}")
+    print(audit_sentences.baselines(summary))
+    print_notes(summary)
+    if audit.out is not None:
+        print(f"\nFindings: {audit.out / 'findings.csv'}\nReport:   {audit.out / 'report.html'}")
+
+
+def print_taxonomy(taxonomy: Taxonomy) -> None:
+    print(audit_sentences.related(taxonomy.summary))
+    print_notes(taxonomy.summary)
+    if (out := taxonomy.out) is not None:
+        print(f"\nRelations: {out / 'relations.csv'}\nReport:    {out / 'report.html'}")
 
 
 def print_notes(summary: dict[str, Any]) -> None:

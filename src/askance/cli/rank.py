@@ -61,8 +61,8 @@ def rank(
     ] = None,
     labels: options.Labels = None,
     classes: Annotated[
-        Path | None,
-        flag("Evaluation", "Class names, one a line, in the model's order.", metavar="FILE"),
+        str | None,
+        flag("Evaluation", options.CLASSES_HELP, metavar="FILE"),
     ] = None,
     map_points: Annotated[
         int, flag("Evaluation", "Points in the report's map; 0 for none.", metavar="N")

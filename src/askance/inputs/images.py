@@ -11,6 +11,8 @@ from askance.errors import AskanceError, listing
 from askance.inputs.records import Inputs
 
 _EXTENSIONS = {".bmp", ".gif", ".jpeg", ".jpg", ".png", ".ppm", ".tif", ".tiff", ".webp"}
+_USUAL_CROP = 0.875
+_MEAN_COLOUR = (124, 116, 104)  # ImageNet's, which most models normalise to zero
 UNREADABLE = (OSError, ValueError, SyntaxError, Image.DecompressionBombError)
 
 
@@ -24,6 +26,16 @@ def open_image(path: Path) -> Image.Image:
         white = Image.new("RGBA", image.size, "white")
         image = Image.alpha_composite(white, image.convert("RGBA"))
     return image.convert("RGB")
+
+
+def inside_margin(image: Image.Image) -> Image.Image:
+    """A square that keeps the whole picture through the usual central crop."""
+    side = min(image.size)
+    scale = side * _USUAL_CROP / max(image.size)
+    inner = image.resize((max(1, int(image.width * scale)), max(1, int(image.height * scale))))
+    square = Image.new("RGB", (side, side), _MEAN_COLOUR)
+    square.paste(inner, ((side - inner.width) // 2, (side - inner.height) // 2))
+    return square
 
 
 def list_images(folder: Path) -> Inputs:
@@ -53,11 +65,13 @@ def list_images(folder: Path) -> Inputs:
 
 
 def without_unreadable(images: Inputs) -> Inputs:
+    if images.kind != "image":
+        return images
     readable = np.array([_is_readable(path) for path in images.items_at(np.arange(len(images)))])
     if not readable.any():
         raise AskanceError(f"No image in {images.source} can be read; check that they are whole.")
     notes = [f"Left out {images.ids[row]}: it cannot be read." for row in np.flatnonzero(~readable)]
-    return replace(images.take(np.flatnonzero(readable)), notes=tuple(notes))
+    return replace(images.take(np.flatnonzero(readable)), notes=(*images.notes, *notes))
 
 
 def _is_readable(path: Path) -> bool:

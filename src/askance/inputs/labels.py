@@ -1,7 +1,7 @@
-"""Labels and class names that come in files of their own."""
+"""Labels that come apart from their inputs."""
 
 import os
-from collections.abc import Iterable
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,50 +10,59 @@ from askance.errors import AskanceError, listing
 from askance.inputs.columns import Columns
 from askance.inputs.files import extension, read_text
 from askance.inputs.numeric import load_arrays, per_row
-from askance.inputs.records import Inputs, cell_text
-from askance.inputs.tables import read_rows
+from askance.inputs.records import Inputs, cell_text, row_numbers
+from askance.inputs.tables import CSV_EXTENSIONS, find_header, read_rows
 
 
 def with_labels(inputs: Inputs, labels: Any, columns: Columns) -> Inputs:
-    """Attach labels from a sequence, a NumPy file, or a table with a label column."""
+    """Attach labels from a sequence, a NumPy file, a file of one a line, or a table."""
     if inputs.kind == "qa":
         raise AskanceError("--labels is for classifiers; give questions an answers column instead.")
     if isinstance(labels, str | os.PathLike):
         path = Path(labels)
-        if not path.is_file():
-            raise AskanceError(f"The labels file {path} does not exist; check the path.")
-        if extension(path) in (".npy", ".npz"):
-            arrays = load_arrays(path)
-            labels = arrays.get("labels", arrays.get("inputs"))
-        else:
-            labels = _from_table(path, inputs.ids, columns)
+        ids, labels = _read(path, columns)
+        is_unnamed = inputs.ids == row_numbers(len(inputs))
+        if ids and is_unnamed and len(ids) == len(inputs) and set(ids) != set(inputs.ids):
+            inputs = replace(inputs, ids=ids) if inputs.items is None else inputs
+        elif ids:
+            labels = _by_id(dict(zip(ids, labels, strict=True)), inputs.ids, path)
     values = per_row(labels, len(inputs), "labels", inputs.source)
-    return replace(inputs, labels=[cell_text(value) for value in values])
+    return replace(inputs, labels=[cell_text(value) for value in values.tolist()])
 
 
-def read_class_names(classes: str | os.PathLike[str] | Iterable[object]) -> list[str]:
-    """Names in the order of the model's outputs, from a sequence or a file of one per line."""
-    if isinstance(classes, str | os.PathLike):
-        classes = read_text(Path(classes)).splitlines()
-    return [name for name in map(cell_text, classes) if name is not None]
+def _read(path: Path, columns: Columns) -> tuple[list[str] | None, Any]:
+    """The file's ids, if it has any, and its labels."""
+    if not path.is_file():
+        raise AskanceError(f"The labels file {path} does not exist; check the path.")
+    if extension(path) in (".npy", ".npz"):
+        arrays = load_arrays(path, ["labels"])
+        return None, arrays.get("labels", arrays.get("inputs"))
 
+    def is_header(names: Any) -> bool:
+        return "label" in columns.find(names)
 
-def _from_table(path: Path, ids: list[str], columns: Columns) -> list[object]:
-    rows = [row for _, row in read_rows(path, lambda names: "label" in columns.find(names))]
+    if extension(path) in CSV_EXTENSIONS:
+        lines = read_text(path).strip().splitlines()
+        is_one_column = not any(mark in "".join(lines[:1]) for mark in ",;\t")
+        if is_one_column and find_header(lines, is_header) is None:
+            return None, [line for line in lines if line.strip()]
+    rows = [row for _, row in read_rows(path, is_header)]
     found = columns.find({name for row in rows for name in row})
     if "label" not in found:
         raise AskanceError(f"{path} has no label column; add a header, or name it with --label.")
     labels = [row.get(found["label"]) for row in rows]
     if "id" not in found:
-        return labels
-    by_id: dict[str | None, object] = {}
-    for row, label in zip(rows, labels, strict=True):
-        name = cell_text(row.get(found["id"]))
-        if by_id.setdefault(name, label) != label:
-            raise AskanceError(f"{path} gives the id {name} two labels; keep one.")
-    if unknown := by_id.keys() - set(ids):
+        return None, labels
+    ids = [cell_text(row.get(found["id"])) or "" for row in rows]
+    if repeated := [name or "(blank)" for name, count in Counter(ids).items() if count > 1]:
+        raise AskanceError(f"{path} repeats the ids {listing(repeated)}; keep one row for each.")
+    return ids, labels
+
+
+def _by_id(labels: dict[str, Any], ids: list[str], path: Path) -> list[Any]:
+    if unknown := labels.keys() - set(ids):
         raise AskanceError(
-            f"{path} labels the ids {listing(sorted(map(str, unknown)))}, which are not among "
-            f"the inputs; their ids look like {listing(ids, 2)}."
+            f"{path} labels the ids {listing(sorted(unknown))}, which are not among "
+            f"the inputs; their ids look like {listing(ids[:2])}."
         )
-    return [by_id.get(name) for name in ids]
+    return [labels.get(name) for name in ids]

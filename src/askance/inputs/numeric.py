@@ -2,7 +2,7 @@
 
 import zipfile
 import zlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +17,8 @@ MAX_NPZ_BYTES = 16 << 30
 _KEYS = ("inputs", "traces", "lengths", "labels", "predictions")
 
 
-def load_arrays(path: Path) -> Mapping[str, Array]:
-    """The arrays of a `.npz` that askance has a use for, or a `.npy` under the name `inputs`."""
+def load_arrays(path: Path, keys: Sequence[str] = _KEYS) -> Mapping[str, Array]:
+    """Those of `keys` that a `.npz` holds, or a `.npy` under the name `inputs`."""
     try:
         loaded = np.load(path, mmap_mode="r", allow_pickle=False)
         if isinstance(loaded, np.ndarray):
@@ -26,7 +26,7 @@ def load_arrays(path: Path) -> Mapping[str, Array]:
         with loaded:
             size = sum(member.file_size for member in loaded.zip.infolist())
             if size <= MAX_NPZ_BYTES:
-                return {key: loaded[key] for key in _KEYS if key in loaded}
+                return {key: loaded[key] for key in keys if key in loaded}
     except (OSError, ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
         raise AskanceError(
             f"{path} is not a whole NumPy file of plain arrays (pickled objects are never "

@@ -24,6 +24,7 @@ def read_inputs(
     labels: Any = None,
     sample: int | None = None,
     seed: int = 0,
+    keep_unreadable: bool = False,
 ) -> Inputs:
     """Read a path, an array, a dict of arrays, or a list of texts or of rows."""
     strict = role == "inputs" and labels is None
@@ -39,7 +40,7 @@ def read_inputs(
     if labels is not None:
         inputs = with_labels(inputs, labels, columns)
     inputs = inputs.sample(sample, seed)
-    return without_unreadable(inputs) if inputs.kind == "image" else inputs
+    return inputs if keep_unreadable else without_unreadable(inputs)
 
 
 def _read_path(path: Path, columns: Columns, strict: bool) -> Inputs:

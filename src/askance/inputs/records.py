@@ -48,6 +48,7 @@ class Inputs:
     # Classes that came with ready-made traces.
     predictions: list[str] | None = None
     declares_unanswerable: bool = False
+    uncropped: bool = False  # images are shown whole, inside a margin that a crop may take
     notes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
@@ -68,11 +69,11 @@ class Inputs:
                 f"The array that was traced from {self.source} is no longer there as it was, "
                 "so no other model can run on it; pass the array itself instead of its store."
             )
-        return _pick(self.items, rows)
+        return pick(self.items, rows)
 
     def take(self, rows: Array) -> "Inputs":
         per_input = "ids", "items", "lengths", "answers", "labels", "groups", "predictions"
-        return replace(self, **{name: _pick(getattr(self, name), rows) for name in per_input})
+        return replace(self, **{name: pick(getattr(self, name), rows) for name in per_input})
 
     def sample(self, size: int | None, seed: int) -> "Inputs":
         rows = sample_rows(len(self), size, seed)
@@ -82,6 +83,7 @@ class Inputs:
     def digest(self) -> str:
         """A hash of what a model sees. Answers stay out, so adding them reruns nothing."""
         digest = hashlib.sha256(json.dumps([self.kind, self.ids]).encode())
+        digest.update(b"uncropped" * self.uncropped)
         for part in (self.items, self.lengths):
             if isinstance(part, np.ndarray):
                 digest.update(f"{part.dtype}{part.shape}".encode())
@@ -94,10 +96,13 @@ class Inputs:
         return digest.hexdigest()
 
 
-def _pick(values: Any, rows: Array) -> Any:
+def pick(values: Any, rows: Array) -> Any:
+    """The entries of a list or array at `rows`."""
     if values is None:
         return None
-    return values[rows] if isinstance(values, np.ndarray) else [values[row] for row in rows]
+    return (
+        values[rows] if isinstance(values, np.ndarray) else [values[row] for row in rows.tolist()]
+    )
 
 
 def row_numbers(count: int) -> list[str]:

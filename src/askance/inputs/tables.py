@@ -18,7 +18,7 @@ IsHeader = Callable[[Collection[str]], bool]
 CSV_EXTENSIONS = (".csv", ".tsv", ".txt")
 TABLE_EXTENSIONS = (*CSV_EXTENSIONS, ".jsonl", ".ndjson", ".parquet")
 _SEPARATORS = ",;\t|"
-_MAX_TITLE_LINES = 50
+MAX_TITLE_LINES = 50
 
 
 def column_key(name: object) -> str:
@@ -66,7 +66,8 @@ def _parquet_records(path: Path) -> list[object]:
 def _csv_rows(path: Path, is_header: IsHeader) -> Iterator[Row]:
     csv.field_size_limit(MAX_TEXT_BYTES - 1)
     file = io.StringIO(read_text(path), newline="")
-    title_lines, separator = _find_header(list(islice(file, _MAX_TITLE_LINES)), is_header)
+    head = list(islice(file, MAX_TITLE_LINES))
+    title_lines, separator = find_header(head, is_header) or _first_line(head)
     file.seek(0)
     reader = csv.reader(islice(file, title_lines, None), delimiter=separator, strict=True)
     line = title_lines + 1
@@ -91,12 +92,17 @@ def _csv_rows(path: Path, is_header: IsHeader) -> Iterator[Row]:
         ) from error
 
 
-def _find_header(lines: list[str], is_header: IsHeader) -> tuple[int, str]:
-    """The header's line and separator; failing that, the first line, for the error to show."""
-    for number, line in enumerate(lines):
+def find_header(lines: list[str], is_header: IsHeader) -> tuple[int, str] | None:
+    """The header's line and separator."""
+    for number, line in enumerate(lines[:MAX_TITLE_LINES]):
         for separator in sorted(_SEPARATORS, key=line.count, reverse=True):
             cells = next(csv.reader([line], delimiter=separator), [])
             if is_header([column_key(cell) for cell in cells]):
                 return number, separator
+    return None
+
+
+def _first_line(lines: list[str]) -> tuple[int, str]:
+    """What to take as the header when none fits, so that the error can list its columns."""
     first = next((number for number, line in enumerate(lines) if re.search(r"\w", line)), 0)
     return first, max(_SEPARATORS, key="".join(lines[first : first + 1]).count)

@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.datasets import load_digits
 
 from askance.errors import check_count
+from askance.jobs.audit import Audit, audit
 from askance.jobs.rank import Ranking, rank
 from askance.models.digits import train_digit_reader
 from askance.pages.report import write_report
@@ -16,6 +17,7 @@ from askance.runs.folder import make_summary, run_folder, write_run
 
 # The set is ordered by writer, so the digits after these are in hands that the model never saw.
 _TRAINING_DIGITS = 1000
+_PLANTED_ERRORS = 50
 
 
 @dataclass(frozen=True)
@@ -24,12 +26,13 @@ class Demo:
 
     out: Path
     ranking: Ranking
+    audit: Audit
 
 
 def demo(
     *, out: str | os.PathLike[str] = "askance-demo", seed: int = 0, progress: bool = False
 ) -> Demo:
-    """Train an LSTM on scikit-learn's digits, then test it. Needs no network."""
+    """Train an LSTM on scikit-learn's digits, test it, and audit their labels. Needs no network."""
     check_count("--seed", seed, 0)
     digits = load_digits()
     images = (digits.images / 16).astype(np.float32)
@@ -47,7 +50,17 @@ def demo(
             seed=seed,
             progress=progress,
         )
-        content = {"runs": ["rank"], "settings": {"seed": seed}, "notes": []}
+        generator, labels = np.random.default_rng(seed), digits.target.copy()
+        planted = generator.choice(len(labels), _PLANTED_ERRORS, replace=False)
+        labels[planted] = (labels[planted] + generator.integers(1, 10, len(planted))) % 10
+        findings = audit(images, labels=labels, out=folder / "audit", seed=seed, progress=progress)
+        found = len(set(findings.ids[: len(planted)]) & set(map(str, planted)))
+        content = {
+            "runs": ["rank", "audit"],
+            "planted": {"count": len(planted), "found": found},
+            "settings": {"seed": seed},
+            "notes": [],
+        }
         write_run(folder, make_summary("demo", content), {})
         write_report(folder)
-    return Demo(folder, ranking)
+    return Demo(folder, ranking, findings)

@@ -6,34 +6,38 @@ from typing import Any
 import numpy as np
 
 from askance.arrays import Array
+from askance.inputs.classes import Classes, model_classes
 from askance.inputs.records import Inputs
 from askance.ranking.answering import Answers, doubt_answers, judge_answers, read_answers
-from askance.ranking.classifying import Classified, doubt_classes, judge_classes, read_classes
+from askance.ranking.classifying import (
+    Classified,
+    class_count,
+    doubt_classes,
+    judge_classes,
+    read_classified,
+)
 from askance.ranking.predictions import Predictions, Verdicts
 from askance.runs.store import Traced
 
 
-def read_predictions(
-    traced: Traced, abstain: bool, class_names: Sequence[str] | None
-) -> Predictions | None:
+def read_predictions(traced: Traced, abstain: bool, classes: Classes | None) -> Predictions | None:
     inputs, task = traced.inputs, traced.manifest.get("task")
     if task == "qa":
         contexts = [item.context for item in inputs.items_at(np.arange(len(inputs)))]
         return read_answers(traced.arrays, contexts, abstain)
     if task == "classify":
-        return read_classes(traced.arrays, class_names or traced.manifest["identity"]["classes"])
+        names, count = traced.manifest["identity"]["classes"], class_count(traced.arrays["scores"])
+        return read_classified(
+            traced.arrays, classes or model_classes(names, count, inputs.labels or [])
+        )
     if task == "regress":
         return Predictions([" ".join(map(str, values)) for values in traced.arrays["scores"]])
     return None if inputs.predictions is None else Predictions(inputs.predictions)
 
 
 def predicted_classes(traced: Traced, predictions: Predictions | None) -> Array | None:
-    """Each input's class, as scorers take it. Two classes of one name stay apart."""
-    if isinstance(predictions, Classified):
-        names = predictions.names
-        distinct = len(set(names)) == len(names)
-        return np.array(names)[predictions.classes] if distinct else predictions.classes
-    return None if traced.manifest or predictions is None else np.array(predictions.values, str)
+    has_classes = traced.manifest.get("task", "classify") == "classify"
+    return np.array(predictions.values, str) if predictions and has_classes else None
 
 
 def doubt(own: Predictions, experts: Sequence[Any]) -> Array:

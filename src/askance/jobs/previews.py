@@ -11,11 +11,9 @@ from askance.arrays import Array
 from askance.inputs.images import UNREADABLE, open_image
 from askance.inputs.records import Inputs
 
-_PICTURE_SIDE = 192
-
 
 def preview(
-    inputs: Inputs, row: int, span: tuple[int, int] | None, characters: int
+    inputs: Inputs, row: int, span: tuple[int, int] | None, characters: int, side: int = 192
 ) -> dict[str, Any]:
     """`span` is marked in a question's passage, of which `characters` are kept on either side."""
     shown: dict[str, Any] = {"id": inputs.ids[row]}
@@ -34,12 +32,12 @@ def preview(
         shown["text"] = _head(item, 2 * characters)
     elif inputs.kind == "image":
         try:
-            shown["picture"] = _data_uri(open_image(item), "jpeg")
+            shown["picture"] = _data_uri(open_image(item), "jpeg", side)
         except UNREADABLE:
             shown["text"] = "The image is no longer there."
     else:
         steps = None if inputs.lengths is None else inputs.lengths[row]
-        shown |= _array_preview(np.squeeze(np.atleast_1d(item)[:steps]))
+        shown |= _array_preview(np.squeeze(np.atleast_1d(item)[:steps]), side)
     return shown
 
 
@@ -49,19 +47,19 @@ def _head(text: str, characters: int) -> str:
     return (text[:characters].rpartition(" ")[0] or text[:characters]) + " …"
 
 
-def _array_preview(values: Array) -> dict[str, Any]:
+def _array_preview(values: Array, side: int) -> dict[str, Any]:
     if values.ndim == 3 and values.shape[0] == 3:
         values = np.moveaxis(values, 0, -1)
     if values.ndim == 2 or values.shape[2:] == (3,):
         moved = values.astype(np.float64) - values.min()
         pixels = np.round(255 * moved / (moved.max() or 1)).astype(np.uint8)
-        return {"picture": _data_uri(Image.fromarray(pixels), "png"), "pixelated": True}
+        return {"picture": _data_uri(Image.fromarray(pixels), "png", side), "pixelated": True}
     first = ", ".join(f"{value:.4g}" for value in values.ravel()[:12].tolist())
     return {"text": f"[{first}{', …' * (values.size > 12)}]"}
 
 
-def _data_uri(image: Image.Image, kind: str) -> str:
-    image.thumbnail((_PICTURE_SIDE, _PICTURE_SIDE))
+def _data_uri(image: Image.Image, kind: str, side: int) -> str:
+    image.thumbnail((side, side))
     file = io.BytesIO()
     image.save(file, kind)
     return f"data:image/{kind};base64,{base64.b64encode(file.getvalue()).decode()}"

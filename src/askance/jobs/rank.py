@@ -1,7 +1,6 @@
 """`askance rank`."""
 
 import os
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -10,15 +9,16 @@ import numpy as np
 
 from askance.arrays import Array
 from askance.errors import AskanceError, check_count
+from askance.inputs.classes import read_classes
 from askance.inputs.columns import Columns
-from askance.inputs.labels import read_class_names
+from askance.inputs.records import pick
 from askance.jobs.describing import describe_data, describe_model
 from askance.jobs.predicting import judge
 from askance.jobs.rank_details import SHOWN_NEIGHBOURS, riskiest_inputs, trace_map
-from askance.jobs.rank_options import available_signal, check_suits, list_experts, settle_signal
+from askance.jobs.rank_options import available_signal, check_suits, settle_signal
 from askance.jobs.signals import Signals, gather_signals
 from askance.jobs.sources import Sources, inputs_of, open_source
-from askance.jobs.tracing import TraceSettings
+from askance.jobs.tracing import TraceSettings, list_models
 from askance.pages.report import write_report
 from askance.progress import announce
 from askance.ranking.evaluation import evaluate, wrong_rows
@@ -107,11 +107,11 @@ def rank(
         raise AskanceError(f"--wrong-below-f1 is {wrong_below_f1}; give a share above 0, up to 1.")
     if reference is None and (scores or reference_sample or sections > 1):
         raise AskanceError("Surprise is measured against training inputs; pass --reference.")
-    experts = list_experts(expert)
+    experts = list_models(expert)
     scorers = {} if reference is None else make_scorers(scores or DEFAULT_SCORES, seed)
     by = settle_signal(by, scorers, sections, reference is not None, bool(experts), seed)
     columns = Columns(id, text, label, question, context, answers, group)
-    class_names = None if classes is None else read_class_names(classes)
+    classes = None if classes is None else read_classes(classes)
     source = open_source(inputs, columns, "inputs", labels=labels, sample=sample, seed=seed)
     check_suits(inputs_of(source), scorers, per_class, wrong_below_f1)
     if model is None and reference is None and not is_store(inputs):
@@ -132,7 +132,7 @@ def rank(
             opinions,
             scorers,
             abstain=abstain,
-            class_names=class_names,
+            classes=classes,
             per_class=per_class,
             sections=sections,
             seed=seed,
@@ -211,9 +211,9 @@ def _ranking(
 ) -> Ranking:
     own = signals.predictions
     return Ranking(
-        ids=_ordered(signals.inputs.inputs.ids, order),
+        ids=pick(signals.inputs.inputs.ids, order),
         risk=risk[order],
-        predictions=None if own is None else _ordered(own.values, order),
+        predictions=None if own is None else pick(own.values, order),
         confidence=None if own is None or own.confidence is None else own.confidence[order],
         scores={name: values[order] for name, values in signals.scores.items()},
         wrong=[wrong.get(row) for row in order.tolist()],
@@ -230,7 +230,7 @@ def _write_tables(folder: Path, ranking: Ranking, signals: Signals, order: Array
         "prediction": ranking.predictions or blank,
         "confidence": blank if ranking.confidence is None else ranking.confidence.tolist(),
         **{name: values.tolist() for name, values in ranking.scores.items()},
-        **{f"expert_{n}": _ordered(e.values, order) for n, e in enumerate(signals.experts, 1)},
+        **{f"expert_{n}": pick(e.values, order) for n, e in enumerate(signals.experts, 1)},
     }
     write_table(folder / "ranking.csv", columns)
     if signals.neighbourhood is None or signals.reference is None:
@@ -238,12 +238,8 @@ def _write_tables(folder: Path, ranking: Ranking, signals: Signals, order: Array
         return
     rows = signals.neighbourhood.rows[order, :SHOWN_NEIGHBOURS]
     nearest = {
-        "id": _ordered(ranking.ids, np.repeat(np.arange(len(rows)), rows.shape[1])),
-        "reference_id": _ordered(signals.reference.inputs.ids, rows.ravel()),
+        "id": pick(ranking.ids, np.repeat(np.arange(len(rows)), rows.shape[1])),
+        "reference_id": pick(signals.reference.inputs.ids, rows.ravel()),
         "distance": signals.neighbourhood.distances[order, :SHOWN_NEIGHBOURS].ravel().tolist(),
     }
     write_table(folder / "nearest.csv", nearest)
-
-
-def _ordered(values: Sequence[str], order: Array) -> list[str]:
-    return [values[row] for row in order.tolist()]

@@ -1,20 +1,22 @@
 """What the ranking's report shows beyond its summary: the riskiest inputs, and the map."""
 
-import hashlib
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from askance.arrays import Array, sample_rows
+from askance.errors import AskanceError
 from askance.inputs.records import Inputs
 from askance.jobs.predicting import predicted_classes
 from askance.jobs.previews import preview
 from askance.jobs.signals import Signals
+from askance.ranking.classifying import Classified
 from askance.ranking.predictions import Predictions
 from askance.ranking.projection import LEAST_MAP_POINTS, project, question_word
 from askance.ranking.reasons import reasons
-from askance.runs.atomic import replacing
+from askance.runs.cache import computed_once
 
 SHOWN_INPUTS = 100
 SHOWN_NEIGHBOURS = 3
@@ -55,6 +57,9 @@ def _shown(inputs: Inputs, own: Predictions | None, row: int, characters: int) -
     right = inputs.answers[row] if inputs.answers else None
     if inputs.labels and (label := inputs.labels[row]) is not None:
         right = [label]
+        if isinstance(own, Classified):
+            with suppress(AskanceError):  # a label outside the classes is shown as it is
+                right = [own.known.titles[own.known.numbers(right)[0]]]
     return preview(inputs, row, candidates[0].span if candidates else None, characters) | {
         "prediction": None if own is None else own.values[row],
         "right": None if right is None else list(dict.fromkeys(right)),
@@ -74,7 +79,10 @@ def trace_map(
         traces.append(reference.traces[sample_rows(len(reference.inputs), count, seed)])
     if sum(map(len, traces)) < LEAST_MAP_POINTS:
         return None
-    places = _project_once(np.concatenate(traces), cache, seed).astype(float).round(2)
+    shown = np.concatenate(traces)
+    # t-SNE would be most of the time that ranking again takes.
+    places = computed_once(cache, "map", [seed, shown], lambda: project(shown, seed))
+    places = places.astype(float).round(2)
     classes = predicted_classes(inputs, signals.predictions)
     kinds = None if classes is None else classes[rows].astype(str).tolist()
     if inputs.inputs.kind == "qa":
@@ -85,15 +93,3 @@ def trace_map(
         "kinds": kinds,
         "wrong": [wrong.get(row) for row in rows.tolist()] if wrong else None,
     }
-
-
-def _project_once(traces: Array, cache: Path, seed: int) -> Array:
-    """t-SNE is most of the time that ranking again would take."""
-    key = hashlib.sha256(f"{traces.shape}{seed}".encode() + traces.tobytes()).hexdigest()
-    path = cache / f"map-{key[:10]}.npy"
-    if not path.exists():
-        cache.mkdir(exist_ok=True)
-        places = project(traces, seed)
-        with replacing(path) as file:
-            np.save(file, places)
-    return np.asarray(np.load(path))

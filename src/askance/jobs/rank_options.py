@@ -1,7 +1,5 @@
 """Checking `askance rank`'s options, as far as can be before any model runs."""
 
-from typing import Any
-
 from askance.errors import AskanceError, choose
 from askance.inputs.records import Inputs
 from askance.jobs.signals import BUILT_IN_SIGNALS, Signals
@@ -9,15 +7,6 @@ from askance.ranking.surprises import make_scorers, score_names
 from askance.surprise.catalogue import SCORERS
 from askance.surprise.dsa import DSA
 from askance.surprise.scorer import Scorer
-
-
-def list_experts(expert: Any) -> list[Any]:
-    if not isinstance(expert, list | tuple):
-        return [] if expert is None else [expert]
-    # A Hugging Face module with its tokenizer is one expert, not two.
-    last = expert[-1] if expert else None
-    is_pair = hasattr(last, "save_pretrained") and not hasattr(last, "forward")
-    return [tuple(expert)] if is_pair else list(expert)
 
 
 def settle_signal(

@@ -7,7 +7,9 @@ import numpy as np
 
 from askance.arrays import Array
 from askance.errors import AskanceError, listing
+from askance.inputs.classes import Classes
 from askance.jobs.predicting import doubt, predicted_classes, read_predictions
+from askance.ranking.classifying import Classified
 from askance.ranking.drift import Neighbourhood, find_neighbours
 from askance.ranking.predictions import Predictions
 from askance.ranking.surprises import blend, score_names, score_traces
@@ -42,12 +44,12 @@ def gather_signals(
     scorers: Mapping[str, Scorer],
     *,
     abstain: bool,
-    class_names: Sequence[str] | None,
+    classes: Classes | None,
     per_class: bool | None,
     sections: int,
     seed: int,
 ) -> Signals:
-    own = read_predictions(inputs, abstain, class_names)
+    own = read_predictions(inputs, abstain, classes)
     signals = Signals(inputs, reference, own)
     if own is not None and own.confidence is not None:
         for expert in experts:
@@ -62,7 +64,8 @@ def gather_signals(
     elif experts:
         raise AskanceError("--expert needs a classifier or QA model to compare with; leave it out.")
     if reference is not None:
-        signals.reference_predictions = read_predictions(reference, abstain, class_names)
+        known = own.known if isinstance(own, Classified) else None
+        signals.reference_predictions = read_predictions(reference, abstain, known)
         _add_surprise(signals, reference, scorers, per_class, sections, seed)
     return signals
 

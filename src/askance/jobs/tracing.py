@@ -33,19 +33,30 @@ class TraceSettings:
         check_count("--batch-size", self.batch_size)
 
 
+def list_models(given: Any) -> list[Any]:
+    if not isinstance(given, list | tuple):
+        return [] if given is None else [given]
+    # A Hugging Face module with its tokenizer is one model, not two.
+    last = given[-1] if given else None
+    is_pair = hasattr(last, "save_pretrained") and not hasattr(last, "forward")
+    return [tuple(given)] if is_pair else list(given)
+
+
 @dataclass
 class Runner:
     """One model, loaded once, and only when it is needed: loading imports torch."""
 
     given: Any
+    as_encoder: bool = False
     _loaded: Any = field(default=None, init=False)
+    _adapted: dict[Any, Any] = field(default_factory=dict, init=False)
     _digest: str = field(default="", init=False)
 
     def digest(self, inputs: Inputs, settings: TraceSettings) -> str:
         from askance.models.fingerprint import model_digest
 
         if not self._digest:
-            model = self._model(inputs, settings)
+            model = self.model(inputs, settings)
             self._digest = model_digest(model, self._loaded.code)
         return self._digest
 
@@ -60,18 +71,22 @@ class Runner:
     def trace_into(self, folder: Path, inputs: Inputs, settings: TraceSettings) -> Traced:
         return self._fill(folder, "inputs", inputs, settings, self._identity(inputs, settings))
 
-    def _model(self, inputs: Inputs, settings: TraceSettings) -> Any:
+    def model(self, inputs: Inputs, settings: TraceSettings) -> Any:
+        """The `askance.Model`."""
         from askance.models.loading import load
 
-        self._loaded = self._loaded or load(self.given)
-        return self._loaded.adapted(inputs, settings.window, settings.overlap)
+        self._loaded = self._loaded or load(self.given, self.as_encoder)
+        key = inputs.kind, settings.window, settings.overlap
+        if key not in self._adapted:
+            self._adapted[key] = self._loaded.adapted(inputs, *key[1:], self.as_encoder)
+        return self._adapted[key]
 
     def _identity(self, inputs: Inputs, settings: TraceSettings) -> dict[str, Any]:
         """All that decides a store's content."""
         from askance.models.fingerprint import encoding_digest
         from askance.models.pooling import parse_poolings
 
-        model = self._model(inputs, settings)
+        model = self.model(inputs, settings)
         return {
             "model": self.digest(inputs, settings),
             "classes": model.classes,
@@ -104,7 +119,7 @@ class Runner:
         if len(rows := writer.remaining()):
             self._run(writer, rows, role, settings, identity)
         else:
-            announce(f"Reusing the {role} in {folder}", settings.progress)
+            announce(f"Reusing {folder}", settings.progress)
         return open_store(folder, inputs)
 
     def _run(
@@ -120,12 +135,13 @@ class Runner:
         from askance.models.tracer import Tracer
 
         inputs = writer.inputs
-        model = self._model(inputs, settings)
+        model = self.model(inputs, settings)
         tracer = Tracer(model, inputs)
         manifest = {"identity": identity, "model": self._loaded.name, "task": model.task}
         batches = plan_batches(model, inputs, rows, settings.batch_size)
         bar = progress_bar(
-            f"Running the model on the {role}" if role != "expert" else "Running an expert",
+            f"Running {self._loaded.name}"
+            + f" on the {role}" * (role not in ("expert", "encoder")),
             done=len(inputs) - len(rows),
             total=len(inputs),
             work=sum(work for _, work in batches),

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from askance.arrays import Array
 from askance.errors import AskanceError
-from askance.inputs.images import open_image
+from askance.inputs.images import inside_margin, open_image
 from askance.inputs.records import KIND_NAMES, Inputs
 from askance.models.model import Batch, Model
 
@@ -112,6 +112,7 @@ class Caller:
         items = inputs.items_at(rows)
         if inputs.kind == "image":
             items = [open_image(path) for path in items]
+            items = list(map(inside_margin, items)) if inputs.uncropped else items
         if self.model.encode is None:
             return Batch(self._plain_tensor(items, inputs))
         with users_code("encode"):

@@ -1,4 +1,4 @@
-"""Hugging Face models for QA, text classification and image classification."""
+"""Hugging Face models for QA, for text and image classification, and as encoders."""
 
 import os
 import sys
@@ -13,6 +13,7 @@ from transformers.utils import logging
 
 from askance.errors import AskanceError, listing
 from askance.inputs.records import KIND_NAMES, Inputs, Kind
+from askance.models.encoders import Features
 from askance.models.model import Model
 from askance.models.windows import WindowEncoder, token_counts
 
@@ -50,21 +51,22 @@ class ImageEncoder:
         return self.processor(images=list(images), return_tensors="pt")
 
 
-def load_module(name: str) -> nn.Module:
+def load_module(name: str, as_encoder: bool) -> nn.Module:
     """Load in float32, from safetensors only, running none of the model's own code."""
     # Otherwise transformers asks the hub to convert a model that has no safetensors.
     os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
     with _loading(name):
         config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
-        kind = _kind(" ".join(config.architectures or []), name)
-        module, report = getattr(transformers, f"AutoModel{_HEADS[kind]}").from_pretrained(
+        head = "" if as_encoder else _HEADS[_kind(" ".join(config.architectures or []), name)]
+        module, report = getattr(transformers, f"AutoModel{head}").from_pretrained(
             name,
             dtype=torch.float32,
             use_safetensors=True,
             trust_remote_code=False,
             output_loading_info=True,
         )
-    if missing := sorted(report["missing_keys"]):
+    unused = ("pooler.",) if as_encoder else ()
+    if missing := sorted(key for key in report["missing_keys"] if not key.startswith(unused)):
         raise AskanceError(
             f"{name} has no weights for {listing(missing)}, so its answers would be random; "
             "use a checkpoint that was trained for the task."
@@ -74,15 +76,15 @@ def load_module(name: str) -> nn.Module:
 
 
 def adapt(
-    module: Any, processor: Any, inputs: Inputs | None, window: int | None, overlap: int | None
+    module: Any, processor: Any, inputs: Inputs, window: int | None, overlap: int | None
 ) -> Model:
     """Join a module to its tokenizer or image processor, loading that if it is None."""
     name = module.name_or_path or type(module).__name__
     kind = _kind(" ".join(base.__name__ for base in type(module).__mro__), name)
     names = [module.config.id2label[index] for index in sorted(module.config.id2label)]
-    if inputs is not None and inputs.kind == "array" and kind != "qa":
+    if inputs.kind == "array" and kind != "qa":
         return Model(module, classes=names)  # pixel values or token ids, ready for the model
-    if inputs is not None and inputs.kind != kind:
+    if inputs.kind != kind:
         raise AskanceError(
             f"{name} takes {KIND_NAMES[kind]}, but {inputs.source} holds "
             f"{KIND_NAMES[inputs.kind]}; choose a model of the {_HEADS.get(inputs.kind)} kind."
@@ -98,6 +100,23 @@ def adapt(
         return Model(module, task="qa", encode=WindowEncoder(processor, limit, window, overlap))
     task = "regress" if module.config.problem_type == "regression" else "classify"
     return Model(module, task=task, encode=TextEncoder(processor, limit, window), classes=names)
+
+
+def adapt_encoder(module: Any, processor: Any, inputs: Inputs) -> Model:
+    name = module.name_or_path or type(module).__name__
+    kind: Kind = "image" if module.main_input_name == "pixel_values" else "text"
+    if inputs.kind != kind:
+        raise AskanceError(
+            f"{name} encodes {KIND_NAMES[kind]}, but {inputs.source} holds "
+            f"{KIND_NAMES[inputs.kind]}; choose an encoder for those."
+        )
+    if processor is None:
+        processor = _load_processor(module.name_or_path, kind)
+    features = Features(module.base_model)
+    if kind == "image":
+        return Model(features, task="regress", encode=ImageEncoder(processor))
+    encoder = TextEncoder(processor, _token_limit(module, processor), None)
+    return Model(features, task="regress", encode=encoder)
 
 
 def _kind(architectures: str, name: str) -> Kind:

@@ -15,6 +15,7 @@ from askance.errors import AskanceError
 from askance.inputs.records import Inputs
 from askance.models.calling import users_code
 from askance.models.model import Model
+from askance.models.timm_models import load_timm
 
 _FILE_AND_FUNCTION = re.compile(r"(.+\.py)(?::(\w+))?")
 
@@ -28,14 +29,20 @@ class Loaded:
     processor: Any = None
     code: bytes = b""  # the file that built it
 
-    def adapted(self, inputs: Inputs | None, window: int | None, overlap: int | None) -> Model:
-        if isinstance(self.model, Model):
-            return self.model
+    def adapted(
+        self, inputs: Inputs, window: int | None, overlap: int | None, as_encoder: bool
+    ) -> Model:
+        """An encoder's outputs are features, so it is run as a regression model would be."""
         if any(base.__name__ == "PreTrainedModel" for base in type(self.model).__mro__):
             from askance.models import huggingface
 
+            if as_encoder:
+                return huggingface.adapt_encoder(self.model, self.processor, inputs)
             return huggingface.adapt(self.model, self.processor, inputs, window, overlap)
-        return Model(self.model)
+        model = self.model if isinstance(self.model, Model) else Model(self.model)
+        if as_encoder:
+            return Model(model.module, task="regress", encode=model.encode, decode=model.decode)
+        return model
 
 
 def load_model(model: str | os.PathLike[str]) -> nn.Module:
@@ -44,7 +51,7 @@ def load_model(model: str | os.PathLike[str]) -> nn.Module:
     return (loaded.module if isinstance(loaded, Model) else loaded).eval()
 
 
-def load(given: Any) -> Loaded:
+def load(given: Any, as_encoder: bool = False) -> Loaded:
     if not isinstance(given, str | os.PathLike):
         return _from_object(given, "model")
     name = os.fspath(given)
@@ -57,9 +64,11 @@ def load(given: Any) -> Loaded:
         )
     if not Path(name).is_dir() and not re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?", name):
         raise AskanceError(f"The model {name} does not exist; check the path.")
+    if name.startswith("timm/") and not Path(name).is_dir():
+        return Loaded(name, load_timm(name, as_encoder))
     from askance.models import huggingface
 
-    return Loaded(name, huggingface.load_module(name))
+    return Loaded(name, huggingface.load_module(name, as_encoder))
 
 
 def _from_object(given: Any, what: str) -> Loaded:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from askance.pages import charts, sentences
+from askance.pages import audit_charts, audit_sentences, charts, sentences
 from askance.runs.atomic import write_text
 from askance.runs.folder import read_run
 
@@ -19,11 +19,14 @@ def write_report(folder: Path) -> None:
         lstrip_blocks=True,
     )
     templates.filters["thousands"] = "{:,}".format
+    templates.filters["percent"] = "{:.1%}".format
     page = templates.get_template(f"{summary['job']}.html").render(
         summary=summary,
         details=details,
         runs={name: read_run(folder / name)[0] for name in summary.get("runs", [])},
         say=sentences,
+        say_audit=audit_sentences,
         charts=charts,
+        audit_charts=audit_charts,
     )
     write_text(folder / "report.html", page)

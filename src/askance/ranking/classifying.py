@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from askance.arrays import Array, row_blocks
-from askance.errors import AskanceError, listing
+from askance.errors import AskanceError
+from askance.inputs.classes import Classes, same_classes
 from askance.ranking.predictions import Candidate, Predictions, Verdicts
 
 # Probabilities from a bfloat16 softmax miss 1 by up to this much.
@@ -15,7 +16,7 @@ _SUM_TOLERANCE = 0.01
 
 @dataclass(frozen=True, kw_only=True)
 class Classified(Predictions):
-    names: list[str]
+    known: Classes
     classes: Array
     scores: Array
     are_logits: bool
@@ -23,7 +24,9 @@ class Classified(Predictions):
     def candidates(self, row: int) -> list[Candidate]:
         chances = probabilities(self.scores[row : row + 1], self.are_logits)[0]
         rivals = [n for n in np.argsort(-chances, kind="stable")[:5] if n != self.classes[row]]
-        return [Candidate(self.names[n], float(chances[n])) for n in [self.classes[row], *rivals]]
+        return [
+            Candidate(self.known.titles[n], float(chances[n])) for n in [self.classes[row], *rivals]
+        ]
 
     def chance_against(self, classes: Array) -> Array:
         """The other classes' summed probability, which stays exact where 1 − p rounds to 0."""
@@ -45,15 +48,16 @@ def probabilities(scores: Array, are_logits: bool) -> Array:
     return np.asarray(values / values.sum(axis=1, keepdims=True))
 
 
-def read_classes(arrays: Mapping[str, Array], names: Sequence[str] | None) -> Classified:
+def class_count(scores: Array) -> int:
+    return max(2, int(scores.shape[1]))
+
+
+def read_classified(arrays: Mapping[str, Array], known: Classes) -> Classified:
     """Scores count as probabilities if every row could be; otherwise, as logits."""
     scores = arrays["scores"]
-    count = max(2, scores.shape[1])
-    if names is None or len(names) == scores.shape[1] == 1:
-        names = [str(number) for number in range(count)]
-    if len(names) != count:
+    if len(known) != (count := class_count(scores)):
         raise AskanceError(
-            f"{len(names)} class names were given, but the model scores {count} classes; "
+            f"{len(known)} class names were given, but the model scores {count} classes; "
             "give one name for each, in the model's order."
         )
     sums_to_one = scores.shape[1] == 1 or np.allclose(scores.sum(axis=1), 1, atol=_SUM_TOLERANCE)
@@ -66,9 +70,9 @@ def read_classes(arrays: Mapping[str, Array], names: Sequence[str] | None) -> Cl
             raise AskanceError(f"decode must return scores, or class numbers below {count}.")
         confidence[rows] = np.take_along_axis(chances, classes[rows, None], axis=1)[:, 0]
     return Classified(
-        [names[number] for number in classes.tolist()],
+        [known.titles[number] for number in classes.tolist()],
         confidence,
-        names=list(names),
+        known=known,
         classes=classes,
         scores=scores,
         are_logits=are_logits,
@@ -85,35 +89,22 @@ def doubt_classes(own: Classified, experts: Sequence[Classified]) -> Array:
 
 
 def _same_classes(own: Classified, expert: Classified) -> Array:
-    """The expert's number for each of the model's classes: by name if they agree, else in order."""
-    if len(own.names) != len(expert.names):
+    if len(own.known) != len(expert.known):
         raise AskanceError(
-            f"An expert has {len(expert.names)} classes and the model has {len(own.names)}; "
+            f"An expert has {len(expert.known)} classes and the model has {len(own.known)}; "
             "use an expert trained for the same task."
         )
-    number_of = {name.casefold(): number for number, name in enumerate(expert.names)}
-    matched = [number_of.get(name.casefold(), -1) for name in own.names]
-    is_matched = sorted(matched) == list(range(len(matched)))
-    return np.array(matched) if is_matched else np.arange(len(matched))
+    return same_classes(own.known.names, expert.known.names)
 
 
 def judge_classes(own: Predictions, labels: Sequence[str | None]) -> Verdicts | str:
-    """Verdicts, or why there can be none. A label is a class's name, or else its number."""
+    """Verdicts, or why there can be none."""
     rows = np.array([row for row, label in enumerate(labels) if label is not None])
-    given = [str(labels[row]).casefold() for row in rows]
+    given = [str(labels[row]) for row in rows]
     if not isinstance(own, Classified):
-        predicted = [own.values[row].casefold() for row in rows]
-        return Verdicts(rows, np.array(predicted) == np.array(given))
-    names = [name.casefold() for name in own.names]
-    numbers = [str(number) for number in range(len(names))]
-    spellings = [names, numbers, *([["false", "true"]] if len(names) == 2 else [])]
-    for spelling in spellings:
-        if set(given) <= set(spelling):
-            if shared := {name for name in set(given) if spelling.count(name) > 1}:
-                return f"Several classes are named {listing(sorted(shared))}; label by number."
-            return Verdicts(rows, np.array(spelling)[own.classes[rows]] == np.array(given))
-    unknown = min((set(given) - set(spelling) for spelling in spellings), key=len)
-    return (
-        f"The labels {listing(sorted(unknown))} are not among the model's classes "
-        f"({listing(own.names)}); list the classes in the model's order with --classes."
-    )
+        predicted = [str(own.values[row]).casefold() for row in rows]
+        return Verdicts(rows, np.array(predicted) == np.array(list(map(str.casefold, given))))
+    try:
+        return Verdicts(rows, own.classes[rows] == own.known.numbers(given))
+    except AskanceError as error:
+        return str(error)

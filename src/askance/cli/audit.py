@@ -1,0 +1,100 @@
+"""The `audit` and `taxonomy` commands. Each flag is the keyword of the same name."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperCommand
+
+import askance
+from askance.cli import options
+from askance.cli.options import flag
+from askance.cli.printing import print_audit, print_taxonomy
+
+
+class AuditCommand(TyperCommand):
+    """Lets `--predictions a.npy b.npy`, and so a shell's `*.npy`, stand for the flag repeated."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        spelled_out: list[str] = []
+        for argument in args:
+            if spelled_out[-2:-1] == ["--predictions"] and not argument.startswith("-"):
+                spelled_out.append("--predictions")
+            spelled_out.append(argument)
+        return super().parse_args(ctx, spelled_out)
+
+
+def audit(
+    inputs: Annotated[
+        Path | None,
+        typer.Argument(
+            help="A labelled table, an image folder with a folder per class, or a .npy or .npz.",
+            metavar="[INPUTS]",
+        ),
+    ] = None,
+    labels: Annotated[
+        Path | None, typer.Option(help="Labels, if the inputs have none.", metavar="FILE")
+    ] = None,
+    classes: Annotated[str | None, typer.Option(help=options.CLASSES_HELP, metavar="FILE")] = None,
+    sample: options.Sample = None,
+    out: options.Out = Path("askance-audit"),
+    seed: options.Seed = 0,
+    progress: options.Progress = True,
+    predictions: Annotated[
+        list[Path] | None,
+        flag(
+            "Experts",
+            "Saved probabilities, logits or top answers, from models that did not train on "
+            "these labels.",
+            metavar="FILE...",
+        ),
+    ] = None,
+    logits: Annotated[
+        bool, flag("Experts", "The .npy files and tables hold logits.", "--logits")
+    ] = False,
+    model: Annotated[
+        list[str] | None,
+        flag("Experts", f"A classifier to run. {options.MODEL_HELP}", "--model", metavar="MODEL"),
+    ] = None,
+    encoder: Annotated[
+        list[str] | None,
+        flag("Experts", "A pretrained model to fit out-of-fold heads on.", metavar="MODEL"),
+    ] = None,
+    features: Annotated[
+        list[Path] | None,
+        flag("Experts", "A .npy or trace store to fit out-of-fold heads on.", metavar="FILE"),
+    ] = None,
+    batch_size: Annotated[
+        int | None, flag("Experts", "Inputs per forward pass.", metavar="N")
+    ] = None,
+    rule: Annotated[
+        str, flag("Findings", "pooled, or the paper's rule: consensus.", metavar="NAME")
+    ] = "pooled",
+    top_k: Annotated[
+        int | None,
+        flag("Findings", "A consensus miss is in no expert's top K (1 to 5).", metavar="K"),
+    ] = None,
+    id: options.IdColumn = None,
+    text: options.TextColumn = None,
+    label: options.LabelColumn = None,
+    group: Annotated[
+        str | None, flag("Columns", "Inputs that must share a fold.", metavar="NAME")
+    ] = None,
+) -> None:
+    """Find the labels that are wrong, with a reason for each."""
+    print_audit(askance.audit(**locals()))
+
+
+def taxonomy(
+    classes: Annotated[
+        str,
+        typer.Argument(help="A file of class names or synset ids; or imagenet.", metavar="FILE"),
+    ],
+    by_name: Annotated[
+        bool, typer.Option("--by-name", help="Add the paper's look-up of every sense of a name.")
+    ] = False,
+    out: options.Out = Path("askance-taxonomy"),
+    seed: options.Seed = 0,
+) -> None:
+    """Find the classes that WordNet says overlap, from their names alone."""
+    print_taxonomy(askance.taxonomy(**locals()))

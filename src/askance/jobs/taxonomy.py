@@ -1,0 +1,125 @@
+"""`askance taxonomy`."""
+
+import os
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from askance.errors import check_count, listing
+from askance.inputs.classes import Classes, read_classes
+from askance.runs.cache import digest_of
+from askance.runs.folder import make_summary, run_folder, write_run, write_table
+from askance.wordnet.hierarchy import Hierarchy
+from askance.wordnet.lexicon import synset
+from askance.wordnet.relations import RELATIONS, find_relations
+from askance.wordnet.senses import candidate_senses, pick_senses
+
+_SHOWN_PER_RELATION = 200
+
+
+class ClassRelation(NamedTuple):
+    """`a` and `b` are synset ids. Where there is a direction, `a` is the ancestor or the part."""
+
+    a: str
+    b: str
+    relation: str
+    evidence: str
+    a_name: str
+    b_name: str
+
+
+@dataclass(frozen=True)
+class Taxonomy:
+    """What WordNet says of a set of classes.
+
+    Attributes:
+        synsets: The sense of each of `names`; None outside WordNet.
+        relations: The rows of `relations.csv`, strongest relations first.
+    """
+
+    names: list[str]
+    synsets: list[str | None]
+    relations: list[ClassRelation]
+    summary: dict[str, Any]
+    out: Path | None = None
+
+    def __repr__(self) -> str:
+        return f"<Taxonomy of {len(self.names):,} classes: {len(self.relations):,} relations>"
+
+
+def taxonomy(
+    classes: Any,
+    *,
+    by_name: bool = False,
+    out: str | os.PathLike[str] | None = None,
+    seed: int = 0,
+) -> Taxonomy:
+    """Find the classes that WordNet relates. `classes` is a file, a list or "imagenet".
+
+    Nothing here is random; `seed` is taken because every job takes it.
+    """
+    check_count("--seed", seed, 0)
+    known = read_classes(classes)
+    synsets = pick_senses(known.names, known.synsets)
+    relations = [
+        ClassRelation(str(synsets[a]), str(synsets[b]), *fact, known.titles[a], known.titles[b])
+        for a, b, *fact in find_relations(synsets, by_name=by_name)
+    ]
+    counts = Counter(entry.relation for entry in relations)
+    outside = [name for name, sense in zip(known.names, synsets, strict=True) if sense is None]
+    content = {
+        "inputs": {
+            "source": str(classes) if isinstance(classes, str | os.PathLike) else "a list",
+            "count": len(known),
+            "sha256": digest_of([known.names, known.synsets]),
+        },
+        "classes_in_wordnet": len(known) - len(outside),
+        "relations": {relation: counts[relation] for relation in RELATIONS},
+        "settings": {"by_name": by_name, "seed": int(seed)},
+        "notes": [f"Outside WordNet, so related to nothing: {listing(outside, 20)}."]
+        * bool(outside),
+    }
+    result = Taxonomy(known.names, synsets, relations, make_summary("taxonomy", content))
+    if out is None:
+        return result
+    from askance.pages.report import write_report
+
+    with run_folder(out) as folder:
+        columns = {name: [getattr(e, name) for e in relations] for name in ClassRelation._fields}
+        write_table(folder / "relations.csv", columns)
+        senses = {
+            "name": known.names,
+            "synset": [sense or "none" for sense in synsets],
+            "definition": [synset(sense).definition if sense else "" for sense in synsets],
+        }
+        write_table(folder / "senses.csv", senses)
+        details = {
+            "relations": {
+                kind: [e._asdict() for e in relations if e.relation == kind][:_SHOWN_PER_RELATION]
+                for kind in RELATIONS
+            },
+            "branches": Hierarchy(synsets).branches(),
+            "senses": describe_senses(known, synsets),
+        }
+        write_run(folder, result.summary, details)
+        write_report(folder)
+    return replace(result, out=folder)
+
+
+def describe_senses(classes: Classes, synsets: Sequence[str | None]) -> list[dict[str, Any]]:
+    """The senses that askance picked, each with those that it passed over."""
+
+    def described(sense: str) -> dict[str, str]:
+        return {"synset": sense, "definition": synset(sense).definition}
+
+    return [
+        {
+            "name": name,
+            **described(picked),
+            "others": [described(sense) for sense in candidate_senses(name) if sense != picked],
+        }
+        for name, given, picked in zip(classes.names, classes.synsets, synsets, strict=True)
+        if picked and given is None
+    ]

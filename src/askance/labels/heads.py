@@ -1,0 +1,83 @@
+"""Experts built from the labelled set itself: linear heads, each predicting rows it never saw."""
+
+import warnings
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+
+from askance.arrays import Array
+from askance.threads import in_parallel
+
+# Inverse penalties for rows of unit length, tried from the first until the fit stops improving.
+_STRENGTHS = (1.0, 4.0, 16.0, 64.0, 256.0)
+_MAX_WEIGHTS = 2_000_000  # terms × classes; the optimiser holds about 25 copies
+_MAX_TERMS = 300_000
+# In longer texts, letter sequences add little to words and cost ten times as much.
+_SHORT_TEXT = 400
+
+
+def text_features(texts: Sequence[str], class_count: int) -> dict[str, Callable[[], Any]]:
+    """Ways to build TF-IDF features, by the expert's name. None of them sees a label."""
+    shared = {
+        "sublinear_tf": True,
+        "dtype": np.float32,
+        "min_df": 2 if len(texts) > 1000 else 1,
+        "max_features": min(_MAX_TERMS, max(_MAX_WEIGHTS // class_count, 2000)),
+    }
+    # A sign counts as a word, so that no text is left without any.
+    kinds = {"tf-idf words": {"ngram_range": (1, 2), "token_pattern": r"\w+|[^\w\s]"}}
+    if np.mean([len(text) for text in texts]) < _SHORT_TEXT:
+        kinds["tf-idf letters"] = {"ngram_range": (2, 5), "analyzer": "char_wb"}
+    return {
+        name: lambda own=own: TfidfVectorizer(**shared, **own).fit_transform(texts)  # type: ignore[misc]
+        for name, own in kinds.items()
+    }
+
+
+def dense_features(values: Array) -> Array:
+    """Centred, with columns of like spread and rows of about unit length."""
+    flat = np.array(values, np.float64).reshape(len(values), -1)
+    flat -= flat.mean(axis=0)
+    spreads = flat.std(axis=0)
+    # The floor keeps a column that is all but constant from being blown up into noise.
+    floor = 0.1 * np.median(spreads[spreads > 0]) if spreads.any() else 1.0
+    flat /= np.maximum(spreads, floor)
+    return np.asarray(flat / (np.linalg.norm(flat, axis=1).mean() or 1), np.float32)
+
+
+def out_of_fold(features: Any, given: Array, folds: Array, class_count: int) -> Array:
+    """Rows × classes of probabilities, each row from a head that was fitted on other folds."""
+
+    def predict(fold: int, strength: float) -> Array:
+        held_out, known = folds == fold, folds != fold
+        chances = np.zeros((held_out.sum(), class_count), np.float32)
+        if len(seen := np.unique(given[known])) == 1:
+            chances[:, seen] = 1
+        else:
+            head = LogisticRegression(C=strength, max_iter=200).fit(features[known], given[known])
+            chances[:, seen] = head.predict_proba(features[held_out])
+        return chances
+
+    def loss(chances: Array) -> float:
+        """Bounded, so that wrong labels cannot decide the choice."""
+        return -float(
+            np.log(0.05 / class_count + chances[np.arange(len(chances)), given[folds == 0]]).mean()
+        )
+
+    chances = np.empty((len(given), class_count), np.float32)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        warnings.filterwarnings("ignore", "The number of unique classes")
+        chosen, best = _STRENGTHS[0], predict(0, _STRENGTHS[0])
+        for strength in _STRENGTHS[1:]:
+            if loss(trial := predict(0, strength)) >= loss(best):
+                break
+            chosen, best = strength, trial
+        rest = in_parallel(lambda fold: predict(fold, chosen), range(1, folds.max() + 1))
+    for fold, part in enumerate([best, *rest]):
+        chances[folds == fold] = part
+    return chances

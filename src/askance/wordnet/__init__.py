@@ -1,0 +1,1 @@
+"""WordNet 3.0, and the relations between classes that it shows."""
