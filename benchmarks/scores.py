@@ -3,7 +3,9 @@
 Usage: python benchmarks/scores.py [lsa] [knn] [dsa]
 """
 
+import io
 import sys
+from contextlib import redirect_stderr
 
 import numpy as np
 from timing import best_times, in_fresh_process, peak_bytes, report
@@ -104,7 +106,8 @@ def dsa() -> None:
         scores["askance"] = askance.DSA().fit(reference, classes).score(queries, predicted)
 
     def theirs() -> None:
-        scores["tip"] = DSA(reference, classes)(queries, predicted)
+        with redirect_stderr(io.StringIO()):  # its progress bar
+            scores["tip"] = DSA(reference, classes)(queries, predicted)
 
     times = best_times(3, askance=ours, tip=theirs)
     np.testing.assert_allclose(scores["askance"], scores["tip"], rtol=1e-4)

@@ -125,3 +125,11 @@ def word_picker(abstain=-50.0):
         return askance.Batch(padded, lengths=[len(row) for row in rows], offsets=offsets)
 
     return askance.Model(WordPicker(), task="qa", encode=encode)
+
+
+def noisy_predictions(count=600):
+    """Three fair experts over ten classes; labels with a twentieth wrong; and the truth."""
+    generator, truth = np.random.default_rng(0), np.arange(count) % 10
+    scores = np.exp(generator.normal(size=(3, count, 10)) + 3.5 * np.eye(10)[truth])
+    shifts = generator.integers(1, 10, count) * (generator.random(count) < 0.05)
+    return scores / scores.sum(axis=2, keepdims=True), (truth + shifts) % 10, truth

@@ -27,7 +27,7 @@ def run(monkeypatch, capsys):
 def test_every_flag_is_a_keyword_of_the_function(command):
     function = getattr(askance, command.callback.__name__)
     flags, keywords = (set(inspect.signature(f).parameters) for f in (command.callback, function))
-    assert flags | {"progress"} == keywords
+    assert flags - {"progress"} == keywords - {"progress"}
 
 
 def test_every_public_name_resolves():
@@ -48,6 +48,17 @@ def test_trace_then_rank(run, text_folder, tmp_path):
     assert "\nrandom " in printed
 
 
+def test_predictions_may_be_listed_after_one_flag(run, tmp_path):
+    probs, labels, _ = subjects.noisy_predictions()
+    for name, array in zip("abcl", [*probs, labels], strict=True):
+        np.save(tmp_path / name, array)
+    *files, labels_file = (tmp_path / f"{name}.npy" for name in "abcl")
+    flags = "--labels", labels_file, "--out", tmp_path / "run"
+    status, printed, _ = run("audit", "--predictions", *files, *flags)
+    assert status == 0
+    assert "by 3 experts over 10 classes" in printed
+
+
 def test_exit_statuses(run, monkeypatch, tmp_path):
     status, _, message = run("rank", tmp_path / "absent.csv", "--model", "any")
     assert (status, message) == (
@@ -61,10 +72,15 @@ def test_exit_statuses(run, monkeypatch, tmp_path):
 
 @pytest.mark.parametrize(
     ("arguments", "banned"),
-    [(["--help"], {"torch", "numpy"}), (["rank", "a.npy", "--reference", "a.npy"], {"torch"})],
+    [
+        (["--help"], {"torch", "numpy"}),
+        (["rank", "a.npy", "--reference", "a.npy"], {"torch"}),
+        (["audit", "--predictions", "a.npy", "--logits", "--labels", "labels.npy"], {"torch"}),
+    ],
 )
 def test_help_and_saved_arrays_do_not_import_torch(tmp_path, arguments, banned):
     np.save(tmp_path / "a.npy", subjects.points(30))
+    np.save(tmp_path / "labels.npy", np.arange(30) % 4)
     command = [sys.executable, "-X", "importtime", "-m", "askance", *arguments]
     log = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True).stderr
     imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
@@ -84,4 +100,6 @@ def test_the_demo_runs_from_a_wheel_outside_the_checkout(tmp_path, request):
     summary = json.loads((tmp_path / "askance-demo/rank/summary.json").read_text())
     assert summary["evaluation"]["exact_match"] > 80
     assert summary["evaluation"]["signals"]["risk"]["auroc"] > 0.85
+    assert json.loads((tmp_path / "askance-demo/summary.json").read_text())["planted"]["found"] > 40
+    python("-m", "askance", "taxonomy", "imagenet", env=environment)
     assert 'href="rank/report.html"' in (tmp_path / "askance-demo/report.html").read_text()

@@ -79,7 +79,7 @@ def test_parquet_and_squad_read_alike(tmp_path):
         ("[1]", ["[1]"]),
         ("['a', \"b's\"]", ["a", "b's"]),
         ("[{'text': 'a', 'answer_start': 3}]", ["a"]),
-        ("{'text': array(['a', 'b'], dtype=object), 'start': array([1], dtype=int32)}", ["a", "b"]),
+        ("{'text': array(['a', 'b'], dtype=object), 'at': array([1])}", ["a", "b"]),
         ("[]", []),
         ("", None),
     ],

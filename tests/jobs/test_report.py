@@ -69,3 +69,21 @@ def test_class_names_stay_text_in_charts_and_spreadsheets(page, tmp_path):
 def test_tiny_runs_still_get_a_report(tmp_path, labels, words):
     askance.rank([[2.0, 1]] * len(labels), model=nn.Identity(), labels=labels, out=tmp_path)
     assert words in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_an_audit_report_shows_each_experts_answers_as_text(page, tmp_path):
+    probs, labels, _ = subjects.noisy_predictions(100)
+    names = [SCRIPT, "=1+1", *(f"topic {n}" for n in range(8))]
+    texts = [f"{SCRIPT} number {n}" for n in range(100)]
+    arrays = {"probs": probs, "model_names": [SCRIPT, "$b$", "c"]}
+    audit = askance.audit(texts, predictions=arrays, labels=labels, classes=names, out=tmp_path)
+    page.goto((tmp_path / "report.html").as_uri())
+    assert page.locator("script").count() == 0
+    first = page.locator("article").first
+    assert first.locator(".passage").inner_text() == texts[int(audit.ids[0])]
+    assert first.locator(".answers th").all_inner_texts() == arrays["model_names"]
+    assert audit.reasons[0] in first.inner_text()
+    assert page.locator("svg", has_text="entropy in bits").count() == 1
+    assert page.evaluate("document.documentElement.scrollWidth") == 420
+    for name, column in {"findings": "given", "classes": "name", "confusions": "given"}.items():
+        assert "'=1+1" in {row[column] for row in subjects.read_csv(tmp_path / f"{name}.csv")}

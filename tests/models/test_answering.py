@@ -14,6 +14,7 @@ from askance.models.spans import merge_windows, read_window
 from askance.models.windows import WindowEncoder
 
 ALL_POOLINGS = "context-mean,first-token,predicted-start,predicted-end,predicted-span"
+ALL_POOLINGS += ",predicted-contrast"
 
 
 def ask(context, answers=None, name="q"):
@@ -79,6 +80,7 @@ def test_poolings_read_the_right_tokens(tmp_path):
     pairs = [(i, j) for i in range(5, 17) for j in range(i, 17)]
     i, j = max(pairs, key=lambda pair: (starts[pair[0]] + ends[pair[1]]).item())
     expected = [hidden[5:17].mean(0), hidden[0], hidden[i], hidden[j], hidden[i : j + 1].mean(0)]
+    expected += [hidden[i] - expected[0], hidden[j] - expected[0]]
     np.testing.assert_allclose(store.traces[0], torch.cat(expected).detach(), atol=1e-5)
     assert store.predictions == [" ".join(row["context"].split()[i - 5 : j - 4])]
 

@@ -31,7 +31,7 @@ app.command()(taxonomy)
 
 @app.command()
 def demo(out: options.Out = Path("askance-demo"), seed: options.Seed = 0) -> None:
-    """Train a small LSTM on digits and rank its inputs, then audit their labels. Needs no network."""
+    """Rank the inputs of a small LSTM on digits, and audit their labels. Needs no network."""
     result = askance.demo(out=out, seed=seed, progress=True)
     print_ranking(result.ranking)
     print()

@@ -39,7 +39,7 @@ Pool = Annotated[
     flag(
         "Traces",
         "context-mean, first-token, last-token, predicted-start, predicted-end, predicted-span, "
-        "channel-mean or flatten; several, with commas, are joined.",
+        "predicted-contrast, channel-mean or flatten; several, with commas, are joined.",
         metavar="NAMES",
     ),
 ]

@@ -46,7 +46,7 @@ class Frame:
                 "columns with class numbers and pass --classes."
             )
         self._columns = {column_key(name): column for name, column in kept}
-        self._rows = table.num_rows
+        self._rows: int = table.num_rows
 
     def __len__(self) -> int:
         return self._rows

@@ -18,8 +18,17 @@ from askance.inputs.numeric import load_arrays, per_row
 from askance.inputs.records import cell_text
 from askance.inputs.tables import CSV_EXTENSIONS
 
-_KEYS = ("probs", "logits", "top1_class", "top1_prob", "topk_class", "topk_prob")
-_KEYS += ("labels", "class_names", "model_names")
+_KEYS = (
+    "probs",
+    "logits",
+    "top1_class",
+    "top1_prob",
+    "topk_class",
+    "topk_prob",
+    "labels",
+    "class_names",
+    "model_names",
+)
 _EXPERT_COLUMNS = ("expert", "model")
 _CLASS_PREFIX = re.compile(r"(p|prob|probs|proba|probability|score|class|logit|logits)[_ :.]", re.I)
 
@@ -166,7 +175,7 @@ def _from_table(path: Path, columns: Columns, logits: bool) -> list[Saved]:
     for name in dict.fromkeys(texts["expert"]) if "expert" in texts else [path.name]:
         rows = texts["expert"] == name if "expert" in texts else slice(None)
         ids, labels = (texts[r][rows].tolist() if r in texts else None for r in ("id", "label"))
-        if repeated := [key for key, count in Counter(ids).items() if count > 1]:
+        if repeated := [key for key, count in Counter[str](ids or []).items() if count > 1]:
             raise AskanceError(
                 f"{name} repeats the ids {listing(repeated)}; keep one row for each."
             )

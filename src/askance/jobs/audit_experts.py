@@ -113,7 +113,7 @@ class Heads:
             self.classes.titles[n] for n in np.flatnonzero((counts > 0) & (counts < FOLDS))
         ]:
             self.notes.append(
-                f"{len(rare):,} classes have fewer than {FOLDS} inputs, too few for a head to learn "
+                f"{len(rare):,} classes have fewer than {FOLDS} inputs, too few to learn "
                 f"them, so their inputs look suspect even when right: {listing(rare)}."
             )
 

@@ -64,8 +64,10 @@ def taxonomy(
     known = read_classes(classes)
     synsets = pick_senses(known.names, known.synsets)
     relations = [
-        ClassRelation(str(synsets[a]), str(synsets[b]), *fact, known.titles[a], known.titles[b])
-        for a, b, *fact in find_relations(synsets, by_name=by_name)
+        ClassRelation(
+            str(synsets[a]), str(synsets[b]), relation, evidence, known.titles[a], known.titles[b]
+        )
+        for a, b, relation, evidence in find_relations(synsets, by_name=by_name)
     ]
     counts = Counter(entry.relation for entry in relations)
     outside = [name for name, sense in zip(known.names, synsets, strict=True) if sense is None]

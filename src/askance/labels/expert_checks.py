@@ -55,5 +55,5 @@ def _are_twins(first: Opinion, second: Opinion, given: Array) -> bool:
         return False
     doubts = [floored_logs(1 - opinion.top_chances[:, 0]) for opinion in (first, second)]
     if min(map(np.ptp, doubts)) == 0:
-        return bool(np.array_equal(*doubts) and np.array_equal(*answers))
+        return bool((doubts[0] == doubts[1]).all() and (answers[0] == answers[1]).all())
     return bool(np.corrcoef(doubts)[0, 1] > _TWIN_CORRELATION)

@@ -8,7 +8,7 @@ import numpy as np
 
 from askance.arrays import Array
 from askance.labels.pooling import Panel
-from askance.wordnet.hierarchy import Hierarchy
+from askance.wordnet.hierarchy import LIVING_THING, PHYSICAL_THING, Hierarchy
 
 KINDS = (
     "wrong_label",
@@ -26,7 +26,7 @@ _CLEAR_LEAD = 0.3
 _FAR_STEPS = 7
 # With few classes an input seldom shows two of them, and a far rival is simply right.
 _MANY_CLASSES = 50
-# What remains of a score's excess over 0.5 where the label may well be right too.
+# What remains of the rival's lead, for each reason why the label may be right too.
 _BOTH_MAY_APPLY = 2 / 3
 _UNCROPPED_GAIN = 0.4
 
@@ -60,10 +60,10 @@ def find(
     own, other = panel.given_chance, panel.rival_chance
     pairs = [frozenset(pair) for pair in zip(given.tolist(), rival.tolist(), strict=True)]
     overlap = np.array([pair in overlaps for pair in pairs])
-    suspect = (panel.doubt >= 0.5) & (rival != given)
+    suspect = (panel.lead >= 0) & (rival != given)
     if rule == "consensus":
         suspect = panel.consensus_misses(k)
-    steps, things = np.full(len(given), np.nan), hierarchy.are_things()
+    steps, things = np.full(len(given), np.nan), hierarchy.kinds_of(PHYSICAL_THING)
     steps[suspect] = hierarchy.steps(given[suspect], rival[suspect])
     has_room = width > 2 and not is_text
     far = (
@@ -79,8 +79,11 @@ def find(
     if rule == "consensus":  # the misses first, and among them the lowest entropy
         scores = suspect * (1 - panel.entropy.astype(float) / (2 * np.log2(width)))
     else:
-        excused = (far | overlap) & suspect & ~np.isnan(steps) & (width >= _MANY_CLASSES)
-        scores = np.where(excused, 0.5 + (panel.doubt - 0.5) * _BOTH_MAY_APPLY, panel.doubt)
+        # An animal is of one species, but a bus can be a minibus and a school bus.
+        living = hierarchy.kinds_of(LIVING_THING)
+        excuses = (far | overlap).astype(int) + ~(living[given] & living[rival])
+        applies = ~np.isnan(steps) & (width >= _MANY_CLASSES)
+        scores = panel.doubt(_BOTH_MAY_APPLY ** (excuses * applies))
 
     experts = len(panel.opinions)
     answers = np.array([opinion.top_classes[:, 0] for opinion in panel.opinions])
@@ -116,11 +119,11 @@ def mark_cropped(
     findings: Findings, rows: Array, cropped: Panel, whole: Panel, titles: Sequence[str]
 ) -> None:
     """`cropped` and `whole` are the same experts' two looks at `rows`."""
-    before, after = cropped.given_chance, whole.given_chance
-    for place in np.flatnonzero((whole.doubt < 0.5) & (after - before >= _UNCROPPED_GAIN)):
+    before, after, doubt = cropped.given_chance, whole.given_chance, whole.doubt()
+    for place in np.flatnonzero((doubt < 0.5) & (after - before >= _UNCROPPED_GAIN)):
         row, label = rows[place], whole.given[place]
         findings.kinds[row], findings.suggested[row] = "cropped_away", label
-        findings.scores[row] = (findings.scores[row] + whole.doubt[place]) / 2
+        findings.scores[row] = (findings.scores[row] + doubt[place]) / 2
         findings.reasons[row] = (
             f"The experts give {titles[label]} {before[place]:.0%} on the crop that they usually "
             f"see, but {after[place]:.0%} on the whole picture."

@@ -1,6 +1,6 @@
 """Joining the experts into one verdict per input."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -27,7 +27,14 @@ class Panel:
     opinions: list[Opinion]
     weights: Array
     rival: Array
-    doubt: Array  # from 0 to 1, and above 0.5 where the rival is likelier than the label
+    lead: Array  # of the rival: log-odds, or a margin from −1 to 1 where only top answers are known
+
+    def doubt(self, credence: Array | float = 1.0) -> Array:
+        """From 0 to 1, and above 0.5 where the rival leads. `credence` scales that lead."""
+        lead = credence * self.lead
+        if any(opinion.is_partial for opinion in self.opinions):
+            return (1 + lead) / 2
+        return np.asarray(np.exp(-np.logaddexp(0, -lead)))
 
     def mean(self, per_expert: Sequence[Array]) -> Array:
         return np.asarray(np.average(per_expert, axis=0, weights=self.weights))
@@ -57,47 +64,38 @@ def convene(
     seed: int,
     weights: Array | None = None,
 ) -> Panel:
-    """One pass over all predictions, block by block.
-
-    Whole distributions are pooled as a weighted sum of log-probabilities, and the doubt is the
-    rival's share of the probability that it and the label have together.
-    """
+    """One pass over all predictions, which are pooled as a weighted sum of log-probabilities."""
     opinions = [Opinion.blank(expert, max(k, SHOWN_ANSWERS)) for expert in experts]
-    are_whole = all(expert.listed is None for expert in experts)
-    if weights is None and are_whole:
-        weights = fit_weights(experts, given, seed)
+    width = max(expert.values.shape[1] for expert in experts)
+    parts = blocks(len(given), max(1, _BLOCK_NUMBERS // width))
+
+    def read(rows: slice) -> Iterator[Array]:
+        for expert, opinion in zip(experts, opinions, strict=True):
+            yield opinion.fill(expert, rows, given[rows], class_count)
+
+    if any(opinion.is_partial for opinion in opinions):
+        in_parallel(lambda rows: all(len(logs) for logs in read(rows)), parts)
+        return _vote(opinions, given, class_count)
+    shares = fit_weights(experts, given, seed) if weights is None else weights
     rival, lead = np.empty(len(given), np.intp), np.empty(len(given))
 
-    def read(rows: slice) -> None:
-        logs = (
-            o.fill(e, rows, given[rows], class_count)
-            for e, o in zip(experts, opinions, strict=True)
-        )
-        if not are_whole or weights is None:
-            list(logs)
-            return
-        pooled = sum(
-            np.multiply(part, float(w), out=part) for part, w in zip(logs, weights, strict=True)
-        )
+    def pool(rows: slice) -> None:
+        pooled = np.zeros((len(given[rows]), width), np.float32)
+        for logs, share in zip(read(rows), shares.tolist(), strict=True):
+            pooled += np.multiply(logs, share, out=logs)
         each = np.arange(len(pooled))
         own, pooled[each, given[rows]] = pooled[each, given[rows]], -np.inf
         rival[rows] = pooled.argmax(axis=1)
         lead[rows] = pooled[each, rival[rows]] - own
 
-    width = max(expert.values.shape[1] for expert in experts)
-    in_parallel(read, blocks(len(given), max(1, _BLOCK_NUMBERS // width)))
-    if are_whole and weights is not None:
-        return Panel(given, class_count, opinions, weights, rival, np.exp(-np.logaddexp(0, -lead)))
-    if weights is None:
-        weights = np.array([not is_near_chance(opinion, given) for opinion in opinions], float)
-        weights = (
-            weights / weights.sum() if weights.any() else np.full(len(weights), 1 / len(weights))
-        )
-    return _vote(opinions, given, class_count, weights)
+    in_parallel(pool, parts)
+    return Panel(given, class_count, opinions, shares, rival, lead)
 
 
-def _vote(opinions: list[Opinion], given: Array, class_count: int, weights: Array) -> Panel:
+def _vote(opinions: list[Opinion], given: Array, class_count: int) -> Panel:
     """With only the top answers there are no logarithms to pool, so margins are averaged."""
+    useful = np.array([not is_near_chance(opinion, given) for opinion in opinions])
+    weights = useful / useful.sum() if useful.any() else np.full(len(useful), 1 / len(useful))
     margins, proposals = [], []
     for opinion in opinions:
         others = np.where(opinion.top_classes == given[:, None], 0, opinion.top_chances)
@@ -108,7 +106,7 @@ def _vote(opinions: list[Opinion], given: Array, class_count: int, weights: Arra
         for classes in proposals
     ]
     rival = np.take_along_axis(np.array(proposals), np.argmax(support, axis=0)[None], axis=0)[0]
-    return Panel(given, class_count, opinions, weights, rival, (1 + weights @ margins) / 2)
+    return Panel(given, class_count, opinions, weights, rival, weights @ margins)
 
 
 def fit_weights(experts: Sequence[Expert], given: Array, seed: int) -> Array:

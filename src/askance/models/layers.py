@@ -11,8 +11,8 @@ from askance.models.hooks import Tap, find_tap, survey
 from askance.models.model import Model
 from askance.models.pooling import CONTEXT_MEAN, POOLINGS, parse_poolings, suits
 
-# The best of ten poolings at telling wrong answers; docs/results.md has the method.
-_QA_POOLINGS = ["predicted-start", "predicted-end"]
+# The best of the poolings tried at telling wrong answers; docs/results.md has the method.
+_QA_POOLINGS = ["predicted-contrast"]
 
 
 @dataclass(frozen=True)

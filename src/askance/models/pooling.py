@@ -14,9 +14,10 @@ class Rows:
     """One forward pass, as pooling sees it. A row is an input, or one window of an input."""
 
     activations: Array
-    real_steps: Array | None  # rows × steps, False on padding
-    counted_steps: Array | None  # the steps in a mean: for QA, context not seen in another window
-    best_spans: Array | None  # rows × (first step, last step)
+    real_steps: Array | None = None  # rows × steps, False on padding
+    counted_steps: Array | None = None  # those in a mean: for QA, context new in this window
+    context_steps: Array | None = None
+    best_spans: Array | None = None  # rows × (first step, last step)
 
     def mask(self, steps: Array | None) -> Array:
         """`steps`, cut or widened to the length of the activations."""
@@ -43,7 +44,7 @@ class Rows:
     @property
     def spans(self) -> Array:
         assert self.best_spans is not None
-        self.mask(self.counted_steps)  # refuses a layer with too few steps
+        self.mask(self.context_steps)  # refuses a layer with too few steps
         return self.best_spans
 
 
@@ -57,11 +58,17 @@ def _predicted_span(rows: Rows) -> Array:
     return rows.mean_over((rows.spans[:, :1] <= steps) & (steps <= rows.spans[:, 1:]))
 
 
+def _predicted_contrast(rows: Rows) -> Array:
+    """How the answer's two ends stand out from their passage, whatever the passage is about."""
+    passage = rows.mean_over(rows.mask(rows.context_steps))
+    return np.concatenate([rows.at(end) - passage for end in rows.spans.T], axis=1)
+
+
 def _channel_mean(rows: Rows) -> Array:
     channels = rows.activations.reshape(*rows.activations.shape[:2], -1)
     if rows.real_steps is None or rows.activations.ndim > 3:
         return np.asarray(channels.mean(axis=2))
-    by_step = Rows(channels.swapaxes(1, 2), None, None, None)
+    by_step = Rows(channels.swapaxes(1, 2))
     return by_step.mean_over(by_step.mask(rows.real_steps))
 
 
@@ -73,6 +80,7 @@ POOLINGS: dict[str, Callable[[Rows], Array]] = {
     "predicted-start": lambda rows: rows.at(rows.spans[:, 0]),
     "predicted-end": lambda rows: rows.at(rows.spans[:, 1]),
     "predicted-span": _predicted_span,
+    "predicted-contrast": _predicted_contrast,
     "channel-mean": _channel_mean,
     "flatten": lambda rows: rows.activations.reshape(len(rows.activations), -1),
 }

@@ -55,7 +55,7 @@ class Tracer:
         # A maximum lets −infinity through, which is how models rule a class out.
         self._check_finite(results["scores"].max(axis=1), rows, "output")
         if activations is not None:
-            pooled = self._pool(Rows(activations, call.real_steps, call.real_steps, None), rows)
+            pooled = self._pool(Rows(activations, call.real_steps, call.real_steps), rows)
             results["traces"] = np.concatenate(pooled, axis=1)
         return results
 
@@ -72,7 +72,8 @@ class Tracer:
             windows += map(read_window, starts, ends, call.offsets[part])
             if activations is not None:
                 spans = np.array([window.best_steps for window in windows[part]])
-                seen = Rows(activations, piece.real_steps, unseen[part], spans)
+                context = call.offsets[part, :, 0] >= 0
+                seen = Rows(activations, piece.real_steps, unseen[part], context, spans)
                 pooled.append(self._pool(seen, rows[piece.owners]))
         owned = [np.flatnonzero(call.owners == owner) for owner in range(len(rows))]
         answers = [merge_windows([windows[n] for n in own]) for own in owned]

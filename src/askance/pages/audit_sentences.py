@@ -33,7 +33,8 @@ def baselines(summary: Summary) -> str:
     return (
         f"For comparison, some expert disagrees with {summary['any_expert_disagrees']:,} labels, "
         f"and {summary['consensus_misses']:,} are consensus misses, in no expert's top "
-        f"{summary['settings']['top_k']}; {summary['consensus_misses_found']:,} of those are suspect."
+        f"{summary['settings']['top_k']}; "
+        f"{summary['consensus_misses_found']:,} of them are suspect."
     )
 
 

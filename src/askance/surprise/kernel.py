@@ -160,7 +160,7 @@ def _log_sums(points: Points, queries: Array, precision: Any) -> tuple[Array, Ar
         for rows in blocks(len(tile), 64):  # four passes, while these rows are in the cache
             part = tile[rows]
             part -= highest[rows, None]
-            np.exp(np.maximum(part, _NEGLIGIBLE_EXPONENT, out=part), out=part)
+            np.exp(np.clip(part, _NEGLIGIBLE_EXPONENT, 0, out=part), out=part)
             sums[rows] = np.logaddexp(
                 sums[rows], highest[rows] + np.log(np.einsum("ij->i", part), dtype=np.float64)
             )

@@ -11,7 +11,8 @@ from askance.arrays import Array
 from askance.wordnet.lexicon import ancestors, common_ancestor, depth, synset
 from askance.wordnet.relations import Relation, find_relations
 
-_PHYSICAL_ENTITY = "n00001930"
+PHYSICAL_THING = "n00001930"
+LIVING_THING = "n00004258"
 _ROOT = "n00001740"
 # A branch is shown if it holds this share of the classes, and merged with a child that holds
 # this share of the branch.
@@ -52,9 +53,9 @@ class Hierarchy:
         first, second = self.synsets[a], self.synsets[b]
         return synset(common_ancestor(first, second)[0]).name if first and second else ""
 
-    def are_things(self) -> Array:
-        """Per class, whether it is something physical, which can stand beside another."""
-        return np.array([bool(s and _PHYSICAL_ENTITY in ancestors(s)) for s in self.synsets])
+    def kinds_of(self, ancestor: str) -> Array:
+        """Per class, whether it lies under `ancestor`."""
+        return np.array([bool(s and ancestor in ancestors(s)) for s in self.synsets])
 
     def branches(self) -> list[dict[str, Any]]:
         """The main branches in the order of a tree's outline, each with its level and size."""

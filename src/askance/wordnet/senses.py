@@ -67,7 +67,7 @@ def _kinship(sense: str, everyone: Counter[str], own: Counter[str]) -> float:
 
 
 def _prior(name: str) -> dict[str, float]:
-    weights = {}
+    weights: dict[str, float] = {}
     for sense in candidate_senses(name):
         # "crane" is hardly Stephen Crane, whom WordNet lists first.
         is_proper = synset(sense).is_instance and name.islower()
