@@ -37,7 +37,9 @@ def as_numbers(values: ArrayLike, name: str) -> Array:
     try:
         array = np.asarray(values)
     except ValueError as error:
-        raise AskanceError(f"{name} has rows of different lengths; make them equal.") from error
+        raise AskanceError(
+            f"{name} is not one array; give it rows of numbers, all of one length."
+        ) from error
     if array.dtype.kind not in "biuf" or array.ndim == 0:
         raise AskanceError(
             f"{name} must be an array of numbers with one row per input, "

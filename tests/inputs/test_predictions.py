@@ -110,7 +110,7 @@ def test_two_classes_of_one_name_are_keyed_by_id():
         (TABLE.replace("y,", "x,"), "repeats the ids x"),
         (TABLE.replace("cow", "yak"), "columns of b.csv yak are not among"),
         (TABLE.replace("0.8", "high"), "row 2, has 'high' under cow"),
-        (TABLE.replace("0.8", ""), "row 2, has 'nothing' under cow"),
+        (TABLE.replace("0.8", ""), "row 2, has '' under cow"),
         (TABLE.replace("0.8", "0.8,1"), "cannot be read as a table"),
         (TABLE.replace("0.8", "1.8"), r"b.csv, row 1 \(counting from 0\), sums to 2"),
         ("0.5,0.5\n0.5,0.5\n", "has no header"),
@@ -146,3 +146,26 @@ def test_bad_tables_get_a_cause(file, second, message):
 def test_bad_arrays_get_a_cause(options, message):
     with pytest.raises(AskanceError, match=message):
         askance.audit(**options)
+
+
+def test_bookkeeping_columns_and_float_labels(file):
+    content = (
+        "id,fold,label,ant,bee,cow\nx,1,0.0,.7,.2,.1\n  \ny,2,1.0,.1,.1,.8\n007,0,1,.3,.6,.1\n"
+    )
+    assert_same(askance.audit(predictions=file("p.csv", content)))
+    with pytest.raises(AskanceError, match="the columns age, ant, bee, cow do not sum to 1"):
+        askance.audit(predictions=file("p.csv", content.replace("fold", "age")))
+    with pytest.raises(AskanceError, match="No table has a column 'glod' for --label"):
+        askance.audit(predictions=file("p.csv", content), label="glod")
+
+
+@pytest.mark.parametrize("content", ["class_id,name\n3,cow\n1,ant\n2,bee\n", "1,ant\n2,bee\n3,cow"])
+def test_classes_may_count_from_one(file, content):
+    assert_same(
+        askance.audit(predictions=PROBS, labels=[1, 2, 2], classes=file("c.csv", content)), "012"
+    )
+
+
+def test_one_probability_a_row_is_the_second_of_two_classes():
+    audit = askance.audit(predictions=np.array([0.9, 0.2]), labels=[0, 0])
+    assert (audit.ids, audit.suggested) == (["0", "1"], ["1", "0"])

@@ -170,3 +170,11 @@ def test_distilbert_on_squad(data):
     assert evaluation["exact_match"] > 72
     assert evaluation["f1"] > 80
     assert evaluation["signals"]["risk"]["auroc"] > 0.72
+
+
+def test_a_models_own_classes_in_another_order_are_matched_by_name():
+    model = askance.Model(nn.Identity(), classes={0: "neg", 1: "pos"})
+    ranking = askance.rank(
+        [[0.9, 0.1], [0.2, 0.8]], model=model, classes=["pos", "neg"], labels=[1, 0]
+    )
+    assert (ranking.predictions, ranking.wrong) == (["pos", "neg"], [False, False])

@@ -171,3 +171,31 @@ def test_a_model_file_may_import_its_neighbours(tmp_path):
     }.items():
         with pytest.raises(AskanceError, match=message):
             askance.load_model(f"{tmp_path}/{name}")
+
+
+def test_three_steps_are_not_taken_for_three_inputs(trace):
+    flip = type("Flip", (nn.Module,), {"forward": lambda _, steps: steps.transpose(0, 1)})
+    model = nn.Sequential(flip(), nn.Linear(2, 5), flip(), nn.Flatten(), nn.Linear(15, 2))
+    inputs = torch.randn(3, 3, 2)
+    expected = model[1](inputs).mean(1).detach()
+    np.testing.assert_allclose(trace(inputs, model, layer="1").traces, expected, atol=1e-6)
+
+
+def test_a_layer_after_a_one_dimensional_convolution_is_pooled_by_channel(trace):
+    model = nn.Sequential(nn.Conv1d(2, 6, 3), nn.ReLU(), nn.Flatten(), nn.Linear(48, 2))
+    assert trace(np.ones((4, 2, 10)), model, layer="1").traces.shape == (4, 6)
+
+
+def test_two_tensors_from_encode_are_two_arguments():
+    module = nn.Bilinear(4, 4, 3)
+    model = askance.Model(module, encode=lambda rows: (torch.tensor(rows), torch.tensor(rows) / 3))
+    inputs = torch.tensor(subjects.points(9))
+    expected = module(inputs, inputs / 3).softmax(1).amax(1).sort().values.detach()
+    np.testing.assert_allclose(askance.rank(inputs, model=model).confidence, expected, 1e-5)
+
+
+def test_a_binary_decode_keeps_the_confidence():
+    model = askance.Model(nn.Identity(), decode=lambda out: out > 0)
+    np.testing.assert_allclose(
+        askance.rank(np.log([[9], [1 / 3]]), model=model).confidence, [0.75, 0.9]
+    )

@@ -92,7 +92,7 @@ def edited(inputs):
         ({"layer": "0"}, "layer"),
         ({"pool": "flatten"}, "pooling"),
         ({"inputs": edited(INPUTS)}, "inputs"),
-        ({"model": scaled([2])}, "encoding"),
+        ({"model": scaled([2])}, "model"),
         ({"model": askance.Model(subjects.perceptron(1), encode=scaled([1]).encode)}, "model"),
         (
             {"model": askance.Model(scaled([1]).module, encode=scaled([1]).encode, decode=abs)},
@@ -185,3 +185,47 @@ def test_a_file_that_is_no_scorer_is_refused(tmp_path):
     for name in ("cut", "pickled.npz", "absent"):
         with pytest.raises(AskanceError, match="not a whole askance scorer"):
             askance.load_scorer(tmp_path / name)
+
+
+class Tempered(torch.nn.Module):
+    def __init__(self, **settings):
+        super().__init__()
+        self.inner, self.calls = subjects.perceptron(), 0
+        vars(self).update({"heat": 1, "bend": torch.relu, "shift": torch.zeros(4)} | settings)
+
+    def forward(self, rows):
+        self.calls += 1
+        return self.inner(self.bend(rows - self.shift)) / self.heat
+
+
+@pytest.mark.parametrize("change", [{"heat": 5}, {"bend": torch.tanh}, {"shift": torch.ones(4)}])
+def test_plain_attributes_are_part_of_a_model_but_its_counters_are_not(tmp_path, change):
+    askance.trace(INPUTS, model=(model := Tempered()), out=tmp_path)
+    calls = model.calls
+    askance.trace(INPUTS, model=model, out=tmp_path)
+    assert model.calls == calls > 0
+    with pytest.raises(AskanceError, match="differ from these in model"):
+        askance.trace(INPUTS, model=Tempered(**change), out=tmp_path)
+
+
+def test_a_reference_that_was_encoded_otherwise_is_refused(tmp_path):
+    store = askance.trace(INPUTS, model=scaled([255]), out=tmp_path)
+    with pytest.raises(AskanceError, match="another model"):
+        askance.rank(INPUTS, model=scaled([1]), reference=store)
+
+
+def test_one_job_does_not_overwrite_anothers_folder(tmp_path):
+    askance.taxonomy(["cat", "dog"], out=tmp_path)
+    with pytest.raises(AskanceError, match="holds a run of askance taxonomy"):
+        askance.rank(INPUTS, model=subjects.perceptron(), out=tmp_path)
+
+
+SCALE = 1
+
+
+def test_a_change_that_only_the_encoded_inputs_show(tmp_path, monkeypatch):
+    model = askance.Model(subjects.perceptron(), encode=lambda rows: torch.tensor(rows) * SCALE)
+    askance.trace(INPUTS, model=model, out=tmp_path)
+    monkeypatch.setitem(globals(), "SCALE", 2)
+    with pytest.raises(AskanceError, match="differ from these in encoding"):
+        askance.trace(INPUTS, model=model, out=tmp_path)

@@ -4,7 +4,7 @@ import csv
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -15,15 +15,16 @@ import numpy as np
 from askance.arrays import Array
 from askance.errors import AskanceError, listing
 from askance.inputs.files import extension, parse_json, read_text
-from askance.inputs.records import cell_text
+from askance.inputs.records import label_text
 from askance.inputs.tables import find_header, read_rows
 from askance.wordnet import lexicon
 
 # ImageNet-21k has 21,843.
 MAX_CLASSES = 50_000
 _NAME_COLUMNS = ("name", "names", "class_name", "class name", "class", "label")
-_SYNSET_COLUMNS = ("synset", "wnid", "synset_id", "id")
-_ORDER_COLUMNS = ("index", "class", "id")
+_SYNSET_COLUMNS = ("synset", "wnid", "synset_id")
+_ORDER_COLUMNS = ("index", "class_id", "label_id", "idx", "number", "id", "class", "label")
+_NUMBER_AND_NAME = re.compile(r"(\d+)\s*[,;:\t]\s*(.+)")
 _SYNSET_AND_NAME = re.compile(r"(n\d{8})(?:[\s,;:]+(.*))?", re.IGNORECASE)
 
 
@@ -33,6 +34,7 @@ class Classes:
 
     names: list[str]
     synsets: list[str | None]
+    codes: list[int] | None = None  # the classes' numbers, if they do not count from 0
 
     def __post_init__(self) -> None:
         if len(self.names) > MAX_CLASSES:
@@ -66,7 +68,7 @@ class Classes:
                 by_name[spelling.casefold()].add(number)
         for number, name in enumerate(self.names):  # "tench" for "tench, Tinca tinca"
             by_name[name.partition(",")[0].casefold()].add(number)
-        by_number = {str(number): {number} for number in range(len(self))}
+        by_number = {str(code): {n} for n, code in enumerate(self.codes or range(len(self)))}
         return [dict(by_name), by_number, *[{"false": {0}, "true": {1}}] * (len(self) == 2)]
 
     def numbers(self, labels: Sequence[str], what: str = "labels") -> Array:
@@ -108,60 +110,68 @@ def model_classes(names: Sequence[str] | None, count: int, labels: Iterable[str 
 
 
 def read_classes(given: Any) -> Classes:
-    """From "imagenet", a file, or a sequence of names and synset ids."""
-    if not isinstance(given, str | os.PathLike):
-        entries = [_entry(name, None) for name in given]
-    elif str(given).lower() == "imagenet":
-        entries = [_entry(sense, None) for sense in lexicon.imagenet_synsets()]
-    else:
-        entries = _from_file(Path(given))
-    if not entries:
-        raise AskanceError(f"{given} names no classes; give one a line.")
-    return Classes([name for name, _ in entries], [sense for _, sense in entries])
-
-
-def _from_file(path: Path) -> list[tuple[str, str | None]]:
-    if not path.is_file():
-        raise AskanceError(f"{path} does not exist; give a file of class names, or imagenet.")
-    if extension(path) == ".json":
-        content = parse_json(read_text(path), str(path))
-        if isinstance(content, dict) and content.keys() == set(map(str, range(len(content)))):
-            content = [content[str(number)] for number in range(len(content))]
-        if not isinstance(content, list):
-            raise AskanceError(f"{path} must hold a list of class names, in the model's order.")
-        return [_entry(" ".join(map(str, e)) if isinstance(e, list) else e, None) for e in content]
-    lines = [] if extension(path) == ".parquet" else read_text(path).splitlines()
-    is_list = extension(path) not in (".csv", ".tsv", ".parquet")
-    if is_list or (lines and find_header(lines, _is_header) is None):
-        lines = [line.strip(" \t,;") for line in lines]
-        cells = (next(csv.reader([line]))[0] if line[:1] == '"' else line for line in lines)
-        return [_entry(cell, None) for cell in cells if cell]
-    rows = [row for _, row in read_rows(path, _is_header)]
+    """From "imagenet", a file, a sequence of names and synset ids, or a dict with class numbers."""
+    source = str(given)
+    if isinstance(given, str | os.PathLike):
+        given = (
+            lexicon.imagenet_synsets() if source.lower() == "imagenet" else _from_file(Path(given))
+        )
+    if isinstance(given, Mapping):
+        pairs = [(k, v) if str(k).isdecimal() else (v, k) for k, v in given.items()]
+        given = [{"index": number, "name": name} for number, name in pairs]
+    rows = [row if isinstance(row, Mapping) else {"name": row} for row in given]
+    if not rows:
+        raise AskanceError(f"{source} names no classes; give one a line.")
 
     def column(choices: Iterable[str], suits: str) -> list[str | None]:
         for choice in choices:
-            values = [cell_text(row.get(choice)) for row in rows]
-            if any(values) and all(
-                re.fullmatch(suits, v, re.I | re.S) for v in filter(None, values)
-            ):
+            cells = [row.get(choice) for row in rows]
+            values = [label_text(" ".join(c) if isinstance(c, list) else c) for c in cells]
+            if any(values) and all(re.fullmatch(suits, v, re.I | re.S) for v in values if v):
                 return values
         return [None] * len(rows)
 
-    synsets = column(_SYNSET_COLUMNS[:-1], ".*")
+    synsets = column(_SYNSET_COLUMNS, ".*")
     synsets = synsets if any(synsets) else column(["id"], r"n\d{8}")
-    entries = list(map(_entry, column(_NAME_COLUMNS, ".*"), synsets))
-    order = [int(number or -1) for number in column(_ORDER_COLUMNS, r"\d+")]
-    if sorted(order) == list(range(len(rows))):
-        return [entries[row] for row in np.argsort(order)]
-    return entries
+    names = column(_NAME_COLUMNS, r".*\D.*")
+    entries = list(map(_entry, names if any(names) else column(_NAME_COLUMNS, ".*"), synsets))
+    codes = [int(code) for code in column(_ORDER_COLUMNS, r"\d+") if code]
+    if len(set(codes)) < len(rows):
+        codes = list(range(len(rows)))
+    entries = [entries[row] for row in np.argsort(codes)]
+    is_plain = max(codes) == len(rows) - 1
+    return Classes(
+        [n for n, _ in entries], [s for _, s in entries], None if is_plain else sorted(codes)
+    )
+
+
+def _from_file(path: Path) -> Any:
+    if not path.is_file():
+        raise AskanceError(f"{path} is not a file; give a file of class names, or imagenet.")
+    if extension(path) == ".json":
+        content = parse_json(read_text(path), str(path))
+        if not isinstance(content, list | dict):
+            raise AskanceError(f"{path} must hold a list of class names, in the model's order.")
+        return content.get("id2label", content) if isinstance(content, dict) else content
+    lines = [] if extension(path) == ".parquet" else read_text(path).splitlines()
+    is_table = extension(path) in (".csv", ".tsv") and find_header(lines, _is_header) is not None
+    if is_table or extension(path) == ".parquet":
+        return [row for _, row in read_rows(path, _is_header)]
+    lines = list(filter(None, (line.strip(" \t,;") for line in lines)))
+    numbered = [match for match in map(_NUMBER_AND_NAME.fullmatch, lines) if match]
+    if lines and len(numbered) == len(lines):
+        return [{"index": match[1], "name": match[2].strip('"')} for match in numbered]
+    if len(lines) == 1:  # one class alone makes no sense, so this is a row of them
+        return next(csv.reader(lines))
+    return [next(csv.reader([line]))[0] if line[0] == '"' else line for line in lines]
 
 
 def _is_header(names: Collection[str]) -> bool:
-    return any(name in names for name in (*_NAME_COLUMNS, *_SYNSET_COLUMNS[:-1]))
+    return any(name in names for name in (*_NAME_COLUMNS, *_SYNSET_COLUMNS))
 
 
 def _entry(name: object, sense: str | None) -> tuple[str, str | None]:
-    text = cell_text(name) or ""
+    text = re.sub(r"^'(?=[=+\-@])", "", label_text(name) or "")  # as escaped in senses.csv
     if match := _SYNSET_AND_NAME.fullmatch(text):
         sense, text = sense or match[1], match[2] or ""
     sense = sense and sense.lower()

@@ -5,13 +5,13 @@ from dataclasses import asdict, dataclass
 
 from askance.errors import AskanceError, listing
 from askance.inputs.answers import known_answers, parse_answers
-from askance.inputs.records import Inputs, Question, cell_text, row_numbers
+from askance.inputs.records import Inputs, Question, cell_text, label_text, row_numbers
 from askance.inputs.tables import Row, column_key
 
 _DEFAULT_NAMES = {"answers": ("answers", "answer"), "group": ("group", "title")}
 
 
-@dataclass(frozen=True)
+@dataclass
 class Columns:
     """The user's name for each column; None means the usual one."""
 
@@ -23,9 +23,19 @@ class Columns:
     answers: str | None = None
     group: str | None = None
 
+    def __post_init__(self) -> None:
+        self._seen: set[str] = set()
+
+    def check_found(self) -> None:
+        """After all files are read: each column that the user named must be in one of them."""
+        for role, given in asdict(self).items():
+            if given and column_key(given) not in self._seen:
+                raise AskanceError(f"No table has a column {given!r} for --{role}; check the name.")
+
     def find(self, present: Collection[str]) -> dict[str, str]:
         """The column that plays each role, for the roles that have one."""
         found: dict[str, str] = {}
+        self._seen.update(present)
         for role, given in asdict(self).items():
             named = [column_key(given)] if given else []
             for name in [*named, *_DEFAULT_NAMES.get(role, (role,))]:
@@ -83,7 +93,7 @@ def inputs_from_rows(rows: list[Row], columns: Columns, source: str, *, strict: 
             answers=known_answers(answers),
             groups=[g or passages[c] for g, c in zip(optional("group"), contexts, strict=True)],
         )
-    labels = optional("label")
+    labels = list(map(label_text, optional("label")))
     groups = [group or "" for group in optional("group")] if columns.group else []
     return Inputs(
         "text",

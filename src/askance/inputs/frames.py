@@ -72,7 +72,7 @@ class Frame:
         if values is None or column.null_count:
             row = next(r for r in range(len(self)) if not _is_number(column[r : r + 1]))
             raise AskanceError(
-                f"{self.source}, row {row + 1}, has {column[row].as_py() or 'nothing'!r} under "
+                f"{self.source}, row {row + 1}, has {column[row].as_py() or ''!r} under "
                 f"{self.names[key]}, where a number is needed; mend it."
             )
         return values
@@ -101,7 +101,11 @@ def _read_csv(path: Path, header_tests: Sequence[IsHeader]) -> Any:
     if header is None:
         raise AskanceError(f"{path} has no header; name its columns in a first row.")
     title_lines, separator = header
-    parsing = csv.ParseOptions(delimiter=separator, newlines_in_values=True)
+    parsing = csv.ParseOptions(
+        delimiter=separator,
+        newlines_in_values=True,
+        invalid_row_handler=lambda row: "error" if row.text.strip(f" \t{separator}") else "skip",
+    )
     names = csv.read_csv(io.BytesIO(f"{lines[title_lines]}\n".encode()), parse_options=parsing)
     # All as text: ids such as 007 must not become numbers.
     types = dict.fromkeys(names.column_names, pyarrow.string())

@@ -10,7 +10,7 @@ from askance.errors import AskanceError, listing
 from askance.inputs.columns import Columns
 from askance.inputs.files import extension, read_text
 from askance.inputs.numeric import load_arrays, per_row
-from askance.inputs.records import Inputs, cell_text, row_numbers
+from askance.inputs.records import Inputs, cell_text, label_text, row_numbers
 from askance.inputs.tables import CSV_EXTENSIONS, find_header, read_rows
 
 
@@ -20,23 +20,27 @@ def with_labels(inputs: Inputs, labels: Any, columns: Columns) -> Inputs:
         raise AskanceError("--labels is for classifiers; give questions an answers column instead.")
     if isinstance(labels, str | os.PathLike):
         path = Path(labels)
-        ids, labels = _read(path, columns)
+        ids, labels = _read(path, columns, len(inputs))
         is_unnamed = inputs.ids == row_numbers(len(inputs))
         if ids and is_unnamed and len(ids) == len(inputs) and set(ids) != set(inputs.ids):
-            inputs = replace(inputs, ids=ids) if inputs.items is None else inputs
+            note = f"The ids in {path} are not row numbers, so its rows are taken in order."
+            own_ids = ids if inputs.items is None else inputs.ids
+            inputs = replace(inputs, ids=own_ids, notes=(*inputs.notes, note))
         elif ids:
             labels = _by_id(dict(zip(ids, labels, strict=True)), inputs.ids, path)
     values = per_row(labels, len(inputs), "labels", inputs.source)
-    return replace(inputs, labels=[cell_text(value) for value in values.tolist()])
+    return replace(inputs, labels=[label_text(value) for value in values.tolist()])
 
 
-def _read(path: Path, columns: Columns) -> tuple[list[str] | None, Any]:
+def _read(path: Path, columns: Columns, count: int) -> tuple[list[str] | None, Any]:
     """The file's ids, if it has any, and its labels."""
     if not path.is_file():
         raise AskanceError(f"The labels file {path} does not exist; check the path.")
     if extension(path) in (".npy", ".npz"):
         arrays = load_arrays(path, ["labels"])
-        return None, arrays.get("labels", arrays.get("inputs"))
+        if not arrays:
+            raise AskanceError(f"{path} has no array named labels; save them under that key.")
+        return None, next(iter(arrays.values()))
 
     def is_header(names: Any) -> bool:
         return "label" in columns.find(names)
@@ -45,7 +49,8 @@ def _read(path: Path, columns: Columns) -> tuple[list[str] | None, Any]:
         lines = read_text(path).strip().splitlines()
         is_one_column = not any(mark in "".join(lines[:1]) for mark in ",;\t")
         if is_one_column and find_header(lines, is_header) is None:
-            return None, [line for line in lines if line.strip()]
+            filled = [line for line in lines if line.strip()]
+            return None, lines if len(lines) == count else filled
     rows = [row for _, row in read_rows(path, is_header)]
     found = columns.find({name for row in rows for name in row})
     if "label" not in found:

@@ -10,7 +10,7 @@ import numpy as np
 
 from askance.arrays import Array, as_numbers
 from askance.errors import AskanceError, listing
-from askance.inputs.records import Inputs, cell_text, row_numbers
+from askance.inputs.records import Inputs, label_text, row_numbers
 
 # A .npz is unpacked into memory; a .npy is mapped, and has no limit.
 MAX_NPZ_BYTES = 16 << 30
@@ -19,6 +19,7 @@ _KEYS = ("inputs", "traces", "lengths", "labels", "predictions")
 
 def load_arrays(path: Path, keys: Sequence[str] = _KEYS) -> Mapping[str, Array]:
     """Those of `keys` that a `.npz` holds, or a `.npy` under the name `inputs`."""
+    current = "its content"
     try:
         loaded = np.load(path, mmap_mode="r", allow_pickle=False)
         if isinstance(loaded, np.ndarray):
@@ -26,11 +27,11 @@ def load_arrays(path: Path, keys: Sequence[str] = _KEYS) -> Mapping[str, Array]:
         with loaded:
             size = sum(member.file_size for member in loaded.zip.infolist())
             if size <= MAX_NPZ_BYTES:
-                return {key: loaded[key] for key in keys if key in loaded}
+                return {(current := key): loaded[key] for key in keys if key in loaded}
     except (OSError, ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
         raise AskanceError(
-            f"{path} is not a whole NumPy file of plain arrays (pickled objects are never "
-            "opened); write it again with numpy.save or numpy.savez."
+            f"{path}: {current} is not a whole, plain NumPy array (pickled objects are never "
+            "opened); save it again as numbers, or as text with .astype(str)."
         ) from error
     raise AskanceError(
         f"{path} unpacks to {size:,} bytes, over the limit of {MAX_NPZ_BYTES:,}; "
@@ -49,7 +50,7 @@ def inputs_from_arrays(arrays: Mapping[str, Any], source: str) -> Inputs:
     def texts(name: str) -> Any:
         if name not in arrays:
             return None
-        return [cell_text(value) for value in per_row(arrays[name], len(items), name, source)]
+        return [label_text(value) for value in per_row(arrays[name], len(items), name, source)]
 
     lengths = None
     if "lengths" in arrays:

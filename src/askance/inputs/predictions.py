@@ -15,7 +15,7 @@ from askance.errors import AskanceError, listing
 from askance.inputs.columns import Columns
 from askance.inputs.files import extension
 from askance.inputs.numeric import load_arrays, per_row
-from askance.inputs.records import cell_text
+from askance.inputs.records import label_text
 from askance.inputs.tables import CSV_EXTENSIONS
 
 _KEYS = (
@@ -30,6 +30,7 @@ _KEYS = (
     "model_names",
 )
 _EXPERT_COLUMNS = ("expert", "model")
+_NOT_CLASSES = {"fold", "split", "index", "row", "pred", "prediction", "predicted", "confidence"}
 _CLASS_PREFIX = re.compile(r"(p|prob|probs|proba|probability|score|class|logit|logits)[_ :.]", re.I)
 
 
@@ -87,11 +88,20 @@ def _from_arrays(arrays: Mapping[str, Any], source: str, logits: bool) -> list[S
         )
 
     def stacked(name: str) -> Array:
-        array = np.asarray(arrays[name])
+        try:
+            array = np.asarray(arrays[name])
+        except ValueError as error:
+            raise AskanceError(
+                f"{source} has rows of different lengths; make them equal."
+            ) from error
         array = array[..., None] if key == "top1_prob" else array
         return array[None] if array.ndim == 2 else array
 
     values, listed = stacked(key), stacked(partner) if partner else None
+    if listed is None and values.dtype.kind == "f" and (values.ndim == 1 or values.shape[-1] == 1):
+        second = values.reshape(len(values) if values.ndim == 3 else 1, -1)  # of two classes
+        is_logit = key == "logits" or logits
+        values = np.stack([np.zeros_like(second) if is_logit else 1 - second, second], axis=-1)
     if values.ndim != 3 or not values.size or values.dtype.kind not in "biuf":
         raise AskanceError(
             f"{source} holds {values.dtype} of shape {np.shape(arrays[key])}; predictions are "
@@ -104,14 +114,14 @@ def _from_arrays(arrays: Mapping[str, Any], source: str, logits: bool) -> list[S
         if name not in arrays:
             return None
         values = arrays[name] if count is None else per_row(arrays[name], count, name, source)
-        return [cell_text(value) for value in np.ravel(values).tolist()]
+        return [label_text(value) for value in np.ravel(values).tolist()]
 
     numbered = [f"{source} {n}" if len(values) > 1 else source for n in range(1, len(values) + 1)]
     names = texts("model_names", None) or numbered
     if len(names) != len(values):
         raise AskanceError(f"{source} has {len(names)} model_names for {len(values)} experts.")
     labels, class_names = texts("labels", values.shape[1]), texts("class_names", None)
-    are_logits = key == "logits" or (logits and key == "inputs")
+    are_logits = key == "logits" or (logits and key in ("inputs", "probs"))
     return [
         Saved(
             source,
@@ -150,7 +160,9 @@ def _from_table(path: Path, columns: Columns, logits: bool) -> list[Saved]:
     elif key := next((key for key in ("probs", "logits") if key in frame.names), None):
         values, logits = frame.numbers(key).reshape(len(frame), -1), key == "logits"
     else:
-        keys = [k for k in frame.names if k not in roles.values() and frame.holds_numbers(k)]
+        mentioned = frame.texts(roles["label"]) if "label" in roles else []
+        spare = {*roles.values(), *_NOT_CLASSES - {str(label).casefold() for label in mentioned}}
+        keys = [k for k in frame.names if k not in spare and frame.holds_numbers(k)]
         keys = prefixed if len(prefixed := list(filter(_CLASS_PREFIX.match, keys))) > 1 else keys
         if len(keys) < 2:
             raise AskanceError(
@@ -164,6 +176,11 @@ def _from_table(path: Path, columns: Columns, logits: bool) -> list[Saved]:
         if set(class_names) == set(map(str, range(len(keys)))):  # numbers give order, not names
             keys, class_names = [keys[n] for n in np.argsort(list(map(int, class_names)))], None
         values = np.column_stack([frame.numbers(key) for key in keys])
+        if not logits and np.mean(np.abs(values.sum(axis=1) - 1) > 0.1) > 0.5:
+            raise AskanceError(
+                f"In {path}, the columns {listing(keys, 20)} do not sum to 1 (row 1 sums to "
+                f"{values[0].sum():.6g}). Drop any that is not a class; for logits, pass --logits."
+            )
     texts = {
         role: np.array(frame.texts(key), object) for role, key in roles.items() if role != "text"
     }
@@ -175,6 +192,7 @@ def _from_table(path: Path, columns: Columns, logits: bool) -> list[Saved]:
     for name in dict.fromkeys(texts["expert"]) if "expert" in texts else [path.name]:
         rows = texts["expert"] == name if "expert" in texts else slice(None)
         ids, labels = (texts[r][rows].tolist() if r in texts else None for r in ("id", "label"))
+        labels = labels and list(map(label_text, labels))
         if repeated := [key for key, count in Counter[str](ids or []).items() if count > 1]:
             raise AskanceError(
                 f"{name} repeats the ids {listing(repeated)}; keep one row for each."

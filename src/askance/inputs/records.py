@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -91,9 +92,19 @@ class Inputs:
                     digest.update(part[rows].tobytes())
             elif part is not None:
                 for item in part:
-                    is_file = isinstance(item, Path)
-                    digest.update(item.read_bytes() if is_file else json.dumps(item).encode())
+                    digest.update(_content(item))
         return digest.hexdigest()
+
+
+def _content(item: object) -> bytes:
+    if not isinstance(item, Path):
+        return json.dumps(item).encode()
+    try:
+        return item.read_bytes()
+    except OSError as error:
+        raise AskanceError(
+            f"{item} is no longer there; pass the folder where it is now."
+        ) from error
 
 
 def pick(values: Any, rows: Array) -> Any:
@@ -118,3 +129,10 @@ def cell_text(value: object) -> str | None:
     if isinstance(value, bytes):
         value = value.decode(errors="replace")
     return None if value is None else str(value).strip() or None
+
+
+def label_text(value: object) -> str | None:
+    """As `cell_text`; and "3.0", which pandas and NumPy write for 3, is "3"."""
+    text = cell_text(value)
+    is_float = text and re.fullmatch(r"-?\d+\.\d+(e[+-]\d+)?", text) and float(text).is_integer()
+    return cell_text(float(text)) if text and is_float else text

@@ -104,11 +104,12 @@ def audit(
         raise AskanceError("A model needs inputs to run on; give a table or an image folder.")
     saved = [] if predictions is None else read_predictions(predictions, columns, logits)
     everything = sources.labelled_inputs(inputs, saved, labels, columns)
-    kept, rows = sources.usable_rows(everything, sample, seed, bool(runners or encoders))
-    feature_sets = [read_features(given, everything.ids) for given in list_models(features)]
+    columns.check_found()
+    kept, rows = sources.usable_rows(everything, sample, seed)
+    feature_sets = [read_features(given, everything, rows) for given in list_models(features)]
     known = None if classes is None else read_classes(classes)
 
-    with run_folder(out) as folder:
+    with run_folder(out, "audit") as folder:
         classifiers = Classifiers(runners, settings, folder / "traces")
         for runner in encoders:
             runner.model(kept, settings)  # so that a wrong name fails before any long run
@@ -129,7 +130,7 @@ def audit(
         copies, notes = find_copies(kept), list(kept.notes)
         if encoders or feature_sets or not experts:
             heads = Heads(kept, given, known, copies, settings, folder / "traces", seed, notes)
-            built = [heads.on_values(name, values[rows]) for name, values in feature_sets]
+            built = [heads.on_values(name, values) for name, values in feature_sets]
             built += map(heads.on_encoder, encoders)
             experts += built if built and kept.kind != "text" else built + heads.on_inputs()
         experts = _distinctly_named(experts)

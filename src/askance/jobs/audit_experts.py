@@ -12,7 +12,7 @@ from askance.arrays import Array
 from askance.errors import AskanceError, listing
 from askance.inputs.classes import Classes, model_classes, same_classes
 from askance.inputs.columns import Columns
-from askance.inputs.records import Inputs
+from askance.inputs.records import Inputs, pick
 from askance.jobs.audit_sources import rows_of
 from askance.jobs.predicting import read_predictions
 from askance.jobs.sources import inputs_of, open_source
@@ -152,13 +152,14 @@ class Heads:
         return Expert(f"head on {name}", computed_once(self.stores, "heads", sources, fit))
 
 
-def read_features(given: Any, ids: list[str]) -> tuple[str, Array]:
-    """A name and a row per id, from an array in the inputs' order or from a trace store."""
+def read_features(given: Any, everything: Inputs, rows: Array) -> tuple[str, Array]:
+    """A name, and the features of `rows`: from an array in the inputs' order, or a trace store."""
     source = open_source(given, Columns(), "features", sample=None, seed=0)
-    inputs = inputs_of(source)
+    own = inputs_of(source)
     if isinstance(source, Traced):
-        name = str(source.folder)
-        return name, source.traces[rows_of(ids, inputs.ids, len(inputs), name)]
-    if inputs.kind != "array":
+        name, ids = str(source.folder), pick(everything.ids, rows)
+        spare = list(set(own.ids) - set(ids))
+        return name, source.traces[rows_of(ids + spare, own.ids, len(own), name)[: len(ids)]]
+    if own.kind != "array":
         raise AskanceError(f"--features takes a .npy or a trace store, which {given} is not.")
-    return inputs.source, inputs.items_at(rows_of(ids, None, len(inputs), inputs.source))
+    return own.source, own.items_at(rows_of(everything.ids, None, len(own), own.source)[rows])

@@ -14,13 +14,19 @@ from askance.inputs.images import without_unreadable
 from askance.inputs.labels import with_labels
 from askance.inputs.predictions import Saved
 from askance.inputs.reading import read_inputs
-from askance.inputs.records import Inputs, cell_text, row_numbers
+from askance.inputs.records import Inputs, label_text, row_numbers
+from askance.jobs.sources import inputs_of, open_source
 from askance.labels.experts import Expert
+from askance.runs.store import is_store
 
 
 def labelled_inputs(given: Any, saved: Sequence[Saved], labels: Any, columns: Columns) -> Inputs:
     """All the inputs, in the order that predictions without ids must follow."""
-    if given is not None:
+    if is_store(given):
+        inputs = inputs_of(
+            open_source(given, columns, "inputs", labels=labels, sample=None, seed=0)
+        )
+    elif given is not None:
         inputs = read_inputs(given, columns, labels=labels, keep_unreadable=True)
     elif saved:
         ids = next((part.ids for part in saved if part.ids), row_numbers(len(saved[0].values)))
@@ -42,17 +48,17 @@ def labelled_inputs(given: Any, saved: Sequence[Saved], labels: Any, columns: Co
     return inputs
 
 
-def usable_rows(
-    inputs: Inputs, sample: int | None, seed: int, opens_images: bool
-) -> tuple[Inputs, Array]:
+def usable_rows(inputs: Inputs, sample: int | None, seed: int) -> tuple[Inputs, Array]:
     """The inputs to audit, and their rows among all the inputs."""
     is_labelled = np.array([label is not None for label in inputs.labels or []])
     rows = np.flatnonzero(is_labelled)
     rows = rows[sample_rows(len(rows), sample, seed)]
     kept = inputs if len(rows) == len(inputs) else inputs.take(rows)
     if blank := [inputs.ids[row] for row in np.flatnonzero(~is_labelled)]:
-        kept = replace(kept, notes=(f"Left out {len(blank):,} with no label: {listing(blank)}.",))
-    if opens_images and len(readable := without_unreadable(kept)) < len(kept):
+        kept = replace(
+            kept, notes=(*kept.notes, f"Left out {len(blank):,} with no label: {listing(blank)}.")
+        )
+    if len(readable := without_unreadable(kept)) < len(kept):
         return readable, rows[np.isin(kept.ids, readable.ids)]
     return kept, rows
 
@@ -82,7 +88,7 @@ def classes_of_saved(saved: Sequence[Saved], labels: Sequence[str | None]) -> Cl
     for part in saved:
         if part.listed is None:
             return model_classes(None, part.values.shape[1], labels)
-    answers = {cell_text(v) for part in saved for v in np.unique(np.asarray(part.listed)).tolist()}
+    answers = {label_text(v) for part in saved for v in np.unique(np.asarray(part.listed)).tolist()}
     mentioned = list(filter(None, [*dict.fromkeys(labels), *sorted(filter(None, answers))]))
     if all(map(str.isdecimal, mentioned)):
         return Classes.numbered(max(2, 1 + max(map(int, mentioned))))
@@ -99,7 +105,7 @@ def saved_expert(part: Saved, inputs: Inputs, classes: Classes, is_declared: boo
     values, listed = part.values, None
     if part.listed is not None:
         answers, answer_of = np.unique(part.listed, return_inverse=True)
-        names = [cell_text(answer) or "" for answer in answers.tolist()]
+        names = [label_text(answer) or "" for answer in answers.tolist()]
         listed = classes.numbers(names, f"answers of {part.name}")[answer_of].reshape(values.shape)
     elif values.shape[1] != len(classes) or len(classes) < 2:
         raise AskanceError(
@@ -110,7 +116,9 @@ def saved_expert(part: Saved, inputs: Inputs, classes: Classes, is_declared: boo
         try:
             numbers = classes.numbers(part.class_names, f"columns of {part.name}")
         except AskanceError:
-            if not is_declared:
+            place = {name.casefold(): number for number, name in enumerate(classes.names)}
+            moved = (place.get(name.casefold(), n) != n for n, name in enumerate(part.class_names))
+            if not is_declared or any(moved):
                 raise
         else:
             if np.array_equal(np.sort(numbers), np.arange(len(classes))):

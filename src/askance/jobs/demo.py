@@ -37,7 +37,7 @@ def demo(
     digits = load_digits()
     images = (digits.images / 16).astype(np.float32)
     seen, unseen = slice(_TRAINING_DIGITS), slice(_TRAINING_DIGITS, None)
-    with run_folder(out) as folder:
+    with run_folder(out, "demo") as folder:
         announce(f"Training an LSTM on {_TRAINING_DIGITS:,} digits", progress)
         model = train_digit_reader(images[seen], digits.target[seen], seed)
         ranking = rank(

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from askance.arrays import Array
-from askance.inputs.classes import Classes, model_classes
+from askance.inputs.classes import Classes, model_classes, same_classes
 from askance.inputs.records import Inputs
 from askance.ranking.answering import Answers, doubt_answers, judge_answers, read_answers
 from askance.ranking.classifying import (
@@ -27,9 +27,18 @@ def read_predictions(traced: Traced, abstain: bool, classes: Classes | None) -> 
         return read_answers(traced.arrays, contexts, abstain)
     if task == "classify":
         names, count = traced.manifest["identity"]["classes"], class_count(traced.arrays["scores"])
-        return read_classified(
-            traced.arrays, classes or model_classes(names, count, inputs.labels or [])
-        )
+        own = model_classes(names, count, inputs.labels or [])
+        arrays = traced.arrays
+        comparable = classes is not None and len(classes) == count == arrays["scores"].shape[1]
+        if (
+            classes
+            and comparable
+            and (np.diff(order := same_classes(classes.names, own.names)) < 0).any()
+        ):
+            # The model's own names in another order: follow the names.
+            chosen = {"chosen": order.argsort()[arrays["chosen"]]} if "chosen" in arrays else {}
+            arrays = {"scores": arrays["scores"][:, order], **chosen}
+        return read_classified(arrays, classes or own)
     if task == "regress":
         return Predictions([" ".join(map(str, values)) for values in traced.arrays["scores"]])
     return None if inputs.predictions is None else Predictions(inputs.predictions)

@@ -113,6 +113,8 @@ def rank(
     columns = Columns(id, text, label, question, context, answers, group)
     classes = None if classes is None else read_classes(classes)
     source = open_source(inputs, columns, "inputs", labels=labels, sample=sample, seed=seed)
+    if labels is not None:  # otherwise the inputs were checked as they were read
+        columns.check_found()
     check_suits(inputs_of(source), scorers, per_class, wrong_below_f1)
     if model is None and reference is None and not is_store(inputs):
         raise AskanceError("Pass --model; or, if the inputs are traces already, --reference.")
@@ -121,7 +123,7 @@ def rank(
         known = open_source(reference, columns, "reference", sample=reference_sample, seed=seed)
     abstain = inputs_of(source).declares_unanswerable if unanswerable is None else unanswerable
 
-    with run_folder(out) as folder:
+    with run_folder(out, "rank") as folder:
         settings = TraceSettings(layer, pool, window, overlap, batch_size, progress)
         sources = Sources(model, experts, settings, folder / "traces")
         traced, traced_reference, opinions = sources.trace(source, known)

@@ -59,7 +59,9 @@ def gather_signals(
                 raise AskanceError(f"The expert {expert.manifest['model']} is for another task.")
             signals.experts.append(opinion)
         if experts:
-            signals.values["experts"] = doubt(own, signals.experts)
+            # Experts are matched by the model's own class names, whatever --classes calls them.
+            native = (classes and read_predictions(inputs, abstain, None)) or own
+            signals.values["experts"] = doubt(native, signals.experts)
         signals.values |= {"doubt": doubt(own, []), "confidence": -own.confidence}
     elif experts:
         raise AskanceError("--expert needs a classifier or QA model to compare with; leave it out.")

@@ -27,7 +27,8 @@ def open_source(
     if "traces" not in store.arrays:
         raise AskanceError(f"{given} holds an expert's outputs and no traces; use askance trace.")
     if labels is not None:
-        store = replace(store, inputs=with_labels(store.inputs, labels, columns))
+        named = replace(store.inputs, source=str(store.folder))
+        store = replace(store, inputs=with_labels(named, labels, columns))
     return store.take(sample_rows(len(store.inputs), sample, seed))
 
 
@@ -110,7 +111,7 @@ class Sources:
                     f"{wanted}; trace the inputs and the reference alike."
                 )
         self.settings = replace(self.settings, **{name: both[0] for name, both in used.items()})
-        if self._runner and self._runner.digest(store.inputs, self.settings) != identity["model"]:
+        if self._runner and not as_asked and not self._runner.made(store, self.settings):
             raise AskanceError(
                 f"{store.folder} was traced with another model ({manifest['model']}, as it was "
                 "then); trace it again with this one."

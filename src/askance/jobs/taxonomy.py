@@ -88,7 +88,7 @@ def taxonomy(
         return result
     from askance.pages.report import write_report
 
-    with run_folder(out) as folder:
+    with run_folder(out, "taxonomy") as folder:
         columns = {name: [getattr(e, name) for e in relations] for name in ClassRelation._fields}
         write_table(folder / "relations.csv", columns)
         senses = {

@@ -70,7 +70,7 @@ def trace(
     read = inputs_of(
         open_source(inputs, columns, "inputs", labels=labels, sample=sample, seed=seed)
     )
-    with run_folder(out) as folder:
+    with run_folder(out, "trace") as folder:
         traced = Runner(model).trace_into(folder, read, settings)
         content = {
             "inputs": describe_data(traced),

@@ -60,6 +60,17 @@ class Runner:
             self._digest = model_digest(model, self._loaded.code)
         return self._digest
 
+    def made(self, store: Traced, settings: TraceSettings) -> bool:
+        """Whether `store` is this model's, as far as its inputs are at hand to show."""
+        from askance.models.fingerprint import encoding_digest
+
+        identity, inputs = store.manifest["identity"], store.inputs
+        if self.digest(inputs, settings) != identity["model"]:
+            return False
+        if inputs.kind == "image" or inputs.items is None or len(inputs) != store.manifest["count"]:
+            return True
+        return bool(encoding_digest(self.model(inputs, settings), inputs) == identity["encoding"])
+
     def trace_under(
         self, parent: Path, role: str, inputs: Inputs, settings: TraceSettings
     ) -> Traced:
@@ -131,7 +142,7 @@ class Runner:
         identity: dict[str, Any],
     ) -> None:
         from askance.models.batching import plan_batches
-        from askance.models.calling import evaluating
+        from askance.models.fingerprint import running
         from askance.models.tracer import Tracer
 
         inputs = writer.inputs
@@ -147,7 +158,7 @@ class Runner:
             work=sum(work for _, work in batches),
             shown=settings.progress,
         )
-        with evaluating(model.module), bar as advance:
+        with running(model), bar as advance:
             if not settings.outputs_only:
                 reading = tracer.read_layer(identity["layer"], identity["pooling"])
                 manifest |= {"layer": reading.tap.name, "pooling": ",".join(reading.poolings)}

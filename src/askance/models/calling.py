@@ -75,8 +75,10 @@ class Caller:
         held = list(chain(model.module.parameters(), model.module.buffers()))
         self._device = held[0].device if held else torch.device("cpu")
         self._dtype = next((t.dtype for t in held if t.is_floating_point()), torch.float32)
-        self._lengths_parameter = _lengths_parameter(model.module.forward)
-        self._looks_up_ids = any(isinstance(m, nn.Embedding) for m in model.module.modules())
+        self._lengths_parameter = lengths_parameter(model.module.forward)
+        self._looks_up_ids = any(
+            isinstance(m, nn.Embedding | nn.EmbeddingBag) for m in model.module.modules()
+        )
 
     def prepare(self, inputs: Inputs, rows: Array) -> Call:
         batch = self._encode(inputs, rows)
@@ -94,6 +96,9 @@ class Caller:
         if lengths is not None:
             steps = torch.as_tensor(lengths).cpu().long()  # packing needs them on the CPU
             real_steps = np.arange(int(steps.max())) < steps.numpy()[:, None]
+            if batch.pads_left:
+                width = next(iter([*args, *keywords.values()])).shape[1]
+                real_steps = np.arange(width)[::-1] < steps.numpy()[:, None]
             if self._lengths_parameter and len(args) <= 1:
                 keywords.setdefault(self._lengths_parameter, steps)
         elif isinstance(mask := keywords.get("attention_mask"), Tensor) and mask.ndim == 2:
@@ -117,7 +122,7 @@ class Caller:
             return Batch(self._plain_tensor(items, inputs))
         with users_code("encode"):
             encoded = self.model.encode(items)
-        if isinstance(encoded, tuple) and len(encoded) == 2:
+        if isinstance(encoded, tuple) and len(encoded) == 2 and _are_lengths(encoded[1]):
             return Batch(*encoded)
         return encoded if isinstance(encoded, Batch) else Batch(encoded)
 
@@ -141,7 +146,13 @@ class Caller:
         return value.to(self._device, self._dtype if value.is_floating_point() else None)
 
 
-def _lengths_parameter(forward: Callable[..., Any]) -> str | None:
+def _are_lengths(values: Any) -> bool:
+    if isinstance(values, Tensor):
+        return values.ndim == 1 and not values.is_floating_point()
+    return values is None or (np.ndim(values) == 1 and np.asarray(values).dtype.kind in "iu")
+
+
+def lengths_parameter(forward: Callable[..., Any]) -> str | None:
     """The parameter named `lengths`, or else a second one that has no default."""
     try:
         parameters = inspect.signature(forward).parameters

@@ -2,24 +2,32 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import partial
+from inspect import isfunction, ismethod
 from itertools import chain
 from types import CodeType
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import torch
+from torch import nn
 
 from askance.inputs.records import Inputs
 from askance.models.calling import Caller, evaluating
 from askance.models.model import Model
+from askance.runs.cache import digest_of
 
 _ENCODED_SAMPLE = 8
-_LIBRARIES = ("torch.", "transformers.", "askance.")
-# Whole numbers are left out: on a module they show in its shapes, or else they count calls.
-_SETTINGS = (bool, float, str)
-_NOT_SETTINGS = {"training", "name_or_path"}
+_LIBRARIES = ("torch.", "transformers.", "timm.", "askance.")
+_MODULE_MACHINERY = {*vars(nn.Module()), "name_or_path"}
+# Settings of PyTorch's own layers that show in neither their weights nor their description.
+_UNSHOWN = ("num_heads", "norm_first", "batch_first", "activation", "nonlinearity")
+_DEEPEST = 4
+# Per live module, what running it was seen to change (counters, caches), with the first values.
+_RUNNING_STATE: WeakKeyDictionary[nn.Module, dict[str, str | None]] = WeakKeyDictionary()
 
 
 def model_digest(model: Model, code: bytes) -> str:
@@ -32,22 +40,20 @@ def model_digest(model: Model, code: bytes) -> str:
             _add(digest, part)
     for name, layer in module.named_modules():
         digest.update(f"{name} {type(layer).__name__} {layer.extra_repr()}".encode())
-        if not type(layer).__module__.startswith(_LIBRARIES):
-            digest.update(repr([*_settings(layer), *_behaviour(type(layer).forward)]).encode())
-    for function in (model.encode, model.decode):
-        digest.update(repr(list(_behaviour(function))).encode())
+    settings = {**_settings(model), **_RUNNING_STATE.get(module, {})}
+    digest.update(json.dumps({k: v for k, v in settings.items() if v}, sort_keys=True).encode())
     if hasattr(config := getattr(module, "config", None), "to_diff_dict"):
-        settings = config.to_diff_dict().items()  # type: ignore[union-attr]
+        entries = config.to_diff_dict().items()  # type: ignore[union-attr]
         incidental = ("_", "transformers_version", "architectures", "dtype")
-        kept = {name: value for name, value in settings if not name.startswith(incidental)}
+        kept = {name: value for name, value in entries if not name.startswith(incidental)}
         digest.update(json.dumps(kept, sort_keys=True, default=str).encode())
     return digest.hexdigest()
 
 
 def encoding_digest(model: Model, inputs: Inputs) -> str:
-    """What `encode` makes of a few inputs, which shows a changed vocabulary or scaling."""
+    """What `encode` makes of a few inputs, which shows a changed tokenizer or transform."""
     digest, caller = hashlib.sha256(), Caller(model)
-    with evaluating(model.module), torch.no_grad():
+    with running(model), torch.no_grad():
         for row in np.unique(np.linspace(0, len(inputs) - 1, _ENCODED_SAMPLE).astype(int)):
             call = caller.prepare(inputs, np.array([row]))
             for value in chain(call.args, call.keywords.values()):
@@ -55,45 +61,80 @@ def encoding_digest(model: Model, inputs: Inputs) -> str:
     return digest.hexdigest()
 
 
+@contextmanager
+def running(model: Model) -> Iterator[None]:
+    """`evaluating`, where whatever the run itself changes does not make this another model."""
+    before = _settings(model)
+    try:
+        with evaluating(model.module):
+            yield
+    finally:
+        after, state = _settings(model), _RUNNING_STATE.setdefault(model.module, {})
+        for key in before.keys() | after.keys():
+            if before.get(key) != after.get(key):
+                state.setdefault(key, before.get(key))
+
+
 def _add(digest: Any, value: object) -> None:
-    if isinstance(value, torch.Tensor):
+    if isinstance(value, torch.Tensor) and not nn.parameter.is_lazy(value):
         tensor = value.dequantize() if value.is_quantized else value.detach().to_dense()
         digest.update(f"{tensor.dtype}{tuple(tensor.shape)}".encode())
         digest.update(tensor.cpu().contiguous().reshape(-1).view(torch.uint8).numpy())
 
 
-def _settings(holder: object) -> list[tuple[str, object]]:
-    attributes = getattr(holder, "__dict__", {}).items()
-    return sorted(
-        (name, value)
-        for name, value in attributes
-        if isinstance(value, _SETTINGS) and name not in _NOT_SETTINGS
-    )
+def _is_users(kind: type) -> bool:
+    return kind is not object and not kind.__module__.startswith(_LIBRARIES)
 
 
-def _behaviour(function: Any) -> Iterator[object]:
-    """A callable's bytecode and the plain values bound to it."""
-    if function is None or type(function).__module__.startswith(_LIBRARIES):
-        return
-    if isinstance(function, partial):
-        bound = [*function.args, *function.keywords.values()]
-        yield from _behaviour(function.func)
-    elif hasattr(function, "__code__"):
-        cells = [cell.cell_contents for cell in function.__closure__ or ()]
-        bound = [*(function.__defaults__ or ()), *cells]
-        yield from _instructions(function.__code__)
+def _settings(model: Model) -> dict[str, str]:
+    """A hash of each attribute, method and bound value that the user's own code brings."""
+    found: dict[str, object] = {}
+    for path, layer in model.module.named_modules():
+        if _is_users(type(layer)):
+            found |= {f"{path}.{name}": value for name, value in _members(layer).items()}
+        elif type(layer).__module__.startswith("torch."):
+            found |= {f"{path}.{n}": vars(layer)[n] for n in _UNSHOWN if n in vars(layer)}
+    for role, function in (("encode", model.encode), ("decode", model.decode)):
+        if function is not None and not type(function).__module__.startswith("askance."):
+            found |= {f"{role}:{name}": value for name, value in _members(function).items()}
+    return {key: digest_of(_described(value, _DEEPEST)) for key, value in found.items()}
+
+
+def _members(holder: Any) -> dict[str, object]:
+    if isinstance(holder, partial):
+        return {**_members(holder.func), "args": holder.args, **holder.keywords}
+    if ismethod(holder):
+        return {**_members(holder.__self__), **_members(holder.__func__)}
+    if isfunction(holder):
+        cells = (cell.cell_contents for cell in holder.__closure__ or ())
+        bound = dict(zip(holder.__code__.co_freevars, cells, strict=True))
+        return {"<code>": holder.__code__, "<defaults>": holder.__defaults__, **bound}
+    classes = filter(_is_users, reversed(type(holder).__mro__))
+    members = {n: v for kind in classes for n, v in vars(kind).items() if isfunction(v)}
+    members |= {
+        n: v for n, v in getattr(holder, "__dict__", {}).items() if n not in _MODULE_MACHINERY
+    }
+    return {"<name>": getattr(holder, "__name__", type(holder).__name__), **members}
+
+
+def _described(value: Any, depth: int) -> Iterator[object]:
+    """The parts of a value that are the same in every process."""
+    if isinstance(value, bool | int | float | str | bytes | np.generic | None):
+        yield value
+    elif isinstance(value, np.ndarray) and value.dtype != object:
+        yield np.atleast_1d(value)
+    elif isinstance(value, torch.Tensor):
+        _add(digest := hashlib.sha256(), value)
+        yield digest.hexdigest()
+    elif isinstance(value, set | frozenset):
+        yield sorted(digest_of(_described(part, 0)) for part in value)
+    elif isinstance(value, CodeType):
+        yield from (value.co_code, value.co_names)
+        yield from _described(value.co_consts, _DEEPEST)
+    elif depth and isinstance(value, Mapping | list | tuple):
+        for part in chain(*value.items()) if isinstance(value, Mapping) else value:
+            yield from _described(part, depth - 1)
+    elif depth and isfunction(value) and not (value.__module__ or "").startswith(_LIBRARIES):
+        yield from _described(_members(value), depth - 1)
     else:
-        bound = [getattr(function, "__name__", type(function).__name__)]
-        yield from _settings(function)
-        if hasattr(type(function).__call__, "__code__"):
-            yield from _instructions(type(function).__call__.__code__)
-    yield from (value for value in bound if isinstance(value, _SETTINGS))
-
-
-def _instructions(code: CodeType) -> Iterator[object]:
-    yield from (code.co_code, code.co_names)
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _instructions(constant)
-        else:  # a set's order changes from one process to the next
-            yield sorted(map(repr, constant)) if isinstance(constant, frozenset) else constant
+        yield getattr(value, "__name__", type(value).__name__)

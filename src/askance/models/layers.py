@@ -23,12 +23,12 @@ class Reading:
 
 
 def plan_reading(
-    model: Model, layer: str | None, pool: str | None, trial: Callable[[], object], rows: int
+    model: Model, layer: str | None, pool: str | None, trial: Callable[[int], object], rows: int = 3
 ) -> Reading:
-    """`trial` runs the model on `rows` rows."""
+    """`trial` runs the model on so many rows: more than a layer could have directions."""
     poolings = parse_poolings(pool or "", model.task) or _QA_POOLINGS * (model.task == "qa")
     named = None if layer is None else find_tap(model.module, layer)
-    passed = survey(model.module, trial)
+    passed = survey(model.module, lambda: trial(rows))
     if named is None:
         tap, shape = _default_tap(passed, poolings)
     else:
@@ -41,13 +41,15 @@ def plan_reading(
                 "calls, and not a container of layers."
             )
         tap, shape = named, same[-1]
+    if shape[:2] == (rows, rows) and rows == 3:  # either could be the batch
+        return plan_reading(model, layer, pool, trial, rows + 1)
     if rows not in shape[:2]:
         raise AskanceError(
             f"{tap.name!r} has shape {tuple(shape)} for {rows} inputs, which is not one row "
             "per input; choose another --layer."
         )
     if pool is None and (not poolings or len(shape) != 3):
-        poolings = [_default_pooling(model, tap, len(shape))]
+        poolings = [_default_pooling(model, tap, shape, passed)]
     for pooling in poolings:
         if not suits(pooling, len(shape)):
             fitting = [p for p in POOLINGS if suits(p, len(shape)) and "predicted" not in p]
@@ -62,9 +64,9 @@ def _default_tap(
     passed: list[tuple[Tap, torch.Size]], poolings: list[str]
 ) -> tuple[Tap, torch.Size]:
     """The features that the last linear layer reads, or the latest ones that can be pooled."""
-    heads = [
-        n for n, (t, _) in enumerate(passed) if t.reads_input and isinstance(t.layer, nn.Linear)
-    ]
+    inputs = [(n, tap.layer) for n, (tap, _) in enumerate(passed) if tap.reads_input]
+    heads = [n for n, layer in inputs if isinstance(layer, nn.Linear)]
+    heads = heads or [n for n, layer in inputs if isinstance(layer, nn.Conv1d | nn.Conv2d)][1:]
     for tap, shape in reversed(passed[: heads[-1] + 1] if heads else passed):
         # A feature map that is already pooled to 1 × 1 still suits channel-mean.
         if all(suits(pooling, len(shape)) for pooling in poolings):
@@ -74,10 +76,16 @@ def _default_tap(
     )
 
 
-def _default_pooling(model: Model, tap: Tap, dimensions: int) -> str:
-    if dimensions <= 2:
+def _default_pooling(
+    model: Model, tap: Tap, shape: torch.Size, passed: list[tuple[Tap, torch.Size]]
+) -> str:
+    if len(shape) <= 2:
         return "flatten"
-    if dimensions > 3 or isinstance(tap.layer, nn.Conv1d | nn.BatchNorm1d):
+    taps = [seen for seen, _ in passed]
+    earlier = taps[: taps.index(tap) + 1 if tap in taps else None]
+    mixers = [t.layer for t in earlier if isinstance(t.layer, nn.Conv1d | nn.Linear | nn.RNNBase)]
+    has_channels = any(getattr(layer, "out_channels", None) == shape[1] for layer in mixers[-1:])
+    if len(shape) > 3 or has_channels or isinstance(tap.layer, nn.Conv1d):
         return "channel-mean"
     reads_forwards = isinstance(tap.layer, nn.RNNBase) and not tap.layer.bidirectional
     # Hugging Face's decoder-only classifiers name their head `score` and read the last token.

@@ -19,16 +19,18 @@ class Batch:
     Attributes:
         tensors: The module's arguments: a tensor, a tuple of them, or a dict of keywords.
             Each has one row per input, or per window.
-        lengths: How many leading steps of each row are real; the rest are padding.
+        lengths: How many steps of each row are real; the rest are padding.
         offsets: For QA, per row and step, the (start, end) characters of the context that the
             step stands for, or None for any other step.
         owners: For QA in windows, which input of the batch each row belongs to, in rising order.
+        pads_left: Whether the real steps are the last of each row, and not the first.
     """
 
     tensors: Tensor | Sequence[Any] | Mapping[str, Any]
     lengths: ArrayLike | None = None
     offsets: Sequence[Sequence[tuple[int, int] | None]] | None = None
     owners: Sequence[int] | None = None
+    pads_left: bool = False
 
 
 class Model:
@@ -60,4 +62,6 @@ class Model:
         self.task = choose("task", task, TASKS)
         self.encode = encode
         self.decode = decode
+        if isinstance(classes, Mapping):  # such as Hugging Face's id2label
+            classes = [classes[number] for number in sorted(classes, key=int)]
         self.classes = None if classes is None else [str(name) for name in classes]

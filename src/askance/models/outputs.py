@@ -19,23 +19,31 @@ def to_array(tensor: Any) -> Array:
 
 
 def read_scores(model: Model, output: Any, call: Call) -> dict[str, Array]:
-    """Class scores or regression values, rows × columns."""
-    decoded = _decode(model, output)
-    scores = _numbers(decoded)
-    chosen = {}
-    if model.task == "classify" and scores.ndim == 1 and not scores.is_floating_point():
+    scores, chosen = _scores_and_choice(model, output, call)
+    return {"scores": to_array(scores), **({} if chosen is None else {"chosen": chosen})}
+
+
+def output_scores(model: Model, output: Any, call: Call) -> torch.Tensor:
+    """Class scores or regression values, rows × columns, with their gradients."""
+    return _scores_and_choice(model, output, call)[0]
+
+
+def _scores_and_choice(model: Model, output: Any, call: Call) -> tuple[torch.Tensor, Array | None]:
+    scores, chosen = _numbers(_decode(model, output)), None
+    if model.task == "classify" and scores.numel() == len(call) and not scores.is_floating_point():
         # `decode` picked the classes itself; the module's own scores say how surely.
-        chosen, scores = {"chosen": scores.cpu().long().numpy()}, _numbers(output)
-    if len(call) == 1 and scores.ndim < 2:  # a squeeze took the batch's dimension too
-        scores = scores.reshape(1, -1)
+        chosen, scores = scores.cpu().long().numpy().ravel(), _numbers(output)
+    if len(call) == 1 and scores.shape[:1] != (1,):  # a squeeze took the batch's dimension too
+        scores = scores[None]
     if scores.shape[:1] != (len(call),) or (
         model.task == "classify" and scores[0].squeeze().ndim > 1
     ):
         raise AskanceError(
             f"For {len(call)} inputs the model returned shape {tuple(scores.shape)}, but askance "
-            "needs one row of scores per input; pick them out with askance.Model(decode=...)."
+            "needs one row of scores per input; pick them out with askance.Model(decode=...), "
+            "or say that the task is regress."
         )
-    return {"scores": to_array(scores).reshape(len(call), -1), **chosen}
+    return scores.reshape(len(call), -1), chosen
 
 
 def read_span_logits(model: Model, output: Any, call: Call) -> tuple[Array, Array]:

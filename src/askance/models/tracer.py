@@ -17,8 +17,6 @@ from askance.models.pooling import POOLINGS, Rows, join_windows, unseen_context
 from askance.models.spans import Window, merge_windows, read_window
 
 _WINDOWS_AT_ONCE = 16
-# Not 1 or 2, which could be mistaken for a dimension of directions or layers.
-_TRIAL_ROWS = 3
 
 
 class Tracer:
@@ -37,11 +35,12 @@ class Tracer:
     @torch.no_grad()
     def read_layer(self, layer: str | None, pool: str | None) -> Reading:
         """Have `run` return traces too."""
-        call = self._caller.prepare(self.inputs, np.zeros(_TRIAL_ROWS, int))
-        call = call.take(slice(_TRIAL_ROWS))
-        self._reading = plan_reading(
-            self.model, layer, pool, lambda: self._caller.forward(call), _TRIAL_ROWS
-        )
+
+        def trial(rows: int) -> object:
+            call = self._caller.prepare(self.inputs, np.zeros(rows, int))
+            return self._caller.forward(call.take(slice(rows)))
+
+        self._reading = plan_reading(self.model, layer, pool, trial)
         return self._reading
 
     @torch.no_grad()

@@ -23,6 +23,8 @@ def make_scorers(scores: Scores, seed: int) -> dict[str, Scorer]:
                 "scores must map names to scorers, as in {'mine': askance.KNN(k=5)}."
             )
         return dict(scores)
+    if not all(isinstance(name, str) for name in scores):
+        raise AskanceError("scores lists names; to pass scorers, map names to them in a dict.")
     names = [choose("The score", name, SCORERS) for name in split_names(scores)]
     return {name: MLSA(seed=seed) if name == "mlsa" else SCORERS[name]() for name in names}
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from askance.errors import AskanceError
 from askance.runs.atomic import holding, read_versioned, write_json, write_text
 
 FORMAT_VERSION = 1
@@ -20,12 +21,16 @@ _NUMBER = re.compile(r"[+-]?[\d,]*\.?\d+([eE][+-]?\d+)?%?")
 
 
 @contextmanager
-def run_folder(out: Any) -> Iterator[Path]:
+def run_folder(out: Any, job: str) -> Iterator[Path]:
     """The folder to work in, held against other jobs; a temporary one if `out` is None."""
     with ExitStack() as stack:
         if out is None:
             out = stack.enter_context(TemporaryDirectory(ignore_cleanup_errors=True))
         stack.enter_context(holding(Path(out)))
+        if (path := Path(out) / "summary.json").exists():
+            held = read_versioned(path, "run folder", FORMAT_VERSION).get("job")
+            if held != job:
+                raise AskanceError(f"{out} holds a run of askance {held}; choose another --out.")
         yield Path(out)
 
 
