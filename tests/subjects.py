@@ -1,6 +1,7 @@
 """Small models and inputs for the tests."""
 
 import csv
+import gzip
 import json
 from functools import cache
 
@@ -133,3 +134,32 @@ def noisy_predictions(count=600):
     scores = np.exp(generator.normal(size=(3, count, 10)) + 3.5 * np.eye(10)[truth])
     shifts = generator.integers(1, 10, count) * (generator.random(count) < 0.05)
     return scores / scores.sum(axis=2, keepdims=True), (truth + shifts) % 10, truth
+
+
+class Reader(nn.Module):
+    """An LSTM over sequences of three features, or of token ids, that reads the last real step."""
+
+    def __init__(self, outputs=3, units=8, tokens=None, seed=0):
+        super().__init__()
+        torch.manual_seed(seed)
+        self.embed = nn.Identity() if tokens is None else nn.Embedding(tokens, 3)
+        self.lstm, self.head = nn.LSTM(3, units, batch_first=True), nn.Linear(units, outputs, False)
+        self.lstm.weight_ih_l0.data *= 8
+
+    def forward(self, inputs, lengths=None):
+        steps = self.lstm(self.embed(inputs if inputs.ndim == 2 else inputs - 0.5))[0]
+        return 10 * self.head(
+            steps[torch.arange(len(steps)), -1 if lengths is None else lengths - 1]
+        )
+
+
+def sequences(count, seed=0):
+    return np.random.default_rng(seed).random((count, 6, 3), np.float32)
+
+
+def mnist(data):
+    images, labels = (
+        np.frombuffer(gzip.decompress((data / f"mnist/t10k-{name}-ubyte.gz").read_bytes()), "u1")
+        for name in ("images-idx3", "labels-idx1")
+    )
+    return images[16:].reshape(-1, 28, 28) / np.float32(255), labels[8:]

@@ -59,6 +59,21 @@ def test_predictions_may_be_listed_after_one_flag(run, tmp_path):
     assert "by 3 experts over 10 classes" in printed
 
 
+def test_replay_exits_with_1_while_a_failure_remains(run, tmp_path):
+    np.save(inputs := tmp_path / "inputs.npy", subjects.sequences(30))
+    (tmp_path / "m.py").write_text(
+        "import subjects, torch\n"
+        "def old(): return subjects.Reader()\n"
+        "def new(): return torch.nn.Sequential(old(), torch.nn.Threshold(99, 0))\n"
+    )
+    old, new = (("--model", f"{tmp_path}/m.py:{name}") for name in ("old", "new"))
+    assert run("cover", inputs, *old, "--sequence-window", 1, 3, "--out", tmp_path / "c")[0] == 0
+    flags = "--thresholds", tmp_path / "c", "--range", -1, 1, "--out", tmp_path / "f"
+    assert "of 30 originals were broken" in run("fuzz", inputs, *old, *flags)[1]
+    assert run("replay", tmp_path / "f", *old, "--out", tmp_path / "r")[0] == 1
+    assert run("replay", tmp_path / "f", *new, "--out", tmp_path / "r")[0] == 0
+
+
 def test_exit_statuses(run, monkeypatch, tmp_path):
     status, _, message = run("rank", tmp_path / "absent.csv", "--model", "any")
     assert (status, message) == (
@@ -101,5 +116,6 @@ def test_the_demo_runs_from_a_wheel_outside_the_checkout(tmp_path, request):
     assert summary["evaluation"]["exact_match"] > 80
     assert summary["evaluation"]["signals"]["risk"]["auroc"] > 0.85
     assert json.loads((tmp_path / "askance-demo/summary.json").read_text())["planted"]["found"] > 40
+    assert json.loads((tmp_path / "askance-demo/fuzz/summary.json").read_text())["originals_broken"]
     python("-m", "askance", "taxonomy", "imagenet", env=environment)
     assert 'href="rank/report.html"' in (tmp_path / "askance-demo/report.html").read_text()

@@ -1,4 +1,4 @@
-"""Find the inputs that a neural network will get wrong, and the labels that are wrong.
+"""Find where a neural network, its labels and its tests are wrong.
 
 Only the names in `__all__` are public. Each is imported on first use, so that `--help` and work
 on saved arrays never wait for torch.
@@ -11,10 +11,16 @@ if TYPE_CHECKING:
     from askance.errors import AskanceError as AskanceError
     from askance.jobs.audit import Audit as Audit
     from askance.jobs.audit import audit as audit
+    from askance.jobs.cover import Coverage as Coverage
+    from askance.jobs.cover import cover as cover
     from askance.jobs.demo import Demo as Demo
     from askance.jobs.demo import demo as demo
+    from askance.jobs.fuzz import Fuzzing as Fuzzing
+    from askance.jobs.fuzz import fuzz as fuzz
     from askance.jobs.rank import Ranking as Ranking
     from askance.jobs.rank import rank as rank
+    from askance.jobs.replay import Replay as Replay
+    from askance.jobs.replay import replay as replay
     from askance.jobs.taxonomy import Taxonomy as Taxonomy
     from askance.jobs.taxonomy import taxonomy as taxonomy
     from askance.jobs.trace import TraceStore as TraceStore
@@ -38,23 +44,29 @@ _HOMES = {
     "AskanceError": "errors",
     "Audit": "jobs.audit",
     "Batch": "models.model",
+    "Coverage": "jobs.cover",
     "DSA": "surprise.dsa",
     "Demo": "jobs.demo",
+    "Fuzzing": "jobs.fuzz",
     "KNN": "surprise.knn",
     "LSA": "surprise.lsa",
     "MDSA": "surprise.mdsa",
     "MLSA": "surprise.mlsa",
     "Model": "models.model",
     "Ranking": "jobs.rank",
+    "Replay": "jobs.replay",
     "Taxonomy": "jobs.taxonomy",
     "TraceStore": "jobs.trace",
     "apfd": "ranking.measures",
     "audit": "jobs.audit",
+    "cover": "jobs.cover",
     "coverage_order": "surprise.buckets",
     "demo": "jobs.demo",
+    "fuzz": "jobs.fuzz",
     "load_model": "models.loading",
     "load_scorer": "runs.scorers",
     "rank": "jobs.rank",
+    "replay": "jobs.replay",
     "surprise_coverage": "surprise.buckets",
     "taxonomy": "jobs.taxonomy",
     "trace": "jobs.trace",

@@ -11,7 +11,8 @@ import typer
 import askance
 from askance.cli import options
 from askance.cli.audit import AuditCommand, audit, taxonomy
-from askance.cli.printing import print_audit, print_ranking
+from askance.cli.fuzz import cover, fuzz, replay
+from askance.cli.printing import print_audit, print_fuzzing, print_ranking
 from askance.cli.rank import rank, trace
 from askance.errors import AskanceError
 
@@ -27,15 +28,20 @@ app.command()(rank)
 app.command()(trace)
 app.command(cls=AuditCommand)(audit)
 app.command()(taxonomy)
+app.command()(cover)
+app.command()(fuzz)
+app.command()(replay)
 
 
 @app.command()
 def demo(out: options.Out = Path("askance-demo"), seed: options.Seed = 0) -> None:
-    """Rank the inputs of a small LSTM on digits, and audit their labels. Needs no network."""
+    """Rank, audit and fuzz a small LSTM and its digits. Needs no network."""
     result = askance.demo(out=out, seed=seed, progress=True)
     print_ranking(result.ranking)
     print()
     print_audit(result.audit)
+    print()
+    print_fuzzing(result.fuzzing)
     print(f"\nStart at {result.out / 'report.html'}")
 
 
@@ -51,7 +57,7 @@ def _program(
         bool, typer.Option("--version", help="Show the version.", callback=_print_version)
     ] = False,
 ) -> None:
-    """Find the inputs that a neural network will get wrong, and the labels that are wrong."""
+    """Find where a neural network, its labels and its tests are wrong."""
 
 
 def main() -> None:

@@ -10,7 +10,7 @@ def flag(panel: str, help: str, *names: str, **settings: Any) -> Any:
     return typer.Option(*names, help=help, rich_help_panel=panel, **settings)
 
 
-MODEL_HELP = "A Hugging Face name or folder, or file.py:function."
+MODEL_HELP = "A Hugging Face name or folder, a Keras file, or file.py:function."
 CLASSES_HELP = "Class names or synset ids in the model's order, in a file; or imagenet."
 
 Inputs = Annotated[
@@ -20,8 +20,12 @@ Inputs = Annotated[
         metavar="INPUTS",
     ),
 ]
+Model = Annotated[str, typer.Option("--model", help=MODEL_HELP, metavar="MODEL")]
+ReferenceSample = Annotated[
+    int | None, typer.Option(help="Use N reference inputs, drawn at random.", metavar="N")
+]
 Out = Annotated[Path, typer.Option(help="The folder to write to.", metavar="DIR")]
-Seed = Annotated[int, typer.Option(help="For samples, intervals and maps.", metavar="N")]
+Seed = Annotated[int, typer.Option(help="For all that is random.", metavar="N")]
 Sample = Annotated[int | None, typer.Option(help="Use N inputs, drawn at random.", metavar="N")]
 Progress = Annotated[bool, typer.Option(help="Show progress and time remaining.")]
 
@@ -57,7 +61,7 @@ Labels = Annotated[
     Path | None, flag("Evaluation", "Labels in a .npy or a table of their own.", metavar="FILE")
 ]
 IdColumn = Annotated[str | None, flag("Columns", "Ids (id; else row numbers).", metavar="NAME")]
-TextColumn = Annotated[str | None, flag("Columns", "Texts to classify (text).", metavar="NAME")]
+TextColumn = Annotated[str | None, flag("Columns", "Texts (text).", metavar="NAME")]
 LabelColumn = Annotated[str | None, flag("Columns", "Right classes (label).", metavar="NAME")]
 QuestionColumn = Annotated[str | None, flag("Columns", "Questions (question).", metavar="NAME")]
 ContextColumn = Annotated[str | None, flag("Columns", "Passages (context).", metavar="NAME")]

@@ -19,9 +19,7 @@ def rank(
     reference: Annotated[
         Path | None, typer.Option(help="The training inputs, for surprise.", metavar="INPUTS")
     ] = None,
-    reference_sample: Annotated[
-        int | None, typer.Option(help="Use N reference inputs, drawn at random.", metavar="N")
-    ] = None,
+    reference_sample: options.ReferenceSample = None,
     sample: options.Sample = None,
     out: options.Out = Path("askance-run"),
     seed: options.Seed = 0,
@@ -81,7 +79,7 @@ def rank(
 
 def trace(
     inputs: options.Inputs,
-    model: Annotated[str, typer.Option("--model", help=options.MODEL_HELP, metavar="MODEL")],
+    model: options.Model,
     sample: options.Sample = None,
     out: options.Out = Path("askance-traces"),
     seed: options.Seed = 0,

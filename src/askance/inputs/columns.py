@@ -8,7 +8,11 @@ from askance.inputs.answers import known_answers, parse_answers
 from askance.inputs.records import Inputs, Question, cell_text, label_text, row_numbers
 from askance.inputs.tables import Row, column_key
 
-_DEFAULT_NAMES = {"answers": ("answers", "answer"), "group": ("group", "title")}
+_DEFAULT_NAMES = {
+    "text": ("text", "smiles"),
+    "answers": ("answers", "answer"),
+    "group": ("group", "title"),
+}
 
 
 @dataclass

@@ -9,6 +9,7 @@ from sklearn.datasets import load_digits
 
 from askance.errors import check_count
 from askance.jobs.audit import Audit, audit
+from askance.jobs.fuzz import Fuzzing, fuzz
 from askance.jobs.rank import Ranking, rank
 from askance.models.digits import train_digit_reader
 from askance.pages.report import write_report
@@ -18,6 +19,7 @@ from askance.runs.folder import make_summary, run_folder, write_run
 # The set is ordered by writer, so the digits after these are in hands that the model never saw.
 _TRAINING_DIGITS = 1000
 _PLANTED_ERRORS = 50
+_FUZZED_DIGITS = 200
 
 
 @dataclass(frozen=True)
@@ -27,12 +29,13 @@ class Demo:
     out: Path
     ranking: Ranking
     audit: Audit
+    fuzzing: Fuzzing
 
 
 def demo(
     *, out: str | os.PathLike[str] = "askance-demo", seed: int = 0, progress: bool = False
 ) -> Demo:
-    """Train an LSTM on scikit-learn's digits, test it, and audit their labels. Needs no network."""
+    """Train an LSTM on scikit-learn's digits, and run every job on them. Needs no network."""
     check_count("--seed", seed, 0)
     digits = load_digits()
     images = (digits.images / 16).astype(np.float32)
@@ -55,12 +58,22 @@ def demo(
         labels[planted] = (labels[planted] + generator.integers(1, 10, len(planted))) % 10
         findings = audit(images, labels=labels, out=folder / "audit", seed=seed, progress=progress)
         found = len(set(findings.ids[: len(planted)]) & set(map(str, planted)))
+        fuzzing = fuzz(
+            images[unseen],
+            sample=_FUZZED_DIGITS,
+            model=model,
+            reference=images[seen],
+            baseline=True,
+            out=folder / "fuzz",
+            seed=seed,
+            progress=progress,
+        )
         content = {
-            "runs": ["rank", "audit"],
+            "runs": ["rank", "audit", "fuzz"],
             "planted": {"count": len(planted), "found": found},
             "settings": {"seed": seed},
             "notes": [],
         }
         write_run(folder, make_summary("demo", content), {})
         write_report(folder)
-    return Demo(folder, ranking, findings)
+    return Demo(folder, ranking, findings, fuzzing)

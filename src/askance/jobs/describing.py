@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from askance.inputs.records import Inputs
 from askance.runs.store import Traced
 
 
@@ -17,6 +18,15 @@ def describe_model(traced: Traced) -> dict[str, Any] | None:
         "pooling": manifest.get("pooling"),
         "window": identity["window"],
         "overlap": identity["overlap"],
+    }
+
+
+def describe_inputs(inputs: Inputs) -> dict[str, Any]:
+    return {
+        "source": inputs.source,
+        "kind": inputs.kind,
+        "count": len(inputs),
+        "sha256": inputs.digest,
     }
 
 

@@ -4,7 +4,14 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from askance.pages import audit_charts, audit_sentences, charts, sentences
+from askance.pages import (
+    audit_charts,
+    audit_sentences,
+    charts,
+    fuzz_charts,
+    fuzz_sentences,
+    sentences,
+)
 from askance.runs.atomic import write_text
 from askance.runs.folder import read_run
 
@@ -26,6 +33,8 @@ def write_report(folder: Path) -> None:
         runs={name: read_run(folder / name)[0] for name in summary.get("runs", [])},
         say=sentences,
         say_audit=audit_sentences,
+        say_fuzz=fuzz_sentences,
+        fuzz_charts=fuzz_charts,
         charts=charts,
         audit_charts=audit_charts,
     )

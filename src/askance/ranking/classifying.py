@@ -52,16 +52,20 @@ def class_count(scores: Array) -> int:
     return max(2, int(scores.shape[1]))
 
 
+def look_like_logits(scores: Array) -> bool:
+    """Scores count as probabilities if every row could be."""
+    sums_to_one = scores.shape[1] == 1 or np.allclose(scores.sum(axis=1), 1, atol=_SUM_TOLERANCE)
+    return not (scores.min() >= 0 and scores.max() <= 1 + 1e-5 and sums_to_one)
+
+
 def read_classified(arrays: Mapping[str, Array], known: Classes) -> Classified:
-    """Scores count as probabilities if every row could be; otherwise, as logits."""
     scores = arrays["scores"]
     if len(known) != (count := class_count(scores)):
         raise AskanceError(
             f"{len(known)} class names were given, but the model scores {count} classes; "
             "give one name for each, in the model's order."
         )
-    sums_to_one = scores.shape[1] == 1 or np.allclose(scores.sum(axis=1), 1, atol=_SUM_TOLERANCE)
-    are_logits = not (scores.min() >= 0 and scores.max() <= 1 + 1e-5 and sums_to_one)
+    are_logits = look_like_logits(scores)
     classes, confidence = np.empty(len(scores), np.intp), np.empty(len(scores))
     for rows in row_blocks(scores):
         chances = probabilities(scores[rows], are_logits)

@@ -1,0 +1,193 @@
+"""The `cover`, `fuzz` and `replay` commands. Each flag is the keyword of the same name."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import askance
+from askance.cli import options
+from askance.cli.options import flag
+from askance.cli.printing import print_coverage, print_fuzzing, print_replay
+
+STILL_FAILS = 1
+
+Inputs = Annotated[
+    Path,
+    typer.Argument(
+        help="A .npy, a .npz with lengths, or a table of texts or SMILES.", metavar="INPUTS"
+    ),
+]
+Kind = Annotated[
+    str | None,
+    typer.Option(
+        "--kind", help="image, series, text or smiles; guessed if left out.", metavar="KIND"
+    ),
+]
+BatchSize = Annotated[int | None, typer.Option(help="Inputs per forward pass.", metavar="N")]
+Oracle = Annotated[str | None, typer.Option(help="Your own oracle.", metavar="FILE.py:FUNCTION")]
+Layer = Annotated[
+    str | None,
+    flag(
+        "Coverage", "NAME[:INDEX][:reverse]; by default the last recurrent layer.", metavar="NAME"
+    ),
+]
+Reference = Annotated[
+    Path | None, flag("Coverage", "Training inputs to calibrate on.", metavar="INPUTS")
+]
+StoredThresholds = Annotated[
+    Path | None, flag("Coverage", "Measure as this earlier run did.", metavar="RUN")
+]
+Criteria = Annotated[
+    str | None,
+    flag(
+        "Coverage",
+        "Any of neuron, cell, gate, sequence, boundary, stepwise and temporal.",
+        metavar="NAMES",
+    ),
+]
+CellThreshold = Annotated[
+    float | None, flag("Coverage", "For the change in the state.", metavar="X")
+]
+GateThreshold = Annotated[float | None, flag("Coverage", "For the gate's mean.", metavar="X")]
+StepwiseThreshold = Annotated[
+    float | None, flag("Coverage", "For a change at the edge of training.", metavar="X")
+]
+BoundaryThresholds = Annotated[
+    tuple[float, float] | None, flag("Coverage", "For the gate's extremes.", metavar="LO HI")
+]
+Symbols = Annotated[int | None, flag("Coverage", "Symbols in a sequence's words (2).", metavar="K")]
+SequenceWindow = Annotated[
+    tuple[int, int] | None, flag("Coverage", "First and last step (the last five).", metavar="A B")
+]
+TemporalWindow = Annotated[
+    tuple[int, int] | None, flag("Coverage", "First and last step (all).", metavar="A B")
+]
+State = Annotated[str | None, flag("Coverage", "The state to watch (h).", metavar="h|c")]
+Gate = Annotated[str | None, flag("Coverage", "The gate to watch (f).", metavar="f|i|o")]
+Variant = Annotated[
+    str | None, flag("Coverage", "Follow testRNN's papers, or its code.", metavar="papers|code")
+]
+Vocabulary = Annotated[
+    Path | None, flag("Texts", "Token ids as JSON, or one token a line.", metavar="FILE")
+]
+Steps = Annotated[int | None, flag("Texts", "Tokens that the model takes.", metavar="N")]
+Padding = Annotated[
+    str | None,
+    flag("Texts", "The side to pad; left unless the model takes lengths.", metavar="left|right"),
+]
+
+
+def cover(
+    inputs: Inputs,
+    model: options.Model,
+    kind: Kind = None,
+    sample: options.Sample = None,
+    batch_size: BatchSize = None,
+    out: options.Out = Path("askance-cover"),
+    seed: options.Seed = 0,
+    layer: Layer = None,
+    reference: Reference = None,
+    reference_sample: options.ReferenceSample = None,
+    thresholds: StoredThresholds = None,
+    criteria: Criteria = None,
+    cell_threshold: CellThreshold = None,
+    gate_threshold: GateThreshold = None,
+    stepwise_threshold: StepwiseThreshold = None,
+    boundary_thresholds: BoundaryThresholds = None,
+    symbols: Symbols = None,
+    sequence_window: SequenceWindow = None,
+    temporal_window: TemporalWindow = None,
+    state: State = None,
+    gate: Gate = None,
+    variant: Variant = None,
+    vocabulary: Vocabulary = None,
+    steps: Steps = None,
+    padding: Padding = None,
+    id: options.IdColumn = None,
+    text: options.TextColumn = None,
+) -> None:
+    """Measure how much of a recurrent layer's behaviour the inputs exercise."""
+    print_coverage(askance.cover(**locals()))
+
+
+def fuzz(
+    inputs: Inputs,
+    model: options.Model,
+    kind: Kind = None,
+    sample: options.Sample = None,
+    batch_size: BatchSize = None,
+    out: options.Out = Path("askance-fuzz"),
+    seed: options.Seed = 0,
+    progress: options.Progress = True,
+    mutator: Annotated[
+        str | None, typer.Option(help="Your own mutator.", metavar="FILE.py:FUNCTION")
+    ] = None,
+    oracle: Oracle = None,
+    norm: Annotated[str, flag("Search", "How distance is measured.", metavar="linf|l2")] = "linf",
+    radius: Annotated[
+        float | None, flag("Search", "How far a mutant may lie from its original.", metavar="R")
+    ] = None,
+    relative: Annotated[
+        bool, flag("Search", "The radius is in each feature's standard deviations.", "--relative")
+    ] = False,
+    range: Annotated[
+        tuple[float, float] | None,
+        flag("Search", "The valid values (0 to 1 for float images).", metavar="LO HI"),
+    ] = None,
+    task: Annotated[
+        str | None, flag("Search", "What the outputs mean.", metavar="classify|regress")
+    ] = None,
+    tolerance: Annotated[
+        str | None,
+        flag("Search", "The gap at which a value fails; one, or one per output.", metavar="X"),
+    ] = None,
+    budget: Annotated[
+        int | None, flag("Search", "Evaluations for the whole run (50 per original).", metavar="N")
+    ] = None,
+    strategy: Annotated[
+        str, flag("Search", "auto, paper, random, gradient or coverage.", metavar="NAME")
+    ] = "auto",
+    goal: Annotated[
+        str | None, flag("Search", "Stop at this coverage: 0.9, or cell=0.9.", metavar="SHARE")
+    ] = None,
+    baseline: Annotated[
+        bool, flag("Search", "Also run random mutation, on a budget of its own.", "--baseline")
+    ] = False,
+    layer: Layer = None,
+    reference: Reference = None,
+    reference_sample: options.ReferenceSample = None,
+    thresholds: StoredThresholds = None,
+    criteria: Criteria = None,
+    cell_threshold: CellThreshold = None,
+    gate_threshold: GateThreshold = None,
+    stepwise_threshold: StepwiseThreshold = None,
+    boundary_thresholds: BoundaryThresholds = None,
+    symbols: Symbols = None,
+    sequence_window: SequenceWindow = None,
+    temporal_window: TemporalWindow = None,
+    state: State = None,
+    gate: Gate = None,
+    variant: Variant = None,
+    vocabulary: Vocabulary = None,
+    steps: Steps = None,
+    padding: Padding = None,
+    id: options.IdColumn = None,
+    text: options.TextColumn = None,
+) -> None:
+    """Search near the inputs for ones that change the model's prediction."""
+    print_fuzzing(askance.fuzz(**locals()))
+
+
+def replay(
+    run: Annotated[Path, typer.Argument(help="The --out folder of askance fuzz.", metavar="RUN")],
+    model: options.Model,
+    oracle: Oracle = None,
+    vocabulary: Vocabulary = None,
+    out: options.Out = Path("askance-replay"),
+    seed: options.Seed = 0,
+) -> None:
+    """Try stored failures on a model. Exits with 1 if any still fails."""
+    result = askance.replay(**locals())
+    print_replay(result)
+    raise typer.Exit(STILL_FAILS if any(result.still_fails) else 0)

@@ -1,0 +1,1 @@
+"""Coverage criteria over a recurrent layer's signals, and minimal suites."""

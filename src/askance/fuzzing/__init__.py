@@ -1,0 +1,1 @@
+"""Mutators, oracles and search strategies, under one driver."""

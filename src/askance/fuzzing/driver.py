@@ -1,0 +1,259 @@
+"""The one way to the model for every strategy.
+
+It counts the budget, enforces the radius, tallies coverage, and rechecks and shrinks failures.
+"""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from typing import Any, Protocol
+
+import numpy as np
+
+from askance.arrays import Array, blocks
+from askance.coverage.observation import Observation
+from askance.coverage.tally import Tally
+from askance.fuzzing.oracles import Oracle
+from askance.fuzzing.space import Space
+
+# A failure must clear the oracle by this much, a hundred times what batching moves a float32 model.
+SAFE_MARGIN = 1e-3
+# The search leaves this many evaluations per failure for shrinking, up to a tenth of the budget.
+_SHRINK_EVALUATIONS, _SHRINK_SHARE = 7, 0.1
+
+
+class Runs(Protocol):
+    differentiable: bool
+
+    def run(
+        self, items: Any, lengths: Array | None, *, observe: bool = ..., slopes: Any = ...
+    ) -> Any: ...
+
+
+@dataclass(frozen=True)
+class Tests:
+    """Evaluated inputs. `rows` says which of those offered they are."""
+
+    rows: Array
+    owners: Array
+    inputs: Array
+    margins: Array
+    observation: Observation | None
+    gradients: Array | None = None
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, rows: Array) -> "Tests":
+        parts: Any = (None if part is None else part[rows] for part in vars(self).values())
+        return Tests(*parts)
+
+    @classmethod
+    def joined(cls, parts: list["Tests"]) -> "Tests":
+        def join(values: tuple[Any, ...]) -> Any:
+            if any(value is None for value in values):
+                return None
+            return (Observation.joined if isinstance(values[0], Observation) else np.concatenate)(
+                values
+            )
+
+        return cls(*map(join, zip(*(vars(part).values() for part in parts), strict=True)))
+
+
+@dataclass(frozen=True)
+class Failure:
+    owner: int
+    input: Any
+    outputs: Array
+    distance: float
+    found_by: str
+
+
+@dataclass
+class Phase:
+    """What one way of searching spent and was first to find."""
+
+    evaluations: int = 0
+    mutants: int = 0
+    adversarial: int = 0
+    originals_broken: int = 0
+    new_conditions: int = 0
+
+
+@dataclass
+class Driver:
+    subject: Runs
+    space: Space
+    oracle: Oracle
+    before: Array  # the originals' outputs
+    observation: Observation | None  # and their signals
+    tally: Tally | None
+    budget: int
+    spent: int
+    batch_size: int
+    generator: np.random.Generator
+    goal: Mapping[str, float] = field(default_factory=dict)
+    mutator: Callable[[Any, np.random.Generator], Any] | None = None
+    advance: Callable[[int], None] = lambda _: None
+
+    def __post_init__(self) -> None:
+        rows = np.arange(len(self.before))
+        self.margins = self.oracle.margins(self.before, self.before)
+        # The originals, and every mutant that was first to meet a condition.
+        self.corpus = [Tests(rows, rows, self.space.originals, self.margins, self.observation)]
+        self.failures: dict[int, Failure] = {}
+        self.broken = np.zeros(len(rows), bool)
+        self.phases: dict[str, Phase] = {}
+        self.distances, self.adversarial = [np.empty(0)], [np.empty(0, bool)]
+        self.watchers: list[Callable[[Tests], None]] = []  # each is shown every mutant
+        self.unstable = 0  # failures that did not survive their recheck
+        self._phase, self._phase_end = "", self.budget
+        if self.tally is not None and self.observation is not None:
+            self.tally.add(self.observation)
+
+    def begin(self, phase: str, share: float = 1.0) -> None:
+        """Book what follows to `phase`, and allow it that share of what is left."""
+        self._phase, self._phase_end = phase, self.budget
+        self.phases.setdefault(phase, Phase())
+        if share < 1:
+            self._phase_end = self.spent + int(share * self.left)
+
+    @property
+    def goal_reached(self) -> bool:
+        coverage = self.tally.coverage() if self.tally and self.goal else {}
+        return bool(self.goal) and all(coverage[n] >= share for n, share in self.goal.items())
+
+    @property
+    def left(self) -> int:
+        """Evaluations that the current phase may still spend."""
+        reserve = min(_SHRINK_EVALUATIONS * len(self.failures), int(_SHRINK_SHARE * self.budget))
+        end = min(self._phase_end, self.budget - reserve * (self.space.radius > 0))
+        return 0 if self.goal_reached else max(end - self.spent, 0)
+
+    def mutate(self, owners: Array, parents: Array) -> Any:
+        if self.mutator is None:
+            return self.space.mutate(owners, parents, self.generator)
+        return [self.mutator(parent, self.generator) for parent in parents.copy()]
+
+    def nudge(self, owners: Array, parents: Array) -> Any:
+        """Mutate, keeping most of each parent: a whole mutation would undo what it had gained."""
+        mutants = self.mutate(owners, parents)
+        if self.mutator is not None or parents.dtype == object:
+            return mutants
+        shares = self.generator.uniform(0.1, 0.6, (len(parents), *(1,) * (parents.ndim - 1)))
+        return np.where(self.generator.random(parents.shape) < shares, mutants, parents)
+
+    def test(
+        self,
+        owners: Array,
+        inputs: Any,
+        slopes: Callable[[Array, Array], Array] | None = None,
+        *,
+        counts: bool = True,
+    ) -> Tests | None:
+        """Evaluate as many of `inputs` as are admissible and affordable; None if that is none.
+
+        With `slopes(rows, outputs)`, gradients are taken too. An input that does not `count` is
+        only a step on the way to a mutant.
+        """
+        inputs, distances = self.space.admit(owners, inputs)
+        usable = np.isfinite(distances)
+        changed = (inputs != self.space.originals[owners]).reshape(len(owners), -1).any(axis=1)
+        waiting, done = np.flatnonzero(usable if slopes else usable & changed), []
+        cost, phase, started = 1 if slopes is None else 2, self.phases[self._phase], self.spent
+        # One more for each, since any of them may need a recheck.
+        while size := min(
+            len(waiting),
+            self.batch_size,
+            self.left // cost,
+            (self.budget - self.spent) // (cost + 1),
+        ):
+            rows, waiting = waiting[:size], waiting[size:]
+            own = None if slopes is None else lambda outputs, rows=rows: slopes(rows, outputs)
+            seen, margins = self._run(owners[rows], inputs[rows], observe=counts, slopes=own)
+            tests = Tests(
+                rows, owners[rows], inputs[rows], margins, seen.observation, seen.gradients
+            )
+            if counts and (mutants := np.flatnonzero(changed[rows])).size:
+                self._record(tests[mutants], distances[rows][mutants])
+            done.append(tests)
+        phase.evaluations += self.spent - started
+        return Tests.joined(done) if len(done) > 1 else next(iter(done), None)
+
+    def _run(
+        self, owners: Array, inputs: Array, *, observe: bool = False, slopes: Any = None
+    ) -> tuple[Any, Array]:
+        lengths = None if self.space.lengths is None else self.space.lengths[owners]
+        items = inputs.tolist() if inputs.dtype == object else inputs
+        seen = self.subject.run(items, lengths, observe=observe, slopes=slopes)
+        cost = len(owners) * (1 if seen.gradients is None else 2)
+        self.spent += cost
+        self.advance(cost)
+        # A mutant that drives the output to NaN has certainly broken the model.
+        margins = self.oracle.margins(self.before[owners], seen.outputs)
+        return seen, np.where(np.isnan(margins), np.inf, margins)
+
+    def _record(self, tests: Tests, distances: Array) -> None:
+        phase = self.phases[self._phase]
+        phase.mutants += len(tests)
+        phase.adversarial += int((tests.margins > 0).sum())
+        self.distances.append(distances)
+        self.adversarial.append(tests.margins > 0)
+        if self.tally is not None and tests.observation is not None:
+            unmet = sum(int((hits == 0).sum()) for hits in self.tally.hits.values())
+            if len(pioneers := self.tally.add(tests.observation)):
+                self.corpus.append(replace(tests[pioneers], gradients=None))
+                phase.new_conditions += unmet - sum(
+                    int((h == 0).sum()) for h in self.tally.hits.values()
+                )
+        for watcher in self.watchers:
+            watcher(tests)
+        for row in np.flatnonzero((tests.margins >= SAFE_MARGIN) & ~self.broken[tests.owners]):
+            if not self.broken[owner := int(tests.owners[row])]:
+                found = Failure(
+                    owner, tests.inputs[row], self.before[owner], float(distances[row]), self._phase
+                )
+                self.broken[owner] = self._recheck(found)
+                phase.originals_broken += int(self.broken[owner])
+
+    def _recheck(self, failure: Failure) -> bool:
+        """Keep a failure only if it fails alone as well."""
+        inputs = np.array([failure.input], self.space.originals.dtype)
+        seen, margins = self._run(np.array([failure.owner]), inputs)
+        if not (holds := bool(margins[0] >= SAFE_MARGIN)):
+            self.unstable += 1
+        else:
+            self.failures[failure.owner] = replace(
+                failure, input=inputs[0], outputs=seen.outputs[0]
+            )
+        return holds
+
+    def shrink(self) -> None:
+        """Move the failures towards their originals, all in step, while the budget lasts."""
+        spent, nearest = self.spent, dict[int, Failure]()
+        shrinkers = {owner: self.space.shrink(owner, f.input) for owner, f in self.failures.items()}
+        verdicts: dict[int, Any] = dict.fromkeys(shrinkers)
+        while verdicts:
+            offers = {}
+            for owner, failed in list(verdicts.items())[
+                : max(self.budget - self.spent - len(nearest), 0) // 2
+            ]:
+                with suppress(StopIteration):
+                    offers[owner] = shrinkers[owner].send(failed)
+                del verdicts[owner]
+            if not offers and self.budget - self.spent - len(nearest) < 2:
+                break
+            for part in blocks(len(offers), self.batch_size):
+                owners = np.array(list(offers)[part])
+                inputs, distances = self.space.admit(owners, list(offers.values())[part])
+                fails = (self._run(owners, inputs)[1] >= 2 * SAFE_MARGIN) & np.isfinite(distances)
+                verdicts |= zip(owners.tolist(), fails.tolist(), strict=True)
+                for row in np.flatnonzero(fails):
+                    failure = nearest.get(owners[row], self.failures[owners[row]])
+                    if distances[row] < failure.distance:
+                        nearest[failure.owner] = replace(
+                            failure, input=inputs[row], distance=float(distances[row])
+                        )
+        for failure in nearest.values():
+            self._recheck(failure)
+        self.phases["shrinking"] = Phase(evaluations=self.spent - spent)

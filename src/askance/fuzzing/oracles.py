@@ -1,0 +1,123 @@
+"""Oracles: whether a model tells a mutant from its original. No ground truth is used."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from askance.arrays import Array
+from askance.errors import AskanceError
+
+_LEAST_PROBABILITY = 1e-37
+
+
+class Oracle(Protocol):
+    """All arguments are rows × outputs: `before` of the originals, `after` of their mutants."""
+
+    def margins(self, before: Array, after: Array) -> Array:
+        """Above 0 for a failure, and the higher the clearer."""
+
+    def slopes(self, before: Array, after: Array, aim: Array | None = None) -> Array:
+        """The margin's gradient by `after`. `aim` picks, per row, one of the ways to fail."""
+
+    def describe(self, outputs: Array) -> list[str]: ...
+
+
+@dataclass(frozen=True)
+class ClassOracle:
+    """Fails on another class. The margin is in logits."""
+
+    are_logits: bool
+    names: list[str]
+
+    def margins(self, before: Array, after: Array) -> Array:
+        own, others = self._split(before, after)
+        return np.asarray(others.max(axis=1) - self._logits(after)[own])
+
+    def slopes(self, before: Array, after: Array, aim: Array | None = None) -> Array:
+        own, others = self._split(before, after)
+        rivals = others.argmax(axis=1)
+        if aim is not None:  # the original's runner-up, its third choice, and so on
+            ranks = 1 + aim % min(others.shape[1] - 1, 4)
+            rivals = np.argsort(-self._logits(before), axis=1)[np.arange(len(aim)), ranks]
+        return self._by_output(
+            (np.arange(own.shape[1]) == rivals[:, None]) - own.astype(float), after
+        )
+
+    def loss_slopes(self, before: Array, after: Array) -> Array:
+        """The gradient of the cross-entropy against the original's predicted class."""
+        own, logits = self._split(before, after)[0], self._logits(after)
+        others = np.exp(logits - np.logaddexp.reduce(logits, axis=1, keepdims=True)) * ~own
+        return self._by_output(others - own * others.sum(axis=1, keepdims=True), after)
+
+    def describe(self, outputs: Array) -> list[str]:
+        return [self.names[number] for number in self._logits(outputs).argmax(axis=1).tolist()]
+
+    def _logits(self, outputs: Array) -> Array:
+        values = outputs.astype(np.float64)
+        if values.shape[1] == 1:
+            values = np.hstack([np.zeros_like(values) if self.are_logits else 1 - values, values])
+        return (
+            np.maximum(values, -1e30)
+            if self.are_logits
+            else np.log(np.maximum(values, _LEAST_PROBABILITY))
+        )
+
+    def _split(self, before: Array, after: Array) -> tuple[Array, Array]:
+        logits = self._logits(after)
+        own = np.arange(logits.shape[1]) == self._logits(before).argmax(axis=1)[:, None]
+        return own, np.where(own, -np.inf, logits)
+
+    def _by_output(self, by_logit: Array, after: Array) -> Array:
+        if after.shape[1] == 1:  # only the direction matters
+            return np.asarray(np.sign(by_logit[:, 1:]))
+        slopes = by_logit if self.are_logits else by_logit / np.maximum(after, _LEAST_PROBABILITY)
+        return np.asarray(slopes)
+
+
+@dataclass(frozen=True)
+class ValueOracle:
+    """Fails when any output moves by its tolerance or more. The margin is in tolerances."""
+
+    tolerances: Array
+
+    def margins(self, before: Array, after: Array) -> Array:
+        gaps = np.abs(after.astype(np.float64) - before) / self.tolerances
+        return np.asarray(gaps.max(axis=1) - np.nextafter(1, 0))
+
+    def slopes(self, before: Array, after: Array, aim: Array | None = None) -> Array:
+        gaps, rows = (after - before) / self.tolerances, np.arange(len(after))
+        outputs = np.abs(gaps).argmax(axis=1)
+        signs = np.where(gaps[rows, outputs] < 0, -1, 1)
+        if aim is not None:
+            outputs, signs = aim // 2 % gaps.shape[1], 2 * (aim % 2) - 1
+        slopes = np.zeros_like(gaps)
+        slopes[rows, outputs] = signs
+        return np.asarray(slopes)
+
+    def describe(self, outputs: Array) -> list[str]:
+        return [" ".join(f"{value:.4g}" for value in row) for row in outputs.tolist()]
+
+
+@dataclass(frozen=True)
+class OwnOracle:
+    """The user's verdicts, with the built-in oracle to guide the search between them."""
+
+    verdicts: Callable[[Array, Array], object]
+    guide: Oracle
+
+    def margins(self, before: Array, after: Array) -> Array:
+        fails = np.asarray(self.verdicts(before, after))
+        if fails.shape != (len(after),):
+            raise AskanceError(
+                f"The oracle returned shape {fails.shape} for {len(after)} mutants; "
+                "return one true or false for each."
+            )
+        return np.where(fails, 1, np.arctan(self.guide.margins(before, after)) - 2)
+
+    def slopes(self, before: Array, after: Array, aim: Array | None = None) -> Array:
+        return self.guide.slopes(before, after, aim)
+
+    def describe(self, outputs: Array) -> list[str]:
+        return self.guide.describe(outputs)

@@ -1,0 +1,133 @@
+"""A fuzz run's files, and what its report shows beyond the summary."""
+
+from difflib import SequenceMatcher
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from askance.arrays import Array
+from askance.fuzzing.driver import Driver, Failure
+from askance.jobs.previews import array_preview, molecule_preview
+from askance.runs.failures import StoredFailures, save_failures
+from askance.runs.folder import write_table
+
+_SHOWN_FAILURES, _RADIUS_POINTS, _WORDS_AROUND = 24, 20, 8
+
+
+def nearest_first(driver: Driver) -> list[Failure]:
+    return sorted(driver.failures.values(), key=lambda failure: (failure.distance, failure.owner))
+
+
+def stored_failures(driver: Driver, ids: list[str], settings: dict[str, Any]) -> StoredFailures:
+    failures, space = nearest_first(driver), driver.space
+    owners = np.array([failure.owner for failure in failures], int)
+    originals = space.originals[owners]
+    inputs = np.array([failure.input for failure in failures], originals.dtype).reshape(
+        originals.shape
+    )
+    lengths = None if space.lengths is None else space.lengths[owners]
+    return StoredFailures([ids[owner] for owner in owners], originals, inputs, lengths, settings)
+
+
+def write_failures(folder: Path, driver: Driver, stored: StoredFailures) -> dict[str, list[Any]]:
+    """Returns the columns of `failures.csv`."""
+    failures, width = nearest_first(driver), driver.before.shape[1]
+    columns: dict[str, list[Any]] = {
+        "original": stored.ids,
+        "before": driver.oracle.describe(driver.before[[failure.owner for failure in failures]]),
+        "after": driver.oracle.describe(
+            np.reshape([failure.outputs for failure in failures], (-1, width))
+        ),
+        "distance": [failure.distance for failure in failures],
+        "found_by": [failure.found_by for failure in failures],
+    }
+    if stored.inputs.dtype == object:
+        columns |= {"original_text": stored.originals.tolist(), "mutant": stored.inputs.tolist()}
+    elif stored.inputs.ndim == 3:
+        moves = stored.inputs.astype(float) - stored.originals
+        columns["testrnn_distance"] = [
+            float(np.linalg.norm(m, 2) / max(int(np.count_nonzero(m)), 1)) for m in moves
+        ]
+    save_failures(folder, stored)
+    write_table(folder / "failures.csv", columns)
+    return columns
+
+
+def by_radius(driver: Driver) -> dict[str, list[Any]] | None:
+    """What the run would have shown had it kept only the mutants within each smaller radius."""
+    distances, adversarial = np.concatenate(driver.distances), np.concatenate(driver.adversarial)
+    if not distances.any():
+        return None
+    radii = np.linspace(0, max(driver.space.radius, distances.max()), _RADIUS_POINTS + 1)[1:]
+    failing = np.array([failure.distance for failure in driver.failures.values()])
+
+    def mean(values: Array) -> float | None:
+        return float(values.mean()) if values.size else None
+
+    return {
+        "radius": radii.tolist(),
+        "adversarial_rate": [mean(adversarial[distances <= radius]) for radius in radii],
+        "mean_perturbation": [
+            mean(distances[adversarial & (distances <= radius)]) for radius in radii
+        ],
+        "originals_broken": [int((failing <= radius).sum()) for radius in radii],
+    }
+
+
+def failure_cards(
+    stored: StoredFailures, columns: dict[str, list[Any]], kind: str
+) -> list[dict[str, Any]]:
+    cards = []
+    for row in range(min(len(stored.ids), _SHOWN_FAILURES)):
+        card = {
+            name: columns[name][row]
+            for name in ("original", "before", "after", "distance", "found_by")
+        }
+        pair = stored.originals[row], stored.inputs[row]
+        if kind == "text":
+            card["words"] = _word_differences(*(text.split() for text in pair))
+        elif kind == "smiles":
+            card["panels"] = list(map(molecule_preview, pair))
+        else:
+            steps = None if stored.lengths is None else stored.lengths[row]
+            original, mutant = (np.squeeze(values[:steps]).astype(float) for values in pair)
+            if kind == "series":
+                card["series"] = _most_changed(original, mutant)
+            else:
+                card["panels"] = [
+                    array_preview(v, 192) for v in (original, mutant, mutant - original)
+                ]
+        cards.append(card)
+    return cards
+
+
+def _most_changed(original: Array, mutant: Array) -> dict[str, Any]:
+    before, after = (
+        np.atleast_1d(values).reshape(len(np.atleast_1d(values)), -1)
+        for values in (original, mutant)
+    )
+    features = np.sort(np.argsort(-np.abs(after - before).sum(axis=0), kind="stable")[:3])
+    shown = {"original": before, "mutant": after}
+    return {
+        "features": features.tolist(),
+        **{name: v[-400:, features].T.tolist() for name, v in shown.items()},
+    }
+
+
+def _word_differences(before: list[str], after: list[str]) -> list[tuple[str, str]]:
+    """Pieces marked "same", "del" or "ins", with long unchanged stretches cut short."""
+    pieces = []
+    for change, a, b, c, d in SequenceMatcher(None, before, after, autojunk=False).get_opcodes():
+        if change != "equal":
+            pieces += [("del", " ".join(before[a:b])), ("ins", " ".join(after[c:d]))]
+        elif b - a > 3 * _WORDS_AROUND:
+            pieces.append(
+                (
+                    "same",
+                    " ".join([*before[a : a + _WORDS_AROUND], "…", *before[b - _WORDS_AROUND : b]]),
+                )
+            )
+        else:
+            pieces.append(("same", " ".join(before[a:b])))
+    return [piece for piece in pieces if piece[1]]

@@ -1,0 +1,168 @@
+"""Readying a model and its inputs for `cover`, `fuzz` and `replay`."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from torch import nn
+
+from askance.arrays import Array, blocks
+from askance.coverage.observation import Observation
+from askance.errors import AskanceError, check_count, choose, listing
+from askance.fuzzing.molecules import parse_molecule
+from askance.inputs.images import open_image
+from askance.inputs.records import Inputs
+from askance.inputs.vocabulary import Vocabulary, read_token_ids
+from askance.models.calling import lengths_parameter
+from askance.models.fingerprint import model_digest
+from askance.models.loading import load
+from askance.models.model import Model
+from askance.models.subject import Subject
+from askance.models.tokens import TokenEncoder
+
+KINDS = ("image", "series", "text", "smiles")
+_LONGEST_TEXT = 500
+_BATCH_STEPS, _BATCH_ROWS = 1 << 15, 256
+
+
+@dataclass
+class Testbed:
+    """A model with the encoder that its inputs need."""
+
+    model: Model
+    kind: str
+    description: dict[str, Any]
+    batch_size: int
+    notes: list[str] = field(default_factory=list)
+
+    def fits(self, text: str) -> bool:
+        return not isinstance(self.model.encode, TokenEncoder) or self.model.encode.fits(text)
+
+    def usable(self, inputs: Inputs) -> Inputs:
+        """Pictures as arrays; and molecules that the model can take whole."""
+        items = inputs.items_at(np.arange(len(inputs)))
+        if (inputs.kind == "text") != (self.kind in ("text", "smiles")):
+            raise AskanceError(f"{inputs.source} does not hold inputs of the kind {self.kind}.")
+        if inputs.kind == "image":
+            pictures = [np.asarray(open_image(path)) for path in items]
+            if self.model.encode is not None or len({picture.shape for picture in pictures}) > 1:
+                raise AskanceError(
+                    "A folder of images suits only a bare module, and one size; save the images "
+                    "as a .npy, in the form that the model takes."
+                )
+            return replace(
+                inputs, kind="array", items=np.moveaxis(np.array(pictures, np.float32) / 255, -1, 1)
+            )
+        if self.kind == "smiles":
+            good = np.array(
+                [self.fits(text) and parse_molecule(text) is not None for text in items]
+            )
+            if not good.any():
+                raise AskanceError(
+                    f"{inputs.source} holds no SMILES that the model can take; check --text."
+                )
+            if bad := [inputs.ids[row] for row in np.flatnonzero(~good)]:
+                self.notes.append(
+                    f"Left out {len(bad):,} of {inputs.source} that are no molecule, too long or "
+                    f"outside the vocabulary: {listing(bad)}."
+                )
+            return inputs.take(np.flatnonzero(good))
+        return inputs
+
+    def run_all(
+        self, subject: Subject, inputs: Inputs, observe: bool = True
+    ) -> tuple[Array, Observation | None]:
+        seen = []
+        for part in blocks(len(inputs), self.batch_size):
+            rows = np.arange(part.start, part.stop)
+            lengths = None if inputs.lengths is None else inputs.lengths[rows]
+            seen.append(subject.run(inputs.items_at(rows), lengths, observe=observe))
+        if len({part.outputs.shape[1] for part in seen}) > 1:
+            raise AskanceError("The model's output changes in size; have decode pick a fixed part.")
+        parts = [part.observation for part in seen if part.observation is not None]
+        return np.concatenate([part.outputs for part in seen]), Observation.joined(
+            parts
+        ) if parts else None
+
+    def encoder_settings(self) -> dict[str, Any]:
+        if not isinstance(encoder := self.model.encode, TokenEncoder):
+            return {}
+        padding = "left" if encoder.pads_left else "right"
+        return {"vocabulary": encoder.vocabulary.ids, "steps": encoder.steps, "padding": padding}
+
+
+def make_testbed(
+    given: Any,
+    inputs: Inputs,
+    *,
+    kind: str | None,
+    task: str | None,
+    vocabulary: Any = None,
+    steps: int | None = None,
+    padding: str | None = None,
+    batch_size: int | None = None,
+) -> Testbed:
+    check_count("--steps", steps)
+    check_count("--batch-size", batch_size)
+    if inputs.kind == "qa":
+        raise AskanceError(f"{inputs.source} holds questions; give texts, SMILES or arrays.")
+    loaded = load(given)
+    model = loaded.adapted(inputs, None, None, False)
+    ids = None if vocabulary is None else read_token_ids(vocabulary)
+    kind = _guess_kind(inputs, ids) if kind is None else choose("--kind", kind, KINDS)
+    encode, longest = model.encode, 1
+    if inputs.kind == "text" and encode is None:
+        if ids is None:
+            raise AskanceError(
+                "This model takes token ids; pass --vocabulary, or give it an encode."
+            )
+        encode = _token_encoder(model.module, inputs, ids, kind == "smiles", steps, padding)
+        longest = encode.steps
+    elif isinstance(inputs.items, np.ndarray) and inputs.items.ndim > 1:
+        longest = inputs.items.shape[1]
+    task = model.task if task is None else choose("--task", task, ("classify", "regress"))
+    description = {"name": loaded.name, "sha256": model_digest(model, loaded.code), "task": task}
+    return Testbed(
+        Model(model.module, task=task, encode=encode, decode=model.decode, classes=model.classes),
+        kind,
+        description,
+        batch_size or int(np.clip(_BATCH_STEPS // longest, 8, _BATCH_ROWS)),
+        list(inputs.notes),
+    )
+
+
+def _guess_kind(inputs: Inputs, ids: dict[str, int] | None) -> str:
+    if inputs.kind == "text":
+        letters = ids and all(len(token) == 1 or token[0] in "<[" for token in ids)
+        return "smiles" if letters else "text"
+    values = inputs.items
+    if isinstance(values, np.ndarray) and values.dtype != np.uint8:
+        return "image" if values.min() >= 0 and values.max() <= 1 else "series"
+    return "image"
+
+
+def _token_encoder(
+    module: nn.Module,
+    inputs: Inputs,
+    ids: dict[str, int],
+    by_character: bool,
+    steps: int | None,
+    padding: str | None,
+) -> TokenEncoder:
+    tables = [layer for layer in module.modules() if isinstance(layer, nn.Embedding)]
+    if tables:  # a word index often lists more words than the model was given
+        ids = {token: number for token, number in ids.items() if number < tables[0].num_embeddings}
+    vocabulary = Vocabulary(ids, by_character)
+    counts = [len(vocabulary.tokens(text)) for text in inputs.items_at(np.arange(len(inputs)))]
+    if not any(counts):
+        raise AskanceError(f"No word of {inputs.source} is in the vocabulary; check --vocabulary.")
+    # Room for a mutant to be longer than any original.
+    steps = (
+        steps
+        or getattr(module, "input_steps", None)
+        or min(max(counts) * 5 // 4 + 1, _LONGEST_TEXT)
+    )
+    usual = "right" if lengths_parameter(module.forward) else "left"
+    return TokenEncoder(
+        vocabulary, steps, choose("--padding", padding or usual, ("left", "right")) == "left"
+    )

@@ -1,0 +1,56 @@
+"""The equations of one recurrent layer in one direction, in PyTorch's order of gates."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+from torch.nn.functional import linear
+
+_GATES = {"lstm": "ifgo", "gru": "rzn", "rnn": "n"}
+
+
+@dataclass(frozen=True)
+class Cell:
+    kind: str  # "lstm", "gru" or "rnn"
+    input_weights: Tensor
+    hidden_weights: Tensor
+    input_bias: Tensor | None = None
+    hidden_bias: Tensor | None = None
+    projection: Tensor | None = None
+    squash: Callable[[Tensor], Tensor] = torch.sigmoid
+    activation: Callable[[Tensor], Tensor] = torch.tanh
+    resets_after: bool = True  # older Keras GRUs reset the state before multiplying it
+
+    def gate(self, name: str, inputs: Tensor, previous: Tensor) -> Tensor:
+        """One gate at every step at once, which needs no loop when the states are known."""
+        units = len(self.input_weights) // len(_GATES[self.kind])
+        rows = slice(start := _GATES[self.kind].index(name) * units, start + units)
+
+        def part(values: Tensor, weights: Tensor, bias: Tensor | None) -> Tensor:
+            return linear(values, weights[rows], None if bias is None else bias[rows])
+
+        total = part(inputs, self.input_weights, self.input_bias)
+        if self.kind == "gru" and name == "n":
+            reset = self.gate("r", inputs, previous)
+            if self.resets_after:
+                total = total + reset * part(previous, self.hidden_weights, self.hidden_bias)
+            else:
+                total = total + part(reset * previous, self.hidden_weights, self.hidden_bias)
+        else:
+            total = total + part(previous, self.hidden_weights, self.hidden_bias)
+        return self.activation(total) if name in "gn" else self.squash(total)
+
+    def step(self, inputs: Tensor, hidden: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
+        """The next hidden and cell state. A cell with no memory hands `memory` back."""
+        if self.kind == "rnn":
+            return self.gate("n", inputs, hidden), memory
+        if self.kind == "gru":
+            return torch.lerp(
+                self.gate("n", inputs, hidden), hidden, self.gate("z", inputs, hidden)
+            ), memory
+        total = linear(inputs, self.input_weights, self.input_bias)
+        i, f, g, o = (total + linear(hidden, self.hidden_weights, self.hidden_bias)).chunk(4, -1)
+        memory = self.squash(f) * memory + self.squash(i) * self.activation(g)
+        hidden = self.squash(o) * self.activation(memory)
+        return hidden if self.projection is None else linear(hidden, self.projection), memory

@@ -1,0 +1,1 @@
+"""Keras files as PyTorch modules, without Keras or TensorFlow."""

@@ -1,0 +1,94 @@
+"""The configuration and weights in a Keras `.h5` or `.keras` file."""
+
+import io
+import json
+import re
+import zipfile
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from askance.arrays import Array
+from askance.errors import AskanceError
+
+# Where a `.keras` file keeps a layer's weights, in the order that an `.h5` file lists them.
+_WEIGHT_GROUPS = ("", "cell/", "layer/", "forward_layer/cell/", "backward_layer/cell/")
+
+
+@dataclass(frozen=True)
+class KerasFile:
+    config: dict[str, Any]
+    layers: list[dict[str, Any]]
+    weights: dict[str, list[Array]]  # by layer name
+    version: tuple[int, ...]
+    loss: str
+
+
+def read_keras_file(path: Path) -> KerasFile:
+    try:
+        import h5py
+    except ImportError as error:
+        raise AskanceError(
+            "Keras files need h5py; in askance's folder, run: pip install '.[keras]'"
+        ) from error
+    try:
+        if zipfile.is_zipfile(path):
+            with zipfile.ZipFile(path) as archive:
+                config, metadata = (
+                    json.loads(archive.read(f"{n}.json")) for n in ("config", "metadata")
+                )
+                with h5py.File(io.BytesIO(archive.read("model.weights.h5"))) as file:
+                    weights = _weights_by_class(file, _layers(config))
+            version, training = metadata["keras_version"], config.get("compile_config")
+        else:
+            with h5py.File(path) as file:
+                config, version = (
+                    json.loads(file.attrs["model_config"]),
+                    file.attrs["keras_version"],
+                )
+                training = json.loads(file.attrs.get("training_config", "null"))
+                weights = {
+                    name: [np.float32(group[key][()]) for key in group.attrs["weight_names"]]
+                    for name, group in file["model_weights"].items()
+                    if "weight_names" in group.attrs
+                }
+        numbers = tuple(map(int, re.findall(r"\d+", str(version))))
+        return KerasFile(
+            config, _layers(config), weights, numbers, str((training or {}).get("loss"))
+        )
+    except (OSError, KeyError, ValueError, TypeError, zipfile.BadZipFile) as error:
+        raise AskanceError(
+            f"{path} is not a whole Keras model ({error}); write it with model.save, "
+            "since save_weights leaves out the layers."
+        ) from error
+
+
+def _layers(config: dict[str, Any]) -> list[dict[str, Any]]:
+    inner = config["config"]
+    return list(inner if isinstance(inner, list) else inner["layers"])
+
+
+def _weights_by_class(file: Any, layers: list[dict[str, Any]]) -> dict[str, Any]:
+    """A `.keras` file ignores layers' names, and numbers them within their class."""
+    arrays: dict[str, Any] = {}
+
+    def note(key: str, item: Any) -> None:
+        # Keras 2 has another name for the top group, and on Windows another separator.
+        key = key.replace("\\", "/").replace("_layer_checkpoint_dependencies", "layers")
+        if hasattr(item, "shape") and key.startswith("layers/"):
+            arrays[key] = item[()]
+
+    file.visititems(note)
+    weights, seen = {}, Counter[str]()
+    for layer in layers:
+        kind = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=.)(?=[A-Z][a-z])", "_", layer["class_name"]).lower()
+        group = f"layers/{kind}" + f"_{seen[kind]}" * (seen[kind] > 0)
+        seen[kind] += 1
+        keys = (f"{group}/{part}vars/{n}" for part in _WEIGHT_GROUPS for n in range(4))
+        weights[layer["config"]["name"]] = [
+            np.float32(arrays[key]) for key in keys if key in arrays
+        ]
+    return weights

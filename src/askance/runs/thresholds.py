@@ -1,0 +1,27 @@
+"""`thresholds.json`, with which a later suite is measured as an earlier one was."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+from askance.coverage.thresholds import Thresholds
+from askance.errors import AskanceError
+from askance.runs.atomic import read_versioned, write_json
+
+FORMAT_VERSION = 1
+_FILE = "thresholds.json"
+
+
+def save_thresholds(folder: Path, thresholds: Thresholds) -> None:
+    write_json(folder / _FILE, {"format_version": FORMAT_VERSION, **asdict(thresholds)})
+
+
+def load_thresholds(run: Path) -> Thresholds:
+    path = run if run.is_file() else run / _FILE
+    if not path.is_file():
+        raise AskanceError(f"{run} has no {_FILE}; give the folder of a cover or fuzz run.")
+    content = read_versioned(path, "set of thresholds", FORMAT_VERSION)
+    del content["format_version"]
+    try:
+        return Thresholds(**content)
+    except TypeError as error:
+        raise AskanceError(f"{path} has been changed ({error}); calibrate again.") from error
