@@ -106,6 +106,7 @@ class Driver:
         self.phases: dict[str, Phase] = {}
         self.distances, self.adversarial = [np.empty(0)], [np.empty(0, bool)]
         self.watchers: list[Callable[[Tests], None]] = []  # each is shown every mutant
+        self.shrinking_steps: list[tuple[float, bool]] = []  # distance, and whether it failed
         self.unstable = 0  # failures that did not survive their recheck
         self._phase, self._phase_end = "", self.budget
         if self.tally is not None and self.observation is not None:
@@ -247,6 +248,8 @@ class Driver:
                 owners = np.array(list(offers)[part])
                 inputs, distances = self.space.admit(owners, list(offers.values())[part])
                 fails = (self._run(owners, inputs)[1] >= 2 * SAFE_MARGIN) & np.isfinite(distances)
+                steps = zip(distances.tolist(), fails.tolist(), strict=True)
+                self.shrinking_steps += [step for step in steps if np.isfinite(step[0])]
                 verdicts |= zip(owners.tolist(), fails.tolist(), strict=True)
                 for row in np.flatnonzero(fails):
                     failure = nearest.get(owners[row], self.failures[owners[row]])

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,18 +14,14 @@ from askance.fuzzing.driver import Driver, Tests
 from askance.fuzzing.strategies import STRATEGIES
 from askance.inputs.columns import Columns
 from askance.inputs.reading import read_inputs
-from askance.inputs.records import Inputs, pick
 from askance.jobs import fuzz_outputs, fuzz_parts, measuring
 from askance.jobs.describing import describe_inputs
-from askance.jobs.testbed import Testbed, make_testbed
+from askance.jobs.testbed import make_testbed
 from askance.models.fingerprint import running
 from askance.models.subject import Subject
 from askance.pages.report import write_report
 from askance.progress import progress_bar
-from askance.runs.failures import save_mutants
 from askance.runs.folder import make_summary, run_folder, write_run
-
-_BUDGET_PER_ORIGINAL, _LEAST_BUDGET = 50, 2000
 
 
 @dataclass(frozen=True)
@@ -131,7 +127,7 @@ def fuzz(
         known = bed.usable(
             read_inputs(reference, columns, role="reference", sample=reference_sample, seed=seed)
         )
-    budget, originals, known = _within_budget(bed, budget, originals, known, seed)
+    budget, originals, known = fuzz_parts.within_budget(bed, budget, originals, known, seed)
     space, settings = fuzz_parts.make_space(bed, originals, norm, radius, range, relative)
     mutate = None if mutator is None else fuzz_parts.plugged_in(mutator, "The mutator")
 
@@ -190,11 +186,11 @@ def fuzz(
             "reference": known and describe_inputs(known),
             "model": bed.description,
             "settings": settings,
-            **_outcome(driver),
+            **fuzz_outputs.outcome(driver),
             "coverage": measured and measured.summary(),
             "baseline": plain
-            and {**_outcome(plain), "coverage": plain.tally and plain.tally.coverage()},
-            "notes": [*bed.notes, *_search_notes(driver, bed, subject)],
+            and {**fuzz_outputs.outcome(plain), "coverage": plain.tally and plain.tally.coverage()},
+            "notes": [*bed.notes, *fuzz_outputs.search_notes(driver, bed)],
         }
         replay = {
             "kind": bed.kind,
@@ -218,7 +214,7 @@ def fuzz(
             "by_radius": fuzz_outputs.by_radius(driver),
         }
         if measured and seen:
-            _write_suites(folder, measured, corpus, originals)
+            fuzz_outputs.write_suites(folder, measured, corpus, originals)
             shown = originals.ids.index(stored.ids[0]) if stored.ids else 0
             details |= {
                 **measured.details(),
@@ -227,73 +223,3 @@ def fuzz(
         write_run(folder, result.summary, details)
         write_report(folder)
     return replace(result, out=folder)
-
-
-def _within_budget(
-    bed: Testbed, budget: int | None, originals: Inputs, known: Inputs | None, seed: int
-) -> tuple[int, Inputs, Inputs | None]:
-    """Running the originals and the reference counts too, and must leave room for a search."""
-    if budget is None:
-        return (
-            max(_LEAST_BUDGET, _BUDGET_PER_ORIGINAL * len(originals)) + len(known or []),
-            originals,
-            known,
-        )
-    if len(originals) > budget // 2:
-        bed.notes.append(
-            f"The budget is too small for {len(originals):,} originals, "
-            f"so {max(1, budget // 10):,} were drawn at random."
-        )
-        originals = originals.sample(max(1, budget // 10), seed)
-    if known is not None and len(known) > budget // 5:
-        bed.notes.append(
-            "Calibration counts against the budget, so it was held to a fifth of that; "
-            "to spare it, pass a cover run as --thresholds."
-        )
-        known = known.sample(max(1, budget // 5), seed)
-    if len(originals) + len(known or []) >= budget:
-        raise AskanceError(f"--budget is {budget}, which leaves nothing to search with; raise it.")
-    return budget, originals, known
-
-
-def _outcome(driver: Driver) -> dict[str, Any]:
-    distances, adversarial = np.concatenate(driver.distances), np.concatenate(driver.adversarial)
-    return {
-        "evaluations": driver.spent,
-        "originals_broken": len(driver.failures),
-        "mutants": len(distances),
-        "adversarial": int(adversarial.sum()),
-        "adversarial_rate": float(adversarial.sum() / max(len(distances), 1)),
-        "mean_perturbation": float(distances[adversarial].mean()) if adversarial.any() else None,
-        "goal_reached": driver.goal_reached,
-        "phases": {
-            name: asdict(phase) for name, phase in driver.phases.items() if phase.evaluations
-        },
-    }
-
-
-def _search_notes(driver: Driver, bed: Testbed, subject: Subject) -> list[str]:
-    notes = {
-        "No mutant was both new and within the radius; raise --radius, or check the mutator.": not (
-            sum(map(len, driver.distances)) or driver.goal_reached
-        ),
-        f"{driver.unstable:,} failures did not hold when run alone, and were dropped; "
-        "the model is random, or depends on its batch.": driver.unstable > 0,
-        "No gradient reaches the inputs, so the search did without.": bed.kind
-        in ("image", "series")
-        and not subject.differentiable,
-    }
-    return [note for note, applies in notes.items() if applies]
-
-
-def _write_suites(
-    folder: Path, measured: measuring.Measured, corpus: Tests, originals: Inputs
-) -> None:
-    ids = pick(originals.ids, corpus.owners)
-    if corpus.inputs.dtype == object:
-        measured.write(folder, original=ids, text=corpus.inputs.tolist())
-        return
-    rows = np.unique([row for suite in measured.suites.values() for row in suite]).astype(int)
-    lengths = None if originals.lengths is None else originals.lengths[corpus.owners[rows]]
-    save_mutants(folder / "suites.npz", pick(ids, rows), corpus.inputs[rows], lengths)
-    measured.write(folder, original=ids, row=rows.searchsorted(np.arange(len(ids))).tolist())

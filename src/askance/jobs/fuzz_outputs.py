@@ -1,5 +1,6 @@
 """A fuzz run's files, and what its report shows beyond the summary."""
 
+from dataclasses import asdict
 from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Any
@@ -7,9 +8,12 @@ from typing import Any
 import numpy as np
 
 from askance.arrays import Array
-from askance.fuzzing.driver import Driver, Failure
+from askance.fuzzing.driver import Driver, Failure, Tests
+from askance.inputs.records import Inputs, pick
+from askance.jobs.measuring import Measured
 from askance.jobs.previews import array_preview, molecule_preview
-from askance.runs.failures import StoredFailures, save_failures
+from askance.jobs.testbed import Testbed
+from askance.runs.failures import StoredFailures, save_failures, save_mutants
 from askance.runs.folder import write_table
 
 _SHOWN_FAILURES, _RADIUS_POINTS, _WORDS_AROUND = 24, 20, 8
@@ -55,8 +59,9 @@ def write_failures(folder: Path, driver: Driver, stored: StoredFailures) -> dict
 
 
 def by_radius(driver: Driver) -> dict[str, list[Any]] | None:
-    """What the run would have shown had it kept only the mutants within each smaller radius."""
-    distances, adversarial = np.concatenate(driver.distances), np.concatenate(driver.adversarial)
+    """The mutants and shrinking steps, and the stored failures, that lie within each radius."""
+    distances = np.concatenate([*driver.distances, [d for d, _ in driver.shrinking_steps]])
+    adversarial = np.concatenate([*driver.adversarial, [f for _, f in driver.shrinking_steps]])
     if not distances.any():
         return None
     radii = np.linspace(0, max(driver.space.radius, distances.max()), _RADIUS_POINTS + 1)[1:]
@@ -68,9 +73,7 @@ def by_radius(driver: Driver) -> dict[str, list[Any]] | None:
     return {
         "radius": radii.tolist(),
         "adversarial_rate": [mean(adversarial[distances <= radius]) for radius in radii],
-        "mean_perturbation": [
-            mean(distances[adversarial & (distances <= radius)]) for radius in radii
-        ],
+        "mean_perturbation": [mean(failing[failing <= radius]) for radius in radii],
         "originals_broken": [int((failing <= radius).sum()) for radius in radii],
     }
 
@@ -131,3 +134,44 @@ def _word_differences(before: list[str], after: list[str]) -> list[tuple[str, st
         else:
             pieces.append(("same", " ".join(before[a:b])))
     return [piece for piece in pieces if piece[1]]
+
+
+def outcome(driver: Driver) -> dict[str, Any]:
+    distances, adversarial = np.concatenate(driver.distances), np.concatenate(driver.adversarial)
+    return {
+        "evaluations": driver.spent,
+        "originals_broken": len(driver.failures),
+        "mutants": len(distances),
+        "adversarial": int(adversarial.sum()),
+        "adversarial_rate": float(adversarial.sum() / max(len(distances), 1)),
+        "mean_perturbation": float(distances[adversarial].mean()) if adversarial.any() else None,
+        "goal_reached": driver.goal_reached,
+        "phases": {
+            name: asdict(phase) for name, phase in driver.phases.items() if phase.evaluations
+        },
+    }
+
+
+def search_notes(driver: Driver, bed: Testbed) -> list[str]:
+    notes = {
+        "No mutant was both new and within the radius; raise --radius, or check the mutator.": not (
+            sum(map(len, driver.distances)) or driver.goal_reached
+        ),
+        f"{driver.unstable:,} failures did not hold when run alone, and were dropped; "
+        "the model is random, or depends on its batch.": driver.unstable > 0,
+        "No gradient reaches the inputs, so the search did without.": bed.kind
+        in ("image", "series")
+        and not driver.subject.differentiable,
+    }
+    return [note for note, applies in notes.items() if applies]
+
+
+def write_suites(folder: Path, measured: Measured, corpus: Tests, originals: Inputs) -> None:
+    ids = pick(originals.ids, corpus.owners)
+    if corpus.inputs.dtype == object:
+        measured.write(folder, original=ids, text=corpus.inputs.tolist())
+        return
+    rows = np.unique([row for suite in measured.suites.values() for row in suite]).astype(int)
+    lengths = None if originals.lengths is None else originals.lengths[corpus.owners[rows]]
+    save_mutants(folder / "suites.npz", pick(ids, rows), corpus.inputs[rows], lengths)
+    measured.write(folder, original=ids, row=rows.searchsorted(np.arange(len(ids))).tolist())

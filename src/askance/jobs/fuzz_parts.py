@@ -19,6 +19,7 @@ from askance.models.calling import users_code
 from askance.models.loading import load_function
 from askance.ranking.classifying import class_count, look_like_logits
 
+_BUDGET_PER_ORIGINAL, _LEAST_BUDGET = 50, 2000
 _TEXT_RADIUS, _IMAGE_RADIUS, _SERIES_RADIUS = 0.2, 0.05, 0.1
 
 
@@ -147,3 +148,30 @@ def parse_goal(goal: Any, criteria: Iterable[str]) -> dict[str, float]:
             )
         goals |= dict.fromkeys(named, float(share))
     return goals
+
+
+def within_budget(
+    bed: Testbed, budget: int | None, originals: Inputs, known: Inputs | None, seed: int
+) -> tuple[int, Inputs, Inputs | None]:
+    """Running the originals and the reference counts too, and must leave room for a search."""
+    if budget is None:
+        return (
+            max(_LEAST_BUDGET, _BUDGET_PER_ORIGINAL * len(originals)) + len(known or []),
+            originals,
+            known,
+        )
+    if len(originals) > budget // 2:
+        bed.notes.append(
+            f"The budget is too small for {len(originals):,} originals, "
+            f"so {max(1, budget // 10):,} were drawn at random."
+        )
+        originals = originals.sample(max(1, budget // 10), seed)
+    if known is not None and len(known) > budget // 5:
+        bed.notes.append(
+            "Calibration counts against the budget, so it was held to a fifth of that; "
+            "to spare it, pass a cover run as --thresholds."
+        )
+        known = known.sample(max(1, budget // 5), seed)
+    if len(originals) + len(known or []) >= budget:
+        raise AskanceError(f"--budget is {budget}, which leaves nothing to search with; raise it.")
+    return budget, originals, known
