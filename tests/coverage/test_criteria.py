@@ -135,3 +135,18 @@ def test_stored_thresholds_measure_two_suites_alike(tmp_path):
 def test_bad_options(options, message):
     with pytest.raises(AskanceError, match=message):
         askance.cover(subjects.sequences(5), **{"model": subjects.Reader()} | options)
+
+
+def test_stored_thresholds_pad_texts_as_the_first_run_did(tmp_path):
+    options = {
+        "model": subjects.Reader(tokens=201),
+        "vocabulary": subjects.WORDS,
+        "padding": "left",
+    }
+    options["model"].forward = lambda ids, read=options["model"].forward: read(ids)
+    texts = [subjects.sentence(length, length) for length in (2, 3, 9, 12)]
+    whole = askance.cover(texts, cell_threshold=0, out=tmp_path, **options).hits["cell"]
+    halves = [
+        askance.cover(part, thresholds=tmp_path, **options) for part in (texts[:2], texts[2:])
+    ]
+    np.testing.assert_array_equal(halves[0].hits["cell"] + halves[1].hits["cell"], whole)

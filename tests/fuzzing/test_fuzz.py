@@ -220,3 +220,29 @@ def test_the_published_lipophilicity_model_breaks_on_rewrites(data, tmp_path):
     options = {"model": data / "keras/Lipo.h5", "vocabulary": letters, "strategy": "random"}
     result = askance.fuzz(table, sample=200, budget=1500, out=tmp_path, **options)
     assert result.summary["adversarial_rate"] == pytest.approx(0.374, abs=0.06)
+
+
+@pytest.mark.parametrize("axes", [(0, 2, 1), (1, 0, 2)])
+def test_gradients_find_their_way_back_through_a_transposing_encode(axes):
+    linear, inputs = nn.Linear(9, 1), subjects.sequences(12)[:, :3]
+    undo = type("Undo", (nn.Module,), {"forward": lambda _, x: x.permute(axes).flatten(1)})
+    model = askance.Model(
+        nn.Sequential(undo(), linear), encode=lambda x: torch.tensor(x).permute(axes)
+    )
+    tolerance = 0.09 * linear.weight.abs().sum().item()
+    result = askance.fuzz(
+        inputs, model=model, kind="series", radius=0.1, tolerance=tolerance, strategy="gradient"
+    )
+    assert len(result) == 12
+
+
+def test_a_feature_far_from_zero_does_not_shrink_the_others_radius():
+    inputs = INPUTS * np.float32([3600, 1, 1]) + np.float32([1.7e9, 0, 0])
+    model = askance.Model(nn.Identity(), decode=lambda x: x[:, 0, 1:2])
+    assert len(askance.fuzz(inputs, model=model, radius=0.1, tolerance=0.09)) == 40
+
+
+def test_replay_does_not_take_small_logits_for_probabilities(tmp_path):
+    inputs = np.float32([[0.05], [5], [-5]])
+    assert len(askance.fuzz(inputs, model=nn.Identity(), radius=0.1, out=tmp_path)) == 1
+    assert askance.replay(tmp_path, model=nn.Identity()).still_fails == [True]

@@ -22,7 +22,16 @@ def test_mutants_stay_in_the_ball_the_range_and_off_the_padding(norm, dtype, is_
     generator, lengths, owners = np.random.default_rng(seed), np.array([1, 5, 3]), np.arange(30) % 3
     originals = generator.uniform(10, 90, (3, 5, 2)).astype(dtype)
     originals[0, 1:] = 0
-    ball = Ball(originals, lengths, 7.3, norm, (9.9, 90.1), np.ones(()), is_series)
+    ball = Ball(
+        originals,
+        lengths,
+        7.3,
+        norm,
+        (9.9, 90.1),
+        np.ones(()),
+        is_series,
+        np.arange(5) < lengths[:, None],
+    )
     mutants = originals[owners]
     for _ in range(3):
         mutants, distances = ball.admit(owners, ball.mutate(owners, mutants, generator))

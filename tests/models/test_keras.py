@@ -100,3 +100,13 @@ def test_the_published_mnist_model_keeps_its_accuracy(data):
     images, labels = subjects.mnist(data)
     ranking = askance.rank(images, model=data / "keras/mnist_lstm.h5", labels=labels)
     assert ranking.summary["evaluation"]["exact_match"] == pytest.approx(98.71)
+
+
+def test_steps_that_keras_masks_are_never_mutated(tmp_path):
+    stack(layers.Masking(), layers.LSTM(4), layers.Dense(1)).save(tmp_path / "model.keras")
+    inputs = subjects.sequences(12)
+    inputs[:, 4:] = inputs[0, :2] = 0
+    result = askance.fuzz(inputs, model=tmp_path / "model.keras", kind="series", tolerance=1e-4)
+    assert len(result) == 12
+    assert not result.inputs[:, 4:].any()
+    assert not result.inputs[result.originals.index("0"), :2].any()

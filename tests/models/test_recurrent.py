@@ -124,3 +124,17 @@ def test_a_layer_that_breaks_the_equations_is_refused():
 def test_bad_layers(layer, message):
     with pytest.raises(AskanceError, match=message):
         observe(Packed(nn.GRU(2, 3)), np.ones((1, 2, 2)), np.array([2]), layer)
+
+
+def test_a_model_that_sorts_its_batch_gives_each_input_its_own_signals():
+    class Sorting(Packed):
+        def forward(self, inputs, lengths):
+            lengths, order = lengths.sort(descending=True)
+            packed = pack_padded_sequence(inputs[order], lengths, True)
+            return self.layer(hx=None, input=packed)[1][0][order.argsort()]
+
+    layer, inputs = nn.GRU(2, 3), np.random.default_rng(0).normal(size=(4, 3, 2))
+    plain, by_length = (
+        observe(kind(layer), inputs, np.array([1, 3, 2, 3])) for kind in (Packed, Sorting)
+    )
+    np.testing.assert_allclose(by_length.change, plain.change, atol=1e-6)

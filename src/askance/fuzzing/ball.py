@@ -12,16 +12,13 @@ from askance.fuzzing.space import Shrinker
 
 NORMS = ("linf", "l2")
 _HALVINGS = 6
+_ROUNDING_ROOM = 2e-5
 
 
-def feature_deviations(inputs: Array, lengths: Array | None) -> Array:
+def feature_deviations(inputs: Array, real: Array | None) -> Array:
     """Each feature's standard deviation over all real steps; 1 for a constant one."""
-    real = (
-        np.ones(inputs.shape[:2], bool)
-        if lengths is None
-        else np.arange(inputs.shape[1]) < lengths[:, None]
-    )
-    deviations = inputs[real].std(axis=0, dtype=np.float64)
+    steps = inputs.reshape(-1, *inputs.shape[2:]) if real is None else inputs[real]
+    deviations = steps.std(axis=0, dtype=np.float64)
     return np.where(deviations > 0, deviations, 1)
 
 
@@ -36,6 +33,7 @@ class Ball:
     bounds: tuple[float, float]
     unit: Array
     is_series: bool
+    real: Array | None = None  # originals × steps, False on padding
 
     @cached_property
     def _floats(self) -> Any:
@@ -46,7 +44,7 @@ class Ball:
         """In a series each feature is disturbed in proportion to its own spread."""
         if not self.is_series:
             return np.ones((), self._floats)
-        spreads = feature_deviations(self.originals, self.lengths) / self.unit
+        spreads = feature_deviations(self.originals, self.real) / self.unit
         return np.asarray(spreads / spreads.max(), self._floats)
 
     def mutate(self, owners: Array, parents: Array, generator: np.random.Generator) -> Array:
@@ -60,8 +58,8 @@ class Ball:
         moves *= (self._strengths * self.unit).astype(self._floats)
         if self.is_series:
             for row in np.flatnonzero(generator.random(count) < 0.75):
-                steps = parents.shape[1] if self.lengths is None else self.lengths[owners[row]]
-                moves[row] = self._fault(parents[row], int(steps), generator)
+                steps = slice(None) if self.real is None else self.real[owners[row]]
+                moves[row, steps] = self._fault(parents[row, steps], generator)
         # A quarter stay nearer, so that the report can show how failures grow with the radius.
         near = np.flatnonzero(generator.random(count) < 0.25)
         shares = self._per_row(generator.random(len(near)))
@@ -69,8 +67,8 @@ class Ball:
         moves += parents
         return moves
 
-    def _fault(self, series: Array, steps: int, generator: np.random.Generator) -> Array:
-        values = series.reshape(len(series), -1).astype(float)
+    def _fault(self, series: Array, generator: np.random.Generator) -> Array:
+        values, steps = series.reshape(len(series), -1).astype(float), len(series)
         move, feature = np.zeros_like(values), generator.integers(values.shape[1])
         size = np.broadcast_to(self.radius * self._strengths * self.unit, series.shape[1:]).ravel()[
             feature
@@ -78,14 +76,14 @@ class Ball:
         start, sign = generator.integers(steps), generator.choice([-1, 1])
         match generator.choice(["drift", "spike", "stuck"]):
             case "drift":
-                move[start:steps, feature] = sign * size * np.linspace(0, 1, steps - start + 1)[1:]
+                move[start:, feature] = sign * size * np.linspace(0, 1, steps - start + 1)[1:]
             case "spike":
                 move[start, feature] = sign * size
             case "stuck":  # only for as long as the true value stays within the radius
-                held = values[start, feature] - values[start:steps, feature]
+                held = values[start, feature] - values[start:, feature]
                 gaps = np.abs(held) if self.norm == "linf" else np.sqrt(np.cumsum(held**2))
                 limit = self.radius * np.broadcast_to(self.unit, series.shape[1:]).ravel()[feature]
-                move[start:steps, feature] = held * np.logical_and.accumulate(gaps <= limit)
+                move[start:, feature] = held * np.logical_and.accumulate(gaps <= limit)
         return move.reshape(series.shape)
 
     def step(self, owners: Array, inputs: Array, directions: Array, size: Any) -> Array:
@@ -100,9 +98,12 @@ class Ball:
 
     def admit(self, owners: Array, inputs: Any) -> tuple[Array, Array]:
         originals = self.originals[owners]
-        if np.shape(inputs) != originals.shape:
+        shapes = (
+            {inputs.shape[1:]} if isinstance(inputs, np.ndarray) else set(map(np.shape, inputs))
+        )
+        if odd := shapes - {originals.shape[1:]}:
             raise AskanceError(
-                f"The mutator returned shape {np.shape(inputs)[1:]} for an input of shape "
+                f"The mutator returned shape {odd.pop()} for an input of shape "
                 f"{originals.shape[1:]}; keep the shape."
             )
         placed = self._project(owners, np.asarray(inputs))
@@ -110,6 +111,11 @@ class Ball:
             placed = originals + np.trunc((placed - originals) * (1 + 1e-4))
         placed = placed.astype(originals.dtype, copy=False)
         distances = self._norms(np.subtract(placed, originals, dtype=np.float64) / self.unit)
+        for _ in range(3 * (placed.dtype.kind == "f")):  # rounding may have carried some outside
+            if len(rows := np.flatnonzero(distances > self.radius)):
+                placed[rows] = np.nextafter(placed[rows], originals[rows])
+                moves = np.subtract(placed[rows], originals[rows], dtype=np.float64)
+                distances[rows] = self._norms(moves / self.unit)
         return placed, np.where(distances <= self.radius, distances, np.inf)
 
     def shrink(self, owner: int, failure: Any) -> Shrinker:
@@ -125,21 +131,11 @@ class Ball:
         originals = self.originals[owners].astype(self._floats, copy=False)
         unit = self.unit.astype(self._floats)
         moves = self._without_padding(owners, np.subtract(inputs, originals, dtype=self._floats))
-        moves = self._within(moves / unit, self._safe_radius) * unit
+        moves = self._within(moves / unit, self.radius * (1 - _ROUNDING_ROOM)) * unit
         placed = np.clip(originals + moves, *self._safe_bounds)
-        if self.lengths is not None:  # padding may lie outside the range, and stays as it is
+        if self.real is not None:  # padding may lie outside the range, and stays as it is
             placed = np.where(self._real(owners), placed, originals)
         return np.asarray(placed)
-
-    @cached_property
-    def _safe_radius(self) -> float:
-        """Short of the radius by what rounding to the inputs' own type can add."""
-        if self.originals.dtype.kind != "f":
-            return self.radius
-        largest = self._norms(np.abs(self.originals) / self.unit).max() + self.radius
-        return max(
-            self.radius - 4 * float(np.finfo(self.originals.dtype).eps * largest), self.radius / 2
-        )
 
     @cached_property
     def _safe_bounds(self) -> tuple[Any, Any]:
@@ -160,12 +156,12 @@ class Ball:
         return np.asarray(np.sqrt(np.einsum("ij,ij->i", flat, flat, dtype=np.float64)))
 
     def _real(self, owners: Array) -> Array:
-        assert self.lengths is not None
-        real = np.arange(self.originals.shape[1]) < self.lengths[owners, None]
+        assert self.real is not None
+        real = self.real[owners]
         return np.asarray(real.reshape(real.shape + (1,) * (self.originals.ndim - 2)))
 
     def _without_padding(self, owners: Array, moves: Array) -> Array:
-        return moves if self.lengths is None else moves * self._real(owners)
+        return moves if self.real is None else moves * self._real(owners)
 
     def _per_row(self, values: Array) -> Array:
         return values.reshape(len(values), *(1,) * (self.originals.ndim - 1))

@@ -89,6 +89,7 @@ def cover(
         task="regress",
         vocabulary=vocabulary,
         steps=steps,
+        earlier_steps=start.steps,
         padding=padding,
         batch_size=batch_size,
     )

@@ -21,6 +21,7 @@ from askance.models.fingerprint import running
 from askance.models.subject import Subject
 from askance.pages.report import write_report
 from askance.progress import progress_bar
+from askance.ranking.classifying import look_like_logits
 from askance.runs.folder import make_summary, run_folder, write_run
 
 
@@ -116,6 +117,7 @@ def fuzz(
         task=task,
         vocabulary=vocabulary,
         steps=steps,
+        earlier_steps=start.steps,
         padding=padding,
         batch_size=batch_size,
     )
@@ -128,14 +130,17 @@ def fuzz(
             read_inputs(reference, columns, role="reference", sample=reference_sample, seed=seed)
         )
     budget, originals, known = fuzz_parts.within_budget(bed, budget, originals, known, seed)
-    space, settings = fuzz_parts.make_space(bed, originals, norm, radius, range, relative)
     mutate = None if mutator is None else fuzz_parts.plugged_in(mutator, "The mutator")
 
     with run_folder(out, "fuzz") as folder:
         with running(bed.model):
             before, seen = bed.run_all(subject, originals)
+            space, settings = fuzz_parts.make_space(
+                bed, originals, seen, norm, radius, range, relative
+            )
+            are_logits = look_like_logits(before)
             tolerances = fuzz_parts.settle_tolerances(bed, before, tolerance)
-            judge = fuzz_parts.make_oracle(bed, before, tolerances, oracle)
+            judge = fuzz_parts.make_oracle(bed, before, tolerances, oracle, are_logits)
             settled = seen and measuring.settle_thresholds(bed, subject, start, seen, known)
 
             def search(name: str) -> Driver:
@@ -196,6 +201,7 @@ def fuzz(
             "kind": bed.kind,
             "task": bed.model.task,
             "tolerance": tolerances,
+            "are_logits": are_logits,
             "own_oracle": oracle is not None,
         }
         stored = fuzz_outputs.stored_failures(

@@ -7,6 +7,7 @@ import numpy as np
 from torch import nn
 
 from askance.arrays import Array
+from askance.coverage.observation import Observation
 from askance.errors import AskanceError, choose, listing, split_names
 from askance.fuzzing.ball import NORMS, Ball, feature_deviations
 from askance.fuzzing.molecules import Molecules
@@ -17,14 +18,20 @@ from askance.inputs.records import Inputs
 from askance.jobs.testbed import Testbed
 from askance.models.calling import users_code
 from askance.models.loading import load_function
-from askance.ranking.classifying import class_count, look_like_logits
+from askance.ranking.classifying import class_count
 
 _BUDGET_PER_ORIGINAL, _LEAST_BUDGET = 50, 2000
 _TEXT_RADIUS, _IMAGE_RADIUS, _SERIES_RADIUS = 0.2, 0.05, 0.1
 
 
 def make_space(
-    bed: Testbed, inputs: Inputs, norm: str, radius: float | None, bounds: Any, relative: bool
+    bed: Testbed,
+    inputs: Inputs,
+    seen: Observation | None,
+    norm: str,
+    radius: float | None,
+    bounds: Any,
+    relative: bool,
 ) -> tuple[Space, dict[str, Any]]:
     """The space, and its settings as the summary records them."""
     if radius is not None and not 0 < radius < np.inf:
@@ -47,25 +54,34 @@ def make_space(
     )
     usual = widest if bed.kind == "series" else (0, 1 if is_float else 255)
     low, high = map(float, usual if bounds is None else bounds)
-    real = (
-        items
-        if inputs.lengths is None
-        else items[np.arange(items.shape[1]) < inputs.lengths[:, None]]
-    )
+    steps = _real_steps(items, inputs.lengths, seen)
+    real = items if steps is None else items[steps]
     if not (low < high and low - 1e-6 <= real.min() and real.max() <= high + 1e-6):
         raise AskanceError(
             f"{inputs.source} runs from {real.min():.4g} to {real.max():.4g}, outside the range "
             f"{low:g} to {high:g}; give its valid range with --range LO HI, or use --kind series."
         )
     if radius is None:
-        relative = relative or bed.kind == "series"
+        relative = relative or bed.kind == "series" or not np.isfinite(high - low)
         radius = _SERIES_RADIUS if relative else _IMAGE_RADIUS * (high - low)
         radius *= float(np.sqrt(items[0].size) / 2) if norm == "l2" else 1
-    unit = feature_deviations(items, inputs.lengths) if relative else np.ones(())
+    unit = feature_deviations(items, steps) if relative else np.ones(())
     limits = max(low, widest[0]), min(high, widest[1])
-    ball = Ball(items, inputs.lengths, radius, norm, limits, unit, bed.kind == "series")
+    ball = Ball(items, inputs.lengths, radius, norm, limits, unit, bed.kind == "series", steps)
     valid = [bound if np.isfinite(bound) else None for bound in (low, high)]
     return ball, {"norm": norm, "radius": radius, "relative": relative, "range": valid}
+
+
+def _real_steps(items: Array, lengths: Array | None, seen: Observation | None) -> Array | None:
+    """By the lengths given, or else by the steps that the model itself masked or packed away."""
+    if lengths is not None:
+        return np.asarray(np.arange(items.shape[1]) < lengths[:, None])
+    if seen is None or seen.steps > items.shape[1] or not np.isnan(seen.positive).any():
+        return None
+    real = ~np.isnan(seen.over(items.shape[1]).positive)
+    padding = items[~real]
+    # Padding is one value throughout; anything else means that the steps do not line up.
+    return real if real.any(axis=1).all() and (padding == padding.flat[0]).all() else None
 
 
 def settle_tolerances(bed: Testbed, before: Array, tolerance: Any) -> list[float] | None:
@@ -96,7 +112,9 @@ def settle_tolerances(bed: Testbed, before: Array, tolerance: Any) -> list[float
     return [min(float(value), 1e300) for value in np.resize(values, before.shape[1])]
 
 
-def make_oracle(bed: Testbed, before: Array, tolerances: list[float] | None, own: Any) -> Oracle:
+def make_oracle(
+    bed: Testbed, before: Array, tolerances: list[float] | None, own: Any, are_logits: bool
+) -> Oracle:
     if not np.isfinite(before.max(axis=1)).all():
         row = int(np.isfinite(before.max(axis=1)).argmin())
         raise AskanceError(f"The model's output is NaN or infinite for original {row}; drop it.")
@@ -109,9 +127,7 @@ def make_oracle(bed: Testbed, before: Array, tolerances: list[float] | None, own
         names if len(names) == class_count(before) else list(map(str, range(class_count(before))))
     )
     built_in: Oracle = (
-        ClassOracle(look_like_logits(before), names)
-        if tolerances is None
-        else ValueOracle(np.array(tolerances))
+        ClassOracle(are_logits, names) if tolerances is None else ValueOracle(np.array(tolerances))
     )
     return built_in if own is None else OwnOracle(plugged_in(own, "The oracle"), built_in)
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from askance.errors import AskanceError, check_count
 from askance.inputs.records import Inputs
 from askance.jobs.fuzz_parts import make_oracle
@@ -12,6 +14,7 @@ from askance.jobs.testbed import make_testbed
 from askance.models.fingerprint import running
 from askance.models.subject import Subject
 from askance.pages.report import write_report
+from askance.ranking.classifying import look_like_logits
 from askance.runs.failures import load_failures
 from askance.runs.folder import make_summary, run_folder, write_run, write_table
 
@@ -55,7 +58,7 @@ def replay(
         "before": [],
         "after": [],
     }
-    description = None
+    description, notes = None, []
     if stored.ids:
         originals, mutants = (
             Inputs("text", str(run), stored.ids, items.tolist())
@@ -72,7 +75,14 @@ def replay(
             before, after = (
                 bed.run_all(subject, part, observe=False)[0] for part in (originals, mutants)
             )
-        judge = make_oracle(bed, before, settings["tolerance"], oracle)
+        # Stored failures lie near the boundary, where a lone logit looks like a probability.
+        are_logits = look_like_logits(np.concatenate([before, after]))
+        if not are_logits and before.shape[1] == 1 and settings["are_logits"]:
+            are_logits = True
+            notes = ["The output is taken as a logit, as in the run."] * (
+                settings["task"] == "classify"
+            )
+        judge = make_oracle(bed, before, settings["tolerance"], oracle, are_logits)
         fails = ~(judge.margins(before, after) <= 0)  # NaN fails too
         columns |= {
             "still_fails": fails.tolist(),
@@ -84,7 +94,7 @@ def replay(
         "settings": {"run": str(run), "seed": int(seed)},
         "failures": len(stored.ids),
         "still_failing": sum(columns["still_fails"]),
-        "notes": [],
+        "notes": notes,
     }
     result = Replay(stored.ids, columns["still_fails"], make_summary("replay", content))
     if out is None:

@@ -99,6 +99,7 @@ def make_testbed(
     task: str | None,
     vocabulary: Any = None,
     steps: int | None = None,
+    earlier_steps: int = 0,
     padding: str | None = None,
     batch_size: int | None = None,
 ) -> Testbed:
@@ -117,6 +118,12 @@ def make_testbed(
                 "This model takes token ids; pass --vocabulary, or give it an encode."
             )
         encode = _token_encoder(model.module, inputs, ids, kind == "smiles", steps, padding)
+        if (
+            encode.pads_left
+            and earlier_steps
+            and not (steps or getattr(model.module, "input_steps", None))
+        ):
+            encode = replace(encode, steps=earlier_steps)  # or every word would change its step
         longest = encode.steps
     elif isinstance(inputs.items, np.ndarray) and inputs.items.ndim > 1:
         longest = inputs.items.shape[1]

@@ -107,9 +107,8 @@ class Probe:
     def watching(self) -> Iterator[None]:
         def keep(path: str) -> Any:
             def hook(_: nn.Module, args: Any, keywords: Any, output: Any) -> None:
-                self._calls.append(
-                    (path, _copied([*args, *keywords.values(), None]), _copied(output))
-                )
+                given = [*args, *(keywords.get(name) for name in ("input", "hx")[len(args) :])]
+                self._calls.append((path, _copied(given), _copied(output)))
 
             return hook
 

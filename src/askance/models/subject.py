@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from askance.coverage.observation import Observation
 from askance.errors import AskanceError
 from askance.inputs.records import Inputs, row_numbers
 from askance.models.calling import Call, Caller
+from askance.models.layouts import Layout, find_layout
 from askance.models.model import Model
 from askance.models.outputs import output_scores, to_array
 from askance.models.recurrent import SIGNALS, Pass, Probe
@@ -49,10 +51,9 @@ class Subject:
         observe: bool = True,
         slopes: Slopes | None = None,
     ) -> Seen:
-        batch = Inputs(self._like.kind, self._like.source, row_numbers(len(items)), items, lengths)
-        call = self._caller.prepare(batch, np.arange(len(items)))
+        call = self._prepare(items, lengths)
         leaf = None
-        if slopes is not None:
+        if slopes is not None and self._layout is not None:
             call, leaf = _with_leaf(call)
         observing = observe and bool(self.probe)
         # cuDNN refuses a recurrent backward pass in evaluation mode.
@@ -64,12 +65,30 @@ class Subject:
         with torch.set_grad_enabled(leaf is not None), kernels:
             with self.probe.watching() if observing else nullcontext():
                 scores = output_scores(self.model, self._caller.forward(call), call)
-            outputs, gradients = to_array(scores), None
+            is_double, gradients = scores.dtype == torch.float64, None
+            outputs = scores.detach().cpu().numpy().copy() if is_double else to_array(scores)
             if slopes is not None:
-                gradients = _gradients(scores, leaf, slopes(outputs), np.shape(items))
+                found = _gradients(scores, leaf, slopes(outputs))
+                layout = None if found is None or found.size != items.size else self._layout
+                gradients = None if found is None or layout is None else layout(found, items.shape)
                 self.differentiable = gradients is not None
         with torch.no_grad():
             return Seen(outputs, self._observe(call) if observing else None, gradients)
+
+    def _prepare(self, items: Any, lengths: Array | None) -> Call:
+        batch = Inputs(self._like.kind, self._like.source, row_numbers(len(items)), items, lengths)
+        return self._caller.prepare(batch, np.arange(len(items)))
+
+    @cached_property
+    def _layout(self) -> Layout | None:
+        if self.model.encode is None:
+            return np.reshape
+
+        def encode(items: Array) -> Array | None:
+            leaf = _with_leaf(self._prepare(items, None))[1]
+            return None if leaf is None else to_array(leaf)
+
+        return find_layout(encode, self._like.items_at(np.zeros(1, int))[0])
 
     def _observe(self, call: Call) -> Observation:
         passes = self.probe.passes()
@@ -86,6 +105,11 @@ class Subject:
         state = joined([own.signal(self._state) for own in passes]).float()
         ran = joined([own.ran for own in passes]).cpu().numpy()
         real, marked = ran.copy(), call.real_steps
+        rows: Array | slice = slice(None)
+        if marked is not None:
+            order = np.argsort(-marked.sum(1), kind="stable")
+            if np.array_equal(ran.sum(1), marked.sum(1)[order]):  # the model sorted before packing
+                marked, rows = marked[order], order.argsort()
         # A layer that has its own number of steps, as after pooling, cannot use the input's mask.
         if marked is not None and ran.shape[1] in (marked.shape[1], _steps(call)):
             real &= np.pad(marked, ((0, 0), (0, ran.shape[1] - marked.shape[1])))
@@ -99,7 +123,7 @@ class Subject:
         sums = to_array(positive), to_array(state.sum(2) - positive)
         return Observation.of(
             *sums, gate, to_array(final), ran | passes[0].carries, real, backwards
-        )
+        )[rows]
 
     def _check(self, passes: Sequence[Pass]) -> None:
         kind = passes[0].cell.kind
@@ -139,15 +163,9 @@ def _with_leaf(call: Call) -> tuple[Call, Tensor | None]:
     ), leaf
 
 
-def _gradients(scores: Tensor, leaf: Tensor | None, slopes: Array, shape: Any) -> Array | None:
-    if leaf is None or not scores.requires_grad or leaf.numel() != np.prod(shape):
+def _gradients(scores: Tensor, leaf: Tensor | None, slopes: Array) -> Array | None:
+    if leaf is None or not scores.requires_grad:
         return None
-    (found,) = torch.autograd.grad(
-        scores, leaf, torch.as_tensor(slopes).to(scores), allow_unused=True
-    )
-    if found is None:
-        return None
-    gradients = np.nan_to_num(to_array(found))
-    if gradients.shape != shape and np.moveaxis(gradients, 1, -1).shape == shape:
-        return np.moveaxis(gradients, 1, -1)  # `encode` put the channels first
-    return gradients.reshape(shape)
+    weights = torch.as_tensor(slopes).to(scores)
+    (found,) = torch.autograd.grad(scores, leaf, weights, allow_unused=True)
+    return None if found is None else np.nan_to_num(to_array(found))

@@ -57,8 +57,12 @@ class KerasModel(nn.Module):
         values: dict[str, tuple[Tensor, Tensor | None]] = {"": (inputs, None)}
         for name, sources, rule in self._steps:
             tensors, masks = zip(*(values[source] for source in sources), strict=True)
-            mask = next((mask for mask in masks if mask is not None), None)
-            values[name] = rule(self._modules[name.replace(".", "_")], list(tensors), mask)
+            if any(mask is not masks[0] for mask in masks):  # Keras versions differ on this
+                raise AskanceError(
+                    f"The Keras layer {name} merges inputs with different masks, which is not "
+                    "supported; rebuild the model in PyTorch, and pass it as file.py:function."
+                )
+            values[name] = rule(self._modules[name.replace(".", "_")], list(tensors), masks[0])
         return values[self._output][0]
 
 
