@@ -1,7 +1,8 @@
 """The experiments of *Test Metrics for Recurrent Neural Networks*, on the models of train.py.
 
 Usage: python examples/recurrent/experiments.py
-Prints Markdown tables. Every suite is about 2,000 mutants by the paper's own strategy.
+Prints Markdown tables. Every suite has the budget for 2,000 mutants by the paper's own strategy,
+less what rechecks and shrinking take.
 """
 
 import csv

@@ -94,7 +94,7 @@ def test_each_kind_with_its_reason():
     names = askance.taxonomy("imagenet").names
     cases = [
         ("tench", {"tench": 0.9}, "fine", "give tench 90%"),
-        ("leafhopper", {"lacewing": 0.99}, "wrong_label", "All 2 experts say lacewing (99%"),
+        ("leafhopper", {"lacewing": 0.99}, "wrong_label", "Both experts say lacewing (99%"),
         ("bucket", {"baseball": 0.99}, "several_objects", "too unlike"),
         ("banana", {"laptop": 0.5, "banana": 0.45}, "several_objects", "they see both"),
         ("tub", {"bathtub": 0.9}, "overlapping_classes", "both are called “tub”"),

@@ -66,7 +66,9 @@ def replay(
             else Inputs("array", str(run), stored.ids, items, stored.lengths)
             for items in (stored.originals, stored.inputs)
         )
-        shared = {name: settings.get(name) for name in ("kind", "task", "steps", "padding")}
+        shared: dict[str, Any] = {
+            name: settings.get(name) for name in ("kind", "task", "steps", "padding")
+        }
         bed = make_testbed(
             model, originals, vocabulary=vocabulary or settings.get("vocabulary"), **shared
         )

@@ -10,8 +10,9 @@ from askance.labels.experts import Opinion, floored_logs
 
 _LEAST_INPUTS = 20
 _LEAST_KAPPA = 0.1
-_TWIN_CORRELATION = 0.97
-_TWIN_MISTAKES = 0.75
+# One ResNet-50 behind two ways of cropping reaches 0.96 and 0.65; distinct models stay under 0.8.
+_TWIN_CORRELATION = 0.93
+_TWIN_MISTAKES = 0.55
 
 
 def is_near_chance(opinion: Opinion, given: Array) -> bool:

@@ -98,7 +98,8 @@ def find(
         who = {0: "The experts lean to", experts: f"All {experts} experts say"}.get(
             votes[row], f"{votes[row]} of {experts} experts {'say' if votes[row] > 1 else 'says'}"
         )
-        who = "The expert says" if experts == 1 else who
+        if votes[row] == experts <= 2:
+            who = "The expert says" if experts == 1 else "Both experts say"
         fact = f"{who} {answer} ({other[row]:.0%}, against {own[row]:.0%} for {label})"
         if kinds[row] == "overlapping_classes":
             reasons[row] = f"{fact}, but the classes overlap: {overlaps[pairs[row]]}"

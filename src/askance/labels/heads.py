@@ -5,9 +5,11 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
+from sklearn.naive_bayes import MultinomialNB
 
 from askance.arrays import Array
 from askance.threads import in_parallel
@@ -58,15 +60,18 @@ def out_of_fold(features: Any, given: Array, folds: Array, class_count: int) -> 
         if len(seen := np.unique(given[known])) == 1:
             chances[:, seen] = 1
         else:
-            head = LogisticRegression(C=strength, max_iter=200).fit(features[known], given[known])
-            chances[:, seen] = head.predict_proba(features[held_out])
+            weighted = (
+                _by_class_evidence(features, known, given) if issparse(features) else features
+            )
+            head = LogisticRegression(C=strength, max_iter=200).fit(weighted[known], given[known])
+            chances[:, seen] = head.predict_proba(weighted[held_out])
         return chances
 
     def loss(chances: Array) -> float:
-        """Bounded, so that wrong labels cannot decide the choice."""
-        return -float(
-            np.log(0.05 / class_count + chances[np.arange(len(chances)), given[folds == 0]]).mean()
-        )
+        """At the best temperature, as pooling finds it; bounded, so wrong labels weigh little."""
+        sharpened = (chances.astype(float) ** power for power in (0.7, 1, 1.4, 2, 3, 5))
+        own = (p[np.arange(len(p)), given[folds == 0]] / p.sum(axis=1) for p in sharpened)
+        return min(-float(np.log(0.05 / class_count + chance).mean()) for chance in own)
 
     chances = np.empty((len(given), class_count), np.float32)
     with warnings.catch_warnings():
@@ -81,3 +86,11 @@ def out_of_fold(features: Any, given: Array, folds: Array, class_count: int) -> 
     for fold, part in enumerate([best, *rest]):
         chances[folds == fold] = part
     return chances
+
+
+def _by_class_evidence(terms: Any, known: Array, given: Array) -> Any:
+    """Scale each term by how much it differs between the classes, in the `known` rows."""
+    evidence = (
+        MultinomialNB(alpha=0.3).fit(terms[known], given[known]).feature_log_prob_.std(axis=0)
+    )
+    return terms.multiply(np.sqrt(evidence / (evidence.mean() or 1)).astype(np.float32)).tocsr()
