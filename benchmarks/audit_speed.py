@@ -36,7 +36,7 @@ def theirs(probs: np.ndarray, labels: np.ndarray) -> None:
     from cleanlab.filter import find_label_issues
     from cleanlab.rank import get_label_quality_ensemble_scores
 
-    find_label_issues(labels, probs.mean(axis=0), n_jobs=1)  # its worker pool only slows it here
+    find_label_issues(labels, probs.mean(axis=0), n_jobs=1)  # workers' memory would go uncounted
     get_label_quality_ensemble_scores(
         labels, list(probs), weight_ensemble_members_by="uniform", verbose=False
     )

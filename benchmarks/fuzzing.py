@@ -22,9 +22,29 @@ def digits(data: Path, part: str) -> np.ndarray:
     return np.frombuffer(raw, np.uint8)[16:].reshape(-1, 28, 28) / np.float32(255)
 
 
-def speed(data: Path) -> None:
-    model, images = askance.load_model(data / "keras/mnist_lstm.h5"), digits(data, "t10k")
+class Digits(torch.nn.Module):
+    """The same shape on PyTorch's fused kernel. A stack hides its lower layer from hooks."""
 
+    def __init__(self, stacked: bool) -> None:
+        super().__init__()
+        sizes = [(28, 128, 2)] if stacked else [(28, 128), (128, 128)]
+        self.layers = torch.nn.ModuleList(torch.nn.LSTM(*size, batch_first=True) for size in sizes)
+        self.head = torch.nn.Linear(128, 10)
+
+    def forward(self, rows: torch.Tensor) -> torch.Tensor:
+        for layer in self.layers:
+            rows = layer(rows)[0]
+        return self.head(rows[:, -1])
+
+
+def speed(data: Path) -> None:
+    torch.manual_seed(0)
+    speed_of("Keras file", askance.load_model(data / "keras/mnist_lstm.h5"), digits(data, "t10k"))
+    speed_of("two nn.LSTMs", Digits(False).eval(), digits(data, "t10k"))
+    speed_of("stacked nn.LSTM", Digits(True).eval(), digits(data, "t10k"))
+
+
+def speed_of(title: str, model: torch.nn.Module, images: np.ndarray) -> None:
     @torch.inference_mode()
     def forward() -> None:
         for batch in torch.tensor(images).split(256):
@@ -33,7 +53,7 @@ def speed(data: Path) -> None:
     def fuzz() -> None:
         askance.fuzz(images[:ORIGINALS], model=model, strategy="random", budget=len(images))
 
-    times = best_times(3, forward=forward, fuzz=fuzz)
+    times = best_times(5, forward=forward, fuzz=fuzz)
     print(
         *(
             f"{name}: {len(images) / time:,.0f} evaluations a second;"
@@ -42,7 +62,7 @@ def speed(data: Path) -> None:
     )
     share = times["forward"] / times["fuzz"]
     report(
-        "Random fuzzing, all criteria: speed against the forward pass",
+        f"Random fuzzing, {title}: speed against forward",
         share,
         "×",
         "≥ 0.5",

@@ -22,6 +22,8 @@ def main(run: Path) -> None:
     stores = {
         "inputs": summary["inputs"]["store"],
         "reference": summary["reference"] and summary["reference"]["store"],
+        "sample": summary["settings"]["sample"],
+        "seed": summary["settings"]["seed"],
         "expert": [expert["store"] for expert in summary["experts"]],
     }
     print(f"{'signal':12} all    even (tuning)  odd (held out)")

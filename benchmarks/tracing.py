@@ -15,7 +15,7 @@ import askance
 MODEL = "distilbert/distilbert-base-cased-distilled-squad"
 
 
-def main(squad: str, questions: int = 400) -> None:
+def main(squad: str, questions: int = 300) -> None:
     module, tokenizer = askance.load_model(MODEL), AutoTokenizer.from_pretrained(MODEL)
 
     def trace() -> None:

@@ -30,15 +30,17 @@ class Cell:
         def part(values: Tensor, weights: Tensor, bias: Tensor | None) -> Tensor:
             return linear(values, weights[rows], None if bias is None else bias[rows])
 
-        total = part(inputs, self.input_weights, self.input_bias)
+        total = part(inputs.contiguous(), self.input_weights, self.input_bias)
         if self.kind == "gru" and name == "n":
             reset = self.gate("r", inputs, previous)
             if self.resets_after:
                 total = total + reset * part(previous, self.hidden_weights, self.hidden_bias)
             else:
                 total = total + part(reset * previous, self.hidden_weights, self.hidden_bias)
-        else:
-            total = total + part(previous, self.hidden_weights, self.hidden_bias)
+        else:  # in place, since at this size a fresh tensor costs as much as the product
+            if self.hidden_bias is not None:
+                total += self.hidden_bias[rows]
+            total.view(-1, units).addmm_(previous.flatten(0, -2), self.hidden_weights[rows].T)
         return self.activation(total) if name in "gn" else self.squash(total)
 
     def step(self, inputs: Tensor, hidden: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:

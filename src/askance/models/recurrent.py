@@ -148,7 +148,11 @@ def _copied(value: Any) -> Any:
         return value._replace(data=_copied(value.data))
     if isinstance(value, tuple | list):
         return [_copied(part) for part in value]
-    return value.detach().clone() if isinstance(value, Tensor) else value
+    return (
+        value.detach().clone(memory_format=torch.contiguous_format)
+        if isinstance(value, Tensor)
+        else value
+    )
 
 
 def _cell_of(layer: Any, suffix: str) -> Cell:
