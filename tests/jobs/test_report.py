@@ -73,7 +73,7 @@ def test_tiny_runs_still_get_a_report(tmp_path, labels, words):
 
 def test_an_audit_report_shows_each_experts_answers_as_text(page, tmp_path):
     probs, labels, _ = subjects.noisy_predictions(100)
-    names = [SCRIPT, "=1+1", *(f"topic {n}" for n in range(8))]
+    names = [SCRIPT, "a", "b", "=1+1", *(f"topic {n}" for n in range(6))]
     texts = [f"{SCRIPT} number {n}" for n in range(100)]
     arrays = {"probs": probs, "model_names": [SCRIPT, "$b$", "c"]}
     audit = askance.audit(texts, predictions=arrays, labels=labels, classes=names, out=tmp_path)
