@@ -1,13 +1,14 @@
-"""`askance.trace` beside the model's own forward passes, on inputs that are already tokenised.
+"""`askance.trace`, from file to store, against the time spent in the model's own forward passes.
 
 Usage: python benchmarks/tracing.py SQUAD_FILE [QUESTIONS]
+Both are timed in the same pass, so a change in the machine's speed affects them alike.
 """
 
 import sys
 from tempfile import TemporaryDirectory
+from time import perf_counter
 
-import torch
-from timing import best_times, report
+from timing import report
 from transformers import AutoTokenizer
 
 import askance
@@ -15,27 +16,18 @@ import askance
 MODEL = "distilbert/distilbert-base-cased-distilled-squad"
 
 
-def main(squad: str, questions: int = 300) -> None:
+def main(squad: str, questions: int = 400) -> None:
     module, tokenizer = askance.load_model(MODEL), AutoTokenizer.from_pretrained(MODEL)
-
-    def trace() -> None:
-        with TemporaryDirectory() as folder:
-            askance.trace(squad, model=(module, tokenizer), sample=questions, out=folder)
-
-    # The bare passes get the very batches that askance made, sorted by length.
-    batches = []
-    with module.register_forward_pre_hook(lambda _, __, k: batches.append(k), with_kwargs=True):
-        trace()
-    del batches[0]  # askance's trial pass, which is its own cost
-
-    @torch.inference_mode()
-    def forward() -> None:
-        for batch in batches:
-            module(**batch)
-
-    times = best_times(2, trace=trace, forward=forward)
-    print(f"{questions} questions: trace {times['trace']:.1f} s; forward {times['forward']:.1f} s")
-    ratio = times["trace"] / times["forward"]
+    starts, ends, trace = [], [], askance.trace
+    module.register_forward_pre_hook(lambda *_: starts.append(perf_counter()))
+    module.register_forward_hook(lambda *_: ends.append(perf_counter()))
+    with TemporaryDirectory() as folder:
+        started = perf_counter()
+        trace(squad, model=(module, tokenizer), sample=questions, out=folder)
+        whole = perf_counter() - started
+    forward = sum(ends[1:]) - sum(starts[1:])  # the first is askance's trial pass, its own cost
+    print(f"{questions} questions: trace {whole:.1f} s; forward passes {forward:.1f} s")
+    ratio = whole / forward
     report("Tracing, file to store: time against forward passes", ratio, "×", "≤ 1.1", ratio <= 1.1)
 
 
