@@ -9,18 +9,24 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from askance.errors import AskanceError as AskanceError
+    from askance.jobs.apply import Correction as Correction
+    from askance.jobs.apply import apply as apply
     from askance.jobs.audit import Audit as Audit
     from askance.jobs.audit import audit as audit
     from askance.jobs.cover import Coverage as Coverage
     from askance.jobs.cover import cover as cover
     from askance.jobs.demo import Demo as Demo
     from askance.jobs.demo import demo as demo
+    from askance.jobs.export import Export as Export
+    from askance.jobs.export import export as export
     from askance.jobs.fuzz import Fuzzing as Fuzzing
     from askance.jobs.fuzz import fuzz as fuzz
     from askance.jobs.rank import Ranking as Ranking
     from askance.jobs.rank import rank as rank
     from askance.jobs.replay import Replay as Replay
     from askance.jobs.replay import replay as replay
+    from askance.jobs.report import Report as Report
+    from askance.jobs.report import report as report
     from askance.jobs.taxonomy import Taxonomy as Taxonomy
     from askance.jobs.taxonomy import taxonomy as taxonomy
     from askance.jobs.trace import TraceStore as TraceStore
@@ -44,9 +50,11 @@ _HOMES = {
     "AskanceError": "errors",
     "Audit": "jobs.audit",
     "Batch": "models.model",
+    "Correction": "jobs.apply",
     "Coverage": "jobs.cover",
     "DSA": "surprise.dsa",
     "Demo": "jobs.demo",
+    "Export": "jobs.export",
     "Fuzzing": "jobs.fuzz",
     "KNN": "surprise.knn",
     "LSA": "surprise.lsa",
@@ -55,18 +63,22 @@ _HOMES = {
     "Model": "models.model",
     "Ranking": "jobs.rank",
     "Replay": "jobs.replay",
+    "Report": "jobs.report",
     "Taxonomy": "jobs.taxonomy",
     "TraceStore": "jobs.trace",
     "apfd": "ranking.measures",
+    "apply": "jobs.apply",
     "audit": "jobs.audit",
     "cover": "jobs.cover",
     "coverage_order": "surprise.buckets",
     "demo": "jobs.demo",
+    "export": "jobs.export",
     "fuzz": "jobs.fuzz",
     "load_model": "models.loading",
     "load_scorer": "runs.scorers",
     "rank": "jobs.rank",
     "replay": "jobs.replay",
+    "report": "jobs.report",
     "surprise_coverage": "surprise.buckets",
     "taxonomy": "jobs.taxonomy",
     "trace": "jobs.trace",

@@ -1,6 +1,6 @@
 """Array types and helpers for the numerical code."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 from askance.errors import AskanceError
 
 Array = NDArray[Any]
+# What a piece of work gives, in a form that can be stored or sent as it is.
+Results = dict[str, Array]
 
 # A float64 block of this many numbers stays in the processor's last cache.
 _BLOCK_NUMBERS = 1 << 20
@@ -23,6 +25,10 @@ def row_blocks(array: Array) -> Iterator[slice]:
     """Slices of rows small enough that working on one costs no memory worth counting."""
     width = int(np.prod(array.shape[1:]))
     return blocks(len(array), max(1, _BLOCK_NUMBERS // max(1, width)))
+
+
+def joined(parts: Sequence[Results]) -> Results:
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
 def squared_norms(rows: Array) -> Array:

@@ -1,7 +1,9 @@
 """The error raised for bad input, and the checks that many modules share."""
 
 from collections.abc import Collection, Iterable
+from importlib import import_module
 from numbers import Integral
+from typing import Any
 
 
 class AskanceError(ValueError):
@@ -37,3 +39,13 @@ def split_names(names: str | Iterable[str]) -> list[str]:
     """Accept a list of names, or the command line's comma-separated form of one."""
     parts = [names] if isinstance(names, str) else names
     return [name.strip() for part in parts for name in part.split(",") if name.strip()]
+
+
+def require_extra(module: str, extra: str, purpose: str) -> Any:
+    """Import a module that only an extra installs."""
+    try:
+        return import_module(module)
+    except ImportError as error:
+        raise AskanceError(
+            f"{purpose} needs the {extra} extra; in askance's folder, run: pip install '.[{extra}]'"
+        ) from error

@@ -5,8 +5,9 @@ steps between products. Giving each core whole blocks, with BLAS held to one thr
 """
 
 import threading
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from typing import Any, TypeVar
 
@@ -48,3 +49,14 @@ def in_parallel(work: Callable[[Part], Result], parts: Iterable[Part]) -> list[R
             return list(pool.map(work, parts))
     finally:
         _POOL_RUNNING.release()
+
+
+def one_ahead(work: Callable[[Part], Result], parts: Iterable[Part]) -> Iterator[Result]:
+    """`map`, with each result worked out on a second thread while the one before is in use."""
+    with ThreadPoolExecutor(1) as helper:
+        waiting: deque[Future[Result]] = deque()
+        for part in parts:
+            waiting.append(helper.submit(work, part))
+            if len(waiting) > 1:
+                yield waiting.popleft().result()
+        yield from (future.result() for future in waiting)

@@ -12,8 +12,9 @@ import askance
 from askance.cli import options
 from askance.cli.audit import AuditCommand, audit, taxonomy
 from askance.cli.fuzz import cover, fuzz, replay
-from askance.cli.printing import print_audit, print_fuzzing, print_ranking
+from askance.cli.printing import print_result
 from askance.cli.rank import rank, trace
+from askance.cli.review import apply, export, report
 from askance.errors import AskanceError
 
 BAD_INPUT, FAILURE = 2, 3
@@ -31,18 +32,23 @@ app.command()(taxonomy)
 app.command()(cover)
 app.command()(fuzz)
 app.command()(replay)
+app.command()(apply)
+app.command()(export)
+app.command()(report)
 
 
 @app.command()
-def demo(out: options.Out = Path("askance-demo"), seed: options.Seed = 0) -> None:
+def demo(
+    out: options.Out = Path("askance-demo"),
+    overwrite: options.Overwrite = False,
+    seed: options.Seed = 0,
+) -> None:
     """Rank, audit and fuzz a small LSTM and its digits. Needs no network."""
-    result = askance.demo(out=out, seed=seed, progress=True)
-    print_ranking(result.ranking)
-    print()
-    print_audit(result.audit)
-    print()
-    print_fuzzing(result.fuzzing)
-    print(f"\nStart at {result.out / 'report.html'}")
+    result = askance.demo(out=out, overwrite=overwrite, seed=seed, progress=True)
+    for part in (result.ranking, result.audit, result.fuzzing):
+        print_result(part)
+        print()
+    print(f"Start at {result.out / 'report.html'}")
 
 
 def _print_version(wanted: bool) -> None:

@@ -9,7 +9,7 @@ from typer.core import TyperCommand
 import askance
 from askance.cli import options
 from askance.cli.options import flag
-from askance.cli.printing import print_audit, print_taxonomy
+from askance.cli.printing import conclude
 
 
 class AuditCommand(TyperCommand):
@@ -28,16 +28,17 @@ def audit(
     inputs: Annotated[
         Path | None,
         typer.Argument(
-            help="A labelled table, an image folder with a folder per class, or a .npy or .npz.",
+            help="A labelled table, SQuAD JSON, a folder of images per class, or arrays.",
             metavar="[INPUTS]",
         ),
     ] = None,
     labels: Annotated[
         Path | None, typer.Option(help="Labels, if the inputs have none.", metavar="FILE")
     ] = None,
-    classes: Annotated[str | None, typer.Option(help=options.CLASSES_HELP, metavar="FILE")] = None,
+    classes: options.Classes = None,
     sample: options.Sample = None,
     out: options.Out = Path("askance-audit"),
+    overwrite: options.Overwrite = False,
     seed: options.Seed = 0,
     progress: options.Progress = True,
     predictions: Annotated[
@@ -54,7 +55,9 @@ def audit(
     ] = False,
     model: Annotated[
         list[str] | None,
-        flag("Experts", f"A classifier to run. {options.MODEL_HELP}", "--model", metavar="MODEL"),
+        flag(
+            "Experts", f"A classifier or QA model. {options.MODEL_HELP}", "--model", metavar="MODEL"
+        ),
     ] = None,
     encoder: Annotated[
         list[str] | None,
@@ -64,9 +67,12 @@ def audit(
         list[Path] | None,
         flag("Experts", "A .npy or trace store to fit out-of-fold heads on.", metavar="FILE"),
     ] = None,
-    batch_size: Annotated[
-        int | None, flag("Experts", "Inputs per forward pass.", metavar="N")
-    ] = None,
+    unanswerable: options.Unanswerable = None,
+    batch_size: options.BatchSize = None,
+    device: options.Device = None,
+    precision: options.Precision = None,
+    engine: options.Engine = None,
+    address: options.Address = None,
     rule: Annotated[
         str, flag("Findings", "pooled, or the paper's rule: consensus.", metavar="NAME")
     ] = "pooled",
@@ -74,15 +80,22 @@ def audit(
         int | None,
         flag("Findings", "A consensus miss is in no expert's top K (1 to 5).", metavar="K"),
     ] = None,
+    max_suspect: Annotated[
+        float | None,
+        flag("Findings", "Exit with 1 if a larger share of labels is suspect.", metavar="SHARE"),
+    ] = None,
     id: options.IdColumn = None,
     text: options.TextColumn = None,
     label: options.LabelColumn = None,
+    question: options.QuestionColumn = None,
+    context: options.ContextColumn = None,
+    answers: options.AnswersColumn = None,
     group: Annotated[
         str | None, flag("Columns", "Inputs that must share a fold.", metavar="NAME")
     ] = None,
 ) -> None:
     """Find the labels that are wrong, with a reason for each."""
-    print_audit(askance.audit(**locals()))
+    conclude(askance.audit(**locals()))
 
 
 def taxonomy(
@@ -94,7 +107,8 @@ def taxonomy(
         bool, typer.Option("--by-name", help="Add the paper's look-up of every sense of a name.")
     ] = False,
     out: options.Out = Path("askance-taxonomy"),
+    overwrite: options.Overwrite = False,
     seed: options.Seed = 0,
 ) -> None:
     """Find the classes that WordNet says overlap, from their names alone."""
-    print_taxonomy(askance.taxonomy(**locals()))
+    conclude(askance.taxonomy(**locals()))

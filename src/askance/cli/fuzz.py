@@ -8,23 +8,27 @@ import typer
 import askance
 from askance.cli import options
 from askance.cli.options import flag
-from askance.cli.printing import print_coverage, print_fuzzing, print_replay
-
-STILL_FAILS = 1
+from askance.cli.printing import conclude
 
 Inputs = Annotated[
     Path,
     typer.Argument(
-        help="A .npy, a .npz with lengths, or a table of texts or SMILES.", metavar="INPUTS"
+        help="Arrays, an image folder, or a table of texts, SMILES or questions.",
+        metavar="INPUTS",
     ),
 ]
 Kind = Annotated[
     str | None,
     typer.Option(
-        "--kind", help="image, series, text or smiles; guessed if left out.", metavar="KIND"
+        "--kind", help="image, series, text, smiles or qa; guessed if left out.", metavar="KIND"
     ),
 ]
-BatchSize = Annotated[int | None, typer.Option(help="Inputs per forward pass.", metavar="N")]
+MinCoverage = Annotated[
+    str | None,
+    flag(
+        "Coverage", "Exit with 1 below this: 0.9 for every criterion, or cell=0.9.", metavar="SHARE"
+    ),
+]
 Oracle = Annotated[str | None, typer.Option(help="Your own oracle.", metavar="FILE.py:FUNCTION")]
 Layer = Annotated[
     str | None,
@@ -83,8 +87,10 @@ def cover(
     model: options.Model,
     kind: Kind = None,
     sample: options.Sample = None,
-    batch_size: BatchSize = None,
+    batch_size: options.BatchSize = None,
+    device: options.Device = None,
     out: options.Out = Path("askance-cover"),
+    overwrite: options.Overwrite = False,
     seed: options.Seed = 0,
     layer: Layer = None,
     reference: Reference = None,
@@ -101,6 +107,7 @@ def cover(
     state: State = None,
     gate: Gate = None,
     variant: Variant = None,
+    min_coverage: MinCoverage = None,
     vocabulary: Vocabulary = None,
     steps: Steps = None,
     padding: Padding = None,
@@ -108,7 +115,7 @@ def cover(
     text: options.TextColumn = None,
 ) -> None:
     """Measure how much of a recurrent layer's behaviour the inputs exercise."""
-    print_coverage(askance.cover(**locals()))
+    conclude(askance.cover(**locals()))
 
 
 def fuzz(
@@ -116,14 +123,34 @@ def fuzz(
     model: options.Model,
     kind: Kind = None,
     sample: options.Sample = None,
-    batch_size: BatchSize = None,
+    batch_size: options.BatchSize = None,
+    device: options.Device = None,
+    engine: options.Engine = None,
+    address: options.Address = None,
     out: options.Out = Path("askance-fuzz"),
+    overwrite: options.Overwrite = False,
     seed: options.Seed = 0,
     progress: options.Progress = True,
     mutator: Annotated[
         str | None, typer.Option(help="Your own mutator.", metavar="FILE.py:FUNCTION")
     ] = None,
     oracle: Oracle = None,
+    taxonomy: Annotated[
+        str | None,
+        typer.Option(
+            help="Ignore flips between overlapping classes: a run, a class file or imagenet.",
+            metavar="RUN",
+        ),
+    ] = None,
+    ranking: Annotated[
+        Path | None, typer.Option(help="Start from the riskiest inputs of this run.", metavar="RUN")
+    ] = None,
+    top: Annotated[
+        int | None, typer.Option(help="How many of the riskiest (100).", metavar="N")
+    ] = None,
+    max_failures: Annotated[
+        int | None, typer.Option(help="Exit with 1 if more originals break.", metavar="N")
+    ] = None,
     norm: Annotated[str, flag("Search", "How distance is measured.", metavar="linf|l2")] = "linf",
     radius: Annotated[
         float | None, flag("Search", "How far a mutant may lie from its original.", metavar="R")
@@ -169,14 +196,17 @@ def fuzz(
     state: State = None,
     gate: Gate = None,
     variant: Variant = None,
+    min_coverage: MinCoverage = None,
     vocabulary: Vocabulary = None,
     steps: Steps = None,
     padding: Padding = None,
     id: options.IdColumn = None,
     text: options.TextColumn = None,
+    question: options.QuestionColumn = None,
+    context: options.ContextColumn = None,
 ) -> None:
     """Search near the inputs for ones that change the model's prediction."""
-    print_fuzzing(askance.fuzz(**locals()))
+    conclude(askance.fuzz(**locals()))
 
 
 def replay(
@@ -184,10 +214,13 @@ def replay(
     model: options.Model,
     oracle: Oracle = None,
     vocabulary: Vocabulary = None,
+    max_failures: Annotated[
+        int, typer.Option(help="Exit with 1 only if more still fail.", metavar="N")
+    ] = 0,
+    device: options.Device = None,
     out: options.Out = Path("askance-replay"),
+    overwrite: options.Overwrite = False,
     seed: options.Seed = 0,
 ) -> None:
     """Try stored failures on a model. Exits with 1 if any still fails."""
-    result = askance.replay(**locals())
-    print_replay(result)
-    raise typer.Exit(STILL_FAILS if any(result.still_fails) else 0)
+    conclude(askance.replay(**locals()))

@@ -54,7 +54,7 @@ Overlap = Annotated[
     int | None, flag("Traces", "Tokens that two windows share (a third).", metavar="N")
 ]
 BatchSize = Annotated[
-    int | None, flag("Traces", "Inputs per forward pass (chosen by length).", metavar="N")
+    int | None, flag("Speed", "Inputs per forward pass (chosen by length).", metavar="N")
 ]
 
 Labels = Annotated[
@@ -70,3 +70,22 @@ GroupColumn = Annotated[
     str | None,
     flag("Columns", "What intervals resample, such as articles (title).", metavar="NAME"),
 ]
+
+Overwrite = Annotated[
+    bool,
+    typer.Option("--overwrite", help="Drop the result that is in --out; by default it is kept."),
+]
+Classes = Annotated[str | None, typer.Option(help=CLASSES_HELP, metavar="FILE")]
+Unanswerable = Annotated[
+    bool | None, typer.Option(help="Let a QA model abstain (on for a SQuAD 2.0 file).")
+]
+Device = Annotated[
+    str | None, flag("Speed", "Where models and distances run, such as cuda.", metavar="NAME")
+]
+Precision = Annotated[
+    str | None, flag("Speed", "Run models in bfloat16 or float16 (float32).", metavar="NAME")
+]
+Engine = Annotated[
+    str | None, flag("Speed", "ray starts a Ray on this machine.", metavar="local|ray")
+]
+Address = Annotated[str | None, flag("Speed", "Run on this Ray cluster.", metavar="HOST:PORT")]

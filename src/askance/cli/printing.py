@@ -1,94 +1,67 @@
 """What each command prints when it is done."""
 
-from __future__ import annotations
-
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any, NoReturn
 
-from askance.pages import audit_sentences, fuzz_sentences, sentences
+import typer
 
-if TYPE_CHECKING:
-    from askance import Audit, Coverage, Fuzzing, Ranking, Replay, Taxonomy, TraceStore
+from askance.pages import audit_sentences, sentences
+from askance.pages.headlines import gate_sentences, headlines
 
+GATE_FAILED = 1
 _NOTES_SHOWN = 10
+_MAIN_FILES = {
+    "rank": ["ranking.csv", "selected.csv", "review.html"],
+    "audit": ["findings.csv", "review.html"],
+    "taxonomy": ["relations.csv"],
+    "cover": ["conditions.csv"],
+    "fuzz": ["failures.csv", "test_failures.py"],
+    "replay": ["replay.csv"],
+    "apply": ["changes.csv", "disagreements.csv"],
+    "export": ["tasks.json", "config.xml"],
+    "report": ["changes.csv"],
+}
 
 
-def print_ranking(ranking: Ranking) -> None:
-    summary = ranking.summary
-    print(sentences.ranked(summary))
-    if summary["drift"]:
-        print(sentences.drift(summary))
-    if evaluation := summary["evaluation"]:
-        print(sentences.quality(summary))
-        print(sentences.top(summary))
-        if rows := sentences.evaluated_signals(summary):
-            width = max(len(title) for title, _ in rows)
-            top = evaluation["top"]
-            print(f"\n{'signal':{width}}  AUROC  95% interval  APFD   right in top {top}")
-            for title, result in rows:
-                low, high = result["auroc_interval"]
-                print(
-                    f"{title:{width}}  {result['auroc']:.3f}  {low:.3f}–{high:.3f}   "
-                    f"{result['apfd']:.3f}  {result['top']['exact_match']:.0f}%"
-                )
-    _print_ending(ranking.summary, ranking.out, "ranking.csv")
+def conclude(result: Any) -> NoReturn:
+    print_result(result)
+    raise typer.Exit(0 if result.passed else GATE_FAILED)
 
 
-def print_store(store: TraceStore) -> None:
-    print(sentences.traced(store.summary))
-    _print_notes(store.summary)
-    print(f"Pass {store.path} to askance rank, as INPUTS or as --reference.")
-
-
-def print_audit(audit: Audit) -> None:
-    summary = audit.summary
-    print(audit_sentences.audited(summary))
-    for kind, count in summary["kinds"].items():
-        if count:
-            print(f"{count:>9,}  {kind:20} {audit_sentences.KINDS[kind]}")
-    print(audit_sentences.baselines(summary))
-    _print_ending(audit.summary, audit.out, "findings.csv")
-
-
-def print_taxonomy(taxonomy: Taxonomy) -> None:
-    print(audit_sentences.related(taxonomy.summary))
-    _print_ending(taxonomy.summary, taxonomy.out, "relations.csv")
-
-
-def print_coverage(coverage: Coverage) -> None:
-    _print_criteria(coverage.summary)
-    _print_ending(coverage.summary, coverage.out, "conditions.csv")
-
-
-def print_fuzzing(fuzzing: Fuzzing) -> None:
-    summary = fuzzing.summary
-    for sentence in (fuzz_sentences.broken, fuzz_sentences.spent, fuzz_sentences.against_random):
-        print(sentence(summary))
-    if summary["coverage"]:
-        _print_criteria(summary)
-    _print_ending(summary, fuzzing.out, "failures.csv")
-
-
-def print_replay(replay: Replay) -> None:
-    print(fuzz_sentences.replayed(replay.summary))
-    _print_ending(replay.summary, replay.out, "replay.csv")
-
-
-def _print_criteria(summary: dict[str, Any]) -> None:
-    print(fuzz_sentences.covered(summary))
-    for name, result in summary["coverage"]["criteria"].items():
-        start = f", from {result['originals_coverage']:.1%}" * (summary["job"] == "fuzz")
-        print(f"  {name:18} {result['coverage']:6.1%} of {result['conditions']:,}{start}")
-
-
-def _print_ending(summary: dict[str, Any], out: Path | None, table: str) -> None:
-    _print_notes(summary)
-    if out is not None:
-        print(f"\nTable:  {out / table}\nReport: {out / 'report.html'}")
-
-
-def _print_notes(summary: dict[str, Any]) -> None:
+def print_result(result: Any) -> None:
+    summary, job = result.summary, result.summary["job"]
+    for line in [*headlines(summary), *_figures(summary)]:
+        print(line)
     for note in summary["notes"][:_NOTES_SHOWN]:
         print(f"Note: {note}")
     if len(summary["notes"]) > _NOTES_SHOWN:
         print(f"{len(summary['notes']) - _NOTES_SHOWN:,} more notes are in the report.")
+    if job == "trace":
+        print(f"Pass {result.path} to askance rank, as INPUTS or as --reference.")
+        return
+    names = [summary.get("copy"), *_MAIN_FILES[job], "report.html"]
+    paths = (Path(result.out, name) for name in names if name)
+    print("\nWrote " + "\n      ".join(str(path) for path in paths if path.exists()))
+    for _, sentence in gate_sentences(summary):
+        print(sentence)
+
+
+def _figures(summary: dict[str, Any]) -> list[str]:
+    if summary.get("evaluation") and (rows := sentences.evaluated_signals(summary)):
+        width, top = max(len(title) for title, _ in rows), summary["evaluation"]["top"]
+        return [f"\n{'signal':{width}}  AUROC  95% interval  APFD   right in top {top}"] + [
+            f"{title:{width}}  {own['auroc']:.3f}  "
+            + "{:.3f}–{:.3f}   ".format(*own["auroc_interval"])
+            + f"{own['apfd']:.3f}  {own['top']['exact_match']:.0f}%"
+            for title, own in rows
+        ]
+    if summary.get("coverage"):
+        return [
+            f"  {name:18} {own['coverage']:6.1%} of {own['conditions']:,}"
+            + f", from {own['originals_coverage']:.1%}" * (summary["job"] == "fuzz")
+            for name, own in summary["coverage"]["criteria"].items()
+        ]
+    kinds = summary.get("kinds", {}).items()
+    return [
+        f"{count:>9,}  {kind:20} {audit_sentences.KINDS[kind]}" for kind, count in kinds if count
+    ]

@@ -8,7 +8,7 @@ import typer
 import askance
 from askance.cli import options
 from askance.cli.options import flag
-from askance.cli.printing import print_ranking, print_store
+from askance.cli.printing import conclude
 
 
 def rank(
@@ -22,16 +22,21 @@ def rank(
     reference_sample: options.ReferenceSample = None,
     sample: options.Sample = None,
     out: options.Out = Path("askance-run"),
+    overwrite: options.Overwrite = False,
     seed: options.Seed = 0,
     progress: options.Progress = True,
     expert: Annotated[
         list[str] | None, flag("Ranking", "A second model; may be repeated.", metavar="MODEL")
     ] = None,
+    recheck: Annotated[
+        bool, flag("Ranking", "Run the model again on harmlessly changed inputs.")
+    ] = True,
     by: Annotated[
         str | None,
         flag(
             "Ranking",
-            "experts, doubt, surprise, confidence or a score. By default the first that there is.",
+            "learned, experts, doubt, surprise, confidence or a score. By default the first "
+            "that there is.",
             metavar="SIGNAL",
         ),
     ] = None,
@@ -45,14 +50,45 @@ def rank(
     sections: Annotated[
         int, flag("Ranking", "Also score each of N equal parts of the trace.", metavar="N")
     ] = 1,
-    unanswerable: Annotated[
-        bool | None, flag("Ranking", "Let a QA model abstain (on for a SQuAD 2.0 file).")
+    unanswerable: options.Unanswerable = None,
+    max_drift: Annotated[
+        float | None, flag("Ranking", "Exit with 1 above this drift; 0.5 is none.", metavar="X")
+    ] = None,
+    labelled: Annotated[
+        list[Path] | None,
+        flag(
+            "Labelling",
+            "Labels to learn from, such as selected.csv filled in; may be repeated.",
+            metavar="FILE",
+        ),
+    ] = None,
+    select: Annotated[
+        int | None, flag("Labelling", "Write N inputs to label to selected.csv.", metavar="N")
+    ] = None,
+    for_: Annotated[
+        str | None,
+        flag(
+            "Labelling",
+            "To find errors (the default), or to estimate accuracy.",
+            "--for",
+            metavar="errors|accuracy",
+        ),
     ] = None,
     layer: options.Layer = None,
     pool: options.Pool = None,
     window: options.Window = None,
     overlap: options.Overlap = None,
     batch_size: options.BatchSize = None,
+    device: options.Device = None,
+    precision: options.Precision = None,
+    engine: options.Engine = None,
+    address: options.Address = None,
+    approximate: Annotated[
+        bool,
+        flag(
+            "Speed", "Search only part of a large reference, and report the error.", "--approximate"
+        ),
+    ] = False,
     wrong_below_f1: Annotated[
         float | None,
         flag("Evaluation", "Call an answer wrong under this F1, not when inexact.", metavar="X"),
@@ -74,7 +110,7 @@ def rank(
     group: options.GroupColumn = None,
 ) -> None:
     """Order inputs by the risk that the model gets them wrong."""
-    print_ranking(askance.rank(**locals()))
+    conclude(askance.rank(**locals()))
 
 
 def trace(
@@ -84,11 +120,18 @@ def trace(
     out: options.Out = Path("askance-traces"),
     seed: options.Seed = 0,
     progress: options.Progress = True,
+    recheck: Annotated[
+        bool, typer.Option("--recheck", help="Also store the rechecks, for ranking these inputs.")
+    ] = False,
     layer: options.Layer = None,
     pool: options.Pool = None,
     window: options.Window = None,
     overlap: options.Overlap = None,
     batch_size: options.BatchSize = None,
+    device: options.Device = None,
+    precision: options.Precision = None,
+    engine: options.Engine = None,
+    address: options.Address = None,
     labels: options.Labels = None,
     id: options.IdColumn = None,
     text: options.TextColumn = None,
@@ -99,4 +142,4 @@ def trace(
     group: options.GroupColumn = None,
 ) -> None:
     """Run a model once and store its traces, for use as inputs or as a reference."""
-    print_store(askance.trace(**locals()))
+    conclude(askance.trace(**locals()))

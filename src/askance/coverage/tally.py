@@ -1,5 +1,6 @@
 """Coverage as tests accumulate, and the smallest suites that keep it."""
 
+import copy
 from collections.abc import Mapping
 from typing import Any
 
@@ -34,6 +35,15 @@ class Tally:
             self.hits[name] += counts
         self.tests += len(observation)
         return np.unique(np.concatenate(pioneers))
+
+    def reaches(self, goal: Mapping[str, float]) -> bool:
+        coverage = self.coverage() if goal else {}
+        return bool(goal) and all(coverage[name] >= share for name, share in goal.items())
+
+    def copy(self) -> "Tally":
+        twin = copy.copy(self)
+        twin.hits, twin.first = copy.deepcopy((self.hits, self.first))
+        return twin
 
     def coverage(self, tests: int | None = None) -> dict[str, float]:
         """Each criterion's share of conditions met, by all tests or by the first `tests`."""

@@ -1,6 +1,6 @@
 """Images and series: a true L∞ or L2 ball around each original, within the data's valid range."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -46,6 +46,12 @@ class Ball:
             return np.ones((), self._floats)
         spreads = feature_deviations(self.originals, self.real) / self.unit
         return np.asarray(spreads / spreads.max(), self._floats)
+
+    def part(self, rows: slice) -> "Ball":
+        lengths, real = (None if v is None else v[rows] for v in (self.lengths, self.real))
+        part = replace(self, originals=self.originals[rows], lengths=lengths, real=real)
+        part._strengths = self._strengths
+        return part
 
     def mutate(self, owners: Array, parents: Array, generator: np.random.Generator) -> Array:
         """Noise; and in a series also drift, spikes and stuck sensors."""

@@ -15,6 +15,7 @@ from askance.coverage.observation import Observation
 from askance.coverage.tally import Tally
 from askance.fuzzing.oracles import Oracle
 from askance.fuzzing.space import Space
+from askance.inputs.records import Question
 
 # A failure must clear the oracle by this much, a hundred times what batching moves a float32 model.
 SAFE_MARGIN = 1e-3
@@ -87,7 +88,7 @@ class Driver:
     oracle: Oracle
     before: Array  # the originals' outputs
     observation: Observation | None  # and their signals
-    tally: Tally | None
+    tally: Tally | None  # in which the originals are counted already
     budget: int
     spent: int
     batch_size: int
@@ -95,6 +96,7 @@ class Driver:
     goal: Mapping[str, float] = field(default_factory=dict)
     mutator: Callable[[Any, np.random.Generator], Any] | None = None
     advance: Callable[[int], None] = lambda _: None
+    contexts: Array | None = None  # if the originals are questions
 
     def __post_init__(self) -> None:
         rows = np.arange(len(self.before))
@@ -105,12 +107,11 @@ class Driver:
         self.broken = np.zeros(len(rows), bool)
         self.phases: dict[str, Phase] = {}
         self.distances, self.adversarial = [np.empty(0)], [np.empty(0, bool)]
+        self.found_by: list[str] = []  # each mutant's phase
         self.watchers: list[Callable[[Tests], None]] = []  # each is shown every mutant
         self.shrinking_steps: list[tuple[float, bool]] = []  # distance, and whether it failed
         self.unstable = 0  # failures that did not survive their recheck
         self._phase, self._phase_end = "", self.budget
-        if self.tally is not None and self.observation is not None:
-            self.tally.add(self.observation)
 
     def begin(self, phase: str, share: float = 1.0) -> None:
         """Book what follows to `phase`, and allow it that share of what is left."""
@@ -121,8 +122,7 @@ class Driver:
 
     @property
     def goal_reached(self) -> bool:
-        coverage = self.tally.coverage() if self.tally and self.goal else {}
-        return bool(self.goal) and all(coverage[n] >= share for n, share in self.goal.items())
+        return self.tally is not None and self.tally.reaches(self.goal)
 
     @property
     def left(self) -> int:
@@ -186,6 +186,8 @@ class Driver:
     ) -> tuple[Any, Array]:
         lengths = None if self.space.lengths is None else self.space.lengths[owners]
         items = inputs.tolist() if inputs.dtype == object else inputs
+        if self.contexts is not None:
+            items = list(map(Question, self.contexts[owners], items))
         seen = self.subject.run(items, lengths, observe=observe, slopes=slopes)
         cost = len(owners) * (1 if seen.gradients is None else 2)
         self.spent += cost
@@ -199,6 +201,7 @@ class Driver:
         phase.mutants += len(tests)
         phase.adversarial += int((tests.margins > 0).sum())
         self.distances.append(distances)
+        self.found_by += [self._phase] * len(tests)
         self.adversarial.append(tests.margins > 0)
         if self.tally is not None and tests.observation is not None:
             unmet = sum(int((hits == 0).sum()) for hits in self.tally.hits.values())

@@ -1,25 +1,19 @@
 """SMILES: other spellings of the same molecule."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from askance.arrays import Array
-from askance.errors import AskanceError
+from askance.errors import require_extra
 from askance.fuzzing.space import Shrinker
 
 
 def chemistry() -> Any:
-    try:
-        from rdkit import Chem
-    except ImportError as error:
-        raise AskanceError(
-            "SMILES need RDKit; in askance's folder, run: pip install '.[chem]'"
-        ) from error
-    return Chem
+    return require_extra("rdkit.Chem", "chem", "Reading SMILES")
 
 
 @lru_cache(maxsize=20_000)
@@ -40,6 +34,9 @@ class Molecules:
     fits: Callable[[str], bool]
     radius: float = 0.0
     lengths: Array | None = None
+
+    def part(self, rows: slice) -> "Molecules":
+        return replace(self, originals=self.originals[rows])
 
     def mutate(self, owners: Array, parents: Array, generator: np.random.Generator) -> Array:
         chem, mutants = chemistry(), []

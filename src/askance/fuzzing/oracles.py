@@ -1,6 +1,6 @@
 """Oracles: whether a model tells a mutant from its original. No ground truth is used."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -8,8 +8,9 @@ import numpy as np
 
 from askance.arrays import Array
 from askance.errors import AskanceError
+from askance.ranking.squad_metrics import answer_words, overlap_f1
 
-_LEAST_PROBABILITY = 1e-37
+_LEAST_PROBABILITY, _HUGE = 1e-37, 1e30
 
 
 class Oracle(Protocol):
@@ -26,10 +27,11 @@ class Oracle(Protocol):
 
 @dataclass(frozen=True)
 class ClassOracle:
-    """Fails on another class. The margin is in logits."""
+    """Fails on another class, unless the two overlap. The margin is in logits."""
 
     are_logits: bool
     names: list[str]
+    overlaps: Sequence[Sequence[int]] = ()  # pairs of class numbers
 
     def margins(self, before: Array, after: Array) -> Array:
         own, others = self._split(before, after)
@@ -39,8 +41,8 @@ class ClassOracle:
         own, others = self._split(before, after)
         rivals = others.argmax(axis=1)
         if aim is not None:  # the original's runner-up, its third choice, and so on
-            ranks = 1 + aim % min(others.shape[1] - 1, 4)
-            rivals = np.argsort(-self._logits(before), axis=1)[np.arange(len(aim)), ranks]
+            ranks = aim % min(others.shape[1] - 1, 4)
+            rivals = np.argsort(-self._split(before, before)[1], axis=1)[np.arange(len(aim)), ranks]
         return self._by_output(
             (np.arange(own.shape[1]) == rivals[:, None]) - own.astype(float), after
         )
@@ -59,15 +61,22 @@ class ClassOracle:
         if values.shape[1] == 1:
             values = np.hstack([np.zeros_like(values) if self.are_logits else 1 - values, values])
         return (
-            np.maximum(values, -1e30)
+            np.maximum(values, -_HUGE)
             if self.are_logits
             else np.log(np.maximum(values, _LEAST_PROBABILITY))
         )
 
     def _split(self, before: Array, after: Array) -> tuple[Array, Array]:
-        logits = self._logits(after)
-        own = np.arange(logits.shape[1]) == self._logits(before).argmax(axis=1)[:, None]
-        return own, np.where(own, -np.inf, logits)
+        """A mask of each row's best class that is no failure, and the logits of those that are."""
+        logits, predicted = self._logits(after), self._logits(before).argmax(axis=1)
+        classes = np.arange(logits.shape[1])
+        allowed = classes == predicted[:, None]
+        if len(self.overlaps):
+            pairs = np.concatenate([self.overlaps, np.flip(self.overlaps, axis=1)])
+            rows, matches = np.nonzero(predicted[:, None] == pairs[:, 0])
+            allowed[rows, pairs[matches, 1]] = True
+            predicted = np.where(allowed, logits, -np.inf).argmax(axis=1)
+        return classes == predicted[:, None], np.where(allowed, -_HUGE, logits)
 
     def _by_output(self, by_logit: Array, after: Array) -> Array:
         if after.shape[1] == 1:  # only the direction matters
@@ -98,6 +107,29 @@ class ValueOracle:
 
     def describe(self, outputs: Array) -> list[str]:
         return [" ".join(f"{value:.4g}" for value in row) for row in outputs.tolist()]
+
+
+class AnswerOracle:
+    """Fails on an answer that shares no word with the original's. The margin is in log-odds.
+
+    An output is a dict of answers' probabilities, likeliest first.
+    """
+
+    def margins(self, before: Array, after: Array) -> Array:
+        margins = []
+        for original, answers in zip(map(answer_words, self.describe(before)), after, strict=True):
+            best = {True: _LEAST_PROBABILITY, False: _LEAST_PROBABILITY}
+            for text, probability in answers.items():
+                is_other = not overlap_f1(answer_words(text), original)
+                best[is_other] = max(best[is_other], probability)
+            margins.append(np.log(best[True] / best[False]))
+        return np.array(margins)
+
+    def slopes(self, before: Array, after: Array, aim: Array | None = None) -> Array:
+        raise AssertionError("Questions are never differentiable.")
+
+    def describe(self, outputs: Array) -> list[str]:
+        return [next(iter(answers)) for answers in outputs]
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,9 @@ class Space(Protocol):
     lengths: Array | None
     radius: float
 
+    def part(self, rows: slice) -> "Space":
+        """The same, around only those originals."""
+
     def mutate(self, owners: Array, parents: Array, generator: np.random.Generator) -> Array: ...
 
     def admit(self, owners: Array, inputs: Any) -> tuple[Array, Array]:

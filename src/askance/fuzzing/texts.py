@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from functools import cache
 from typing import Any
@@ -79,6 +79,9 @@ class Texts:
     originals: Array
     radius: float
     lengths: Array | None = None
+
+    def part(self, rows: slice) -> "Texts":
+        return replace(self, originals=self.originals[rows])
 
     def mutate(self, owners: Array, parents: Array, generator: np.random.Generator) -> Array:
         mutants = []

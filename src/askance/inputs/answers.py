@@ -4,6 +4,7 @@ import ast
 import re
 import warnings
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 from askance.errors import AskanceError
 from askance.inputs.records import cell_text
@@ -15,8 +16,7 @@ _PRINTED_COLLECTION = re.compile(r"""\[\s*(\]|['"{].*\])|\{\s*['"].*\}""", re.DO
 
 def parse_answers(value: object, where: str) -> list[str] | None:
     """Read one question's answers. None means unknown; an empty list, unanswerable."""
-    if isinstance(value, str) and _PRINTED_COLLECTION.fullmatch(value.strip()):
-        value = _unprint(value.strip(), where)
+    value = as_written(value, where)
     if isinstance(value, Mapping):
         value = _text_of(value, where)
     if isinstance(value, str) or not isinstance(value, Iterable):
@@ -27,6 +27,12 @@ def parse_answers(value: object, where: str) -> list[str] | None:
         for answer in value
     )
     return [text for text in texts if text is not None]
+
+
+def as_written(value: object, where: str) -> Any:
+    """A cell's value; for text that spells a list or a dict, that list or dict."""
+    is_printed = isinstance(value, str) and _PRINTED_COLLECTION.fullmatch(value.strip())
+    return _unprint(str(value).strip(), where) if is_printed else value
 
 
 def known_answers(answers: list[list[str] | None]) -> list[list[str] | None] | None:

@@ -16,6 +16,7 @@ from askance.arrays import Array
 from askance.errors import AskanceError, listing
 from askance.inputs.files import extension, parse_json, read_text
 from askance.inputs.records import label_text
+from askance.inputs.spreadsheets import unescaped
 from askance.inputs.tables import find_header, read_rows
 from askance.wordnet import lexicon
 
@@ -90,6 +91,22 @@ class Classes:
                     "as class numbers or synset ids, or rename one class."
                 )
         return np.array([meant[label][0] for label in labels], np.intp)
+
+
+def own_spellings(classes: Classes, labels: Iterable[str | None]) -> list[str]:
+    """Each class as the data set spells it, or else as it spells the others."""
+    seen = list(dict.fromkeys(filter(None, labels)))
+    try:
+        used = dict(zip(classes.numbers(seen).tolist(), seen, strict=True))
+    except AskanceError:
+        return classes.titles
+    numbers = [str(code) for code in classes.codes or range(len(classes))]
+    synsets = [sense or title for sense, title in zip(classes.synsets, classes.titles, strict=True)]
+    scheme = max(
+        (classes.titles, numbers, synsets),
+        key=lambda names: sum(names[n] == label for n, label in used.items()),
+    )
+    return [used.get(number, name) for number, name in enumerate(scheme)]
 
 
 def same_classes(names: Sequence[str], others: Sequence[str]) -> Array:
@@ -171,7 +188,7 @@ def _is_header(names: Collection[str]) -> bool:
 
 
 def _entry(name: object, sense: str | None) -> tuple[str, str | None]:
-    text = re.sub(r"^'(?=[=+\-@])", "", label_text(name) or "")  # as escaped in senses.csv
+    text = unescaped(label_text(name) or "")  # as escaped in senses.csv
     if match := _SYNSET_AND_NAME.fullmatch(text):
         sense, text = sense or match[1], match[2] or ""
     sense = sense and sense.lower()

@@ -1,11 +1,17 @@
-"""From a table's rows to questions or texts."""
+"""From a table's rows to questions, texts, pictures or arrays."""
 
 from collections.abc import Collection
 from dataclasses import asdict, dataclass
+from numbers import Real
+from typing import Any
 
+import numpy as np
+
+from askance.arrays import as_numbers
 from askance.errors import AskanceError, listing
 from askance.inputs.answers import known_answers, parse_answers
-from askance.inputs.records import Inputs, Question, cell_text, label_text, row_numbers
+from askance.inputs.images import is_picture, picture_file
+from askance.inputs.records import Inputs, Kind, Question, cell_text, label_text, row_numbers
 from askance.inputs.tables import Row, column_key
 
 _DEFAULT_NAMES = {
@@ -63,12 +69,17 @@ def inputs_from_rows(rows: list[Row], columns: Columns, source: str, *, strict: 
                 f"{source} has no column {given!r} for --{role}; "
                 f"its columns are {listing(present, 20)}."
             )
-    if not columns.is_header(present):
+    found = columns.find(present)
+    pictures = next((name for name in present if is_picture(rows[0][1].get(name))), None)
+    features = [name for name in present if name not in found.values()]
+    are_numbers = features and all(
+        isinstance(rows[0][1].get(n), Real | list | np.ndarray) for n in features
+    )
+    if not (columns.is_header(present) or pictures or are_numbers):
         raise AskanceError(
             f"{source} has the columns {listing(present, 20)}, but needs either text, or question "
             "and context; name yours with --text, or with --question and --context."
         )
-    found = columns.find(present)
 
     def optional(role: str) -> list[str | None]:
         return [cell_text(row.get(found.get(role, role))) for _, row in rows]
@@ -99,11 +110,24 @@ def inputs_from_rows(rows: list[Row], columns: Columns, source: str, *, strict: 
         )
     labels = list(map(label_text, optional("label")))
     groups = [group or "" for group in optional("group")] if columns.group else []
+    kind: Kind = "text"
+    items: Any
+    if pictures and not (columns.text and "text" in found):
+        kind, items = "image", [picture_file(row.get(pictures), where) for where, row in rows]
+    elif "text" in found:
+        items = required("text")
+    else:
+        table: Any = [[row.get(name) for name in features] for _, row in rows]
+        items = as_numbers(
+            [cells[0] for cells in table] if np.ndim(table[0][0]) and len(features) == 1 else table,
+            source,
+        )
+        kind = "array"
     return Inputs(
-        "text",
+        kind,
         source,
         ids,
-        required("text"),
+        items,
         labels=labels if any(labels) else None,
         groups=groups if any(groups) else None,
     )

@@ -11,6 +11,17 @@ from askance.errors import AskanceError
 # Text is held in memory whole. SQuAD's training set is 30 MB.
 MAX_TEXT_BYTES = 2 << 30
 _CHUNK_BYTES = 16 << 20
+# Real data packs up to about fiftyfold. Small files cost nothing, whatever their ratio.
+MAX_EXPANSION, _HARMLESS_BYTES = 200, 256 << 20
+
+
+def check_expansion(path: Path, unpacked: int) -> None:
+    """Refuse a small file that unpacks to a huge one, before memory or disk fills."""
+    if unpacked > max(_HARMLESS_BYTES, MAX_EXPANSION * path.stat().st_size):
+        raise AskanceError(
+            f"{path} unpacks to more than {MAX_EXPANSION} times its size, which is the limit; "
+            "if it is real data, save it without compression, as a .npy or a plain table."
+        )
 
 
 def extension(path: Path) -> str:
@@ -18,7 +29,7 @@ def extension(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, encoding: str = "utf-8-sig") -> str:
     opener = gzip.open if path.suffix.lower() == ".gz" else open
     content = bytearray()
     try:
@@ -27,12 +38,13 @@ def read_text(path: Path) -> str:
             while size <= MAX_TEXT_BYTES and (chunk := file.read(_CHUNK_BYTES)):
                 content += chunk
                 size = max(size, len(content))
+                check_expansion(path, size)
         if size > MAX_TEXT_BYTES:
             raise AskanceError(
                 f"{path} holds more than {MAX_TEXT_BYTES:,} bytes of text, which is the limit; "
                 "split it into smaller files."
             )
-        return content.decode("utf-8-sig")
+        return content.decode(encoding)
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise AskanceError(f"{path}, line {line}, is not UTF-8; save the file as UTF-8.") from error

@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 import pyarrow
-from pyarrow import compute, csv, parquet
+from pyarrow import compute, csv
 
 from askance.arrays import Array
 from askance.errors import AskanceError, listing
 from askance.inputs.files import extension, read_text
+from askance.inputs.parquet import read_parquet
 from askance.inputs.records import cell_text
 from askance.inputs.tables import MAX_TITLE_LINES, IsHeader, column_key, find_header
 
@@ -20,12 +21,16 @@ from askance.inputs.tables import MAX_TITLE_LINES, IsHeader, column_key, find_he
 class Frame:
     """Columns by their names in lower case; `names` keeps the user's own spelling."""
 
-    def __init__(self, path: Path, header_tests: Sequence[IsHeader]) -> None:
-        """In a CSV, the header is the first line to pass the first test that any line passes."""
+    def __init__(self, path: Path, header_tests: Sequence[IsHeader], table: Any = None) -> None:
+        """`table` is a PyArrow table that stands in for the file.
+
+        In a CSV, the header is the first line to pass the first test that any line passes.
+        """
         self.source = str(path)
         try:
-            is_parquet = extension(path) == ".parquet"
-            table = parquet.read_table(path) if is_parquet else _read_csv(path, header_tests)
+            if table is None:
+                is_parquet = extension(path) == ".parquet"
+                table = read_parquet(path) if is_parquet else _read_csv(path, header_tests)
         except (pyarrow.ArrowException, OSError) as error:
             raise AskanceError(
                 f"{path} cannot be read as a table ({str(error)[:200]}); give every row as many "

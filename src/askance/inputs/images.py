@@ -1,8 +1,15 @@
 """Image folders. An image's id is its path inside the folder; its label, its subfolder."""
 
+import atexit
+import io
 import os
+from collections.abc import Mapping
 from dataclasses import replace
+from functools import cache
+from hashlib import sha256
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
 from PIL import Image, ImageOps
@@ -36,6 +43,37 @@ def inside_margin(image: Image.Image) -> Image.Image:
     square = Image.new("RGB", (side, side), _MEAN_COLOUR)
     square.paste(inner, ((side - inner.width) // 2, (side - inner.height) // 2))
     return square
+
+
+def is_picture(cell: object) -> bool:
+    """A Pillow image, or an image as Hugging Face data sets store one."""
+    return isinstance(cell, Image.Image) or (
+        isinstance(cell, Mapping) and set(cell) == {"bytes", "path"}
+    )
+
+
+def picture_file(cell: Any, where: str) -> Path:
+    """A file for a table's picture, which lasts as long as this process if it had none."""
+    if not is_picture(cell):
+        raise AskanceError(f"{where} has no picture; fill it in or drop the row.")
+    if isinstance(cell, Image.Image):
+        saved = io.BytesIO()
+        cell.save(
+            saved, "png" if cell.mode in ("RGB", "RGBA", "L", "P") else "tiff", exif=cell.getexif()
+        )
+        cell = {"bytes": saved.getvalue()}
+    if not cell["bytes"]:
+        return Path(cell["path"] or "").absolute()
+    path = Path(_picture_folder().name) / sha256(cell["bytes"]).hexdigest()
+    path.write_bytes(cell["bytes"])
+    return path
+
+
+@cache
+def _picture_folder() -> TemporaryDirectory[str]:
+    folder = TemporaryDirectory(prefix="askance-")
+    atexit.register(folder.cleanup)
+    return folder
 
 
 def list_images(folder: Path) -> Inputs:

@@ -10,17 +10,23 @@ from askance.errors import AskanceError, listing
 from askance.inputs.columns import Columns
 from askance.inputs.files import extension, read_text
 from askance.inputs.numeric import load_arrays, per_row
+from askance.inputs.objects import table_records
 from askance.inputs.records import Inputs, cell_text, label_text, row_numbers
-from askance.inputs.tables import CSV_EXTENSIONS, find_header, read_rows
+from askance.inputs.tables import CSV_EXTENSIONS, Row, find_header, number_rows, read_rows
 
 
 def with_labels(inputs: Inputs, labels: Any, columns: Columns) -> Inputs:
     """Attach labels from a sequence, a NumPy file, a file of one a line, or a table."""
     if inputs.kind == "qa":
         raise AskanceError("--labels is for classifiers; give questions an answers column instead.")
-    if isinstance(labels, str | os.PathLike):
-        path = Path(labels)
-        ids, labels = _read(path, columns, len(inputs))
+    records = table_records(labels, "labels")
+    if isinstance(labels, str | os.PathLike) or records is not None:
+        if records is None:
+            path = Path(labels)
+            ids, labels = _read(path, columns, len(inputs))
+        else:
+            path = Path("the labels' table")
+            ids, labels = _from_rows(number_rows(records, str(path)), columns, path)
         is_unnamed = inputs.ids == row_numbers(len(inputs))
         if ids and is_unnamed and len(ids) == len(inputs) and set(ids) != set(inputs.ids):
             note = f"The ids in {path} are not row numbers, so its rows are taken in order."
@@ -51,7 +57,11 @@ def _read(path: Path, columns: Columns, count: int) -> tuple[list[str] | None, A
         if is_one_column and find_header(lines, is_header) is None:
             filled = [line for line in lines if line.strip()]
             return None, lines if len(lines) == count else filled
-    rows = [row for _, row in read_rows(path, is_header)]
+    return _from_rows(read_rows(path, is_header), columns, path)
+
+
+def _from_rows(table: list[Row], columns: Columns, path: Path) -> tuple[list[str] | None, Any]:
+    rows = [row for _, row in table]
     found = columns.find({name for row in rows for name in row})
     if "label" not in found:
         raise AskanceError(f"{path} has no label column; add a header, or name it with --label.")

@@ -15,6 +15,7 @@ from askance.errors import AskanceError, listing
 from askance.inputs.columns import Columns
 from askance.inputs.files import extension
 from askance.inputs.numeric import load_arrays, per_row
+from askance.inputs.objects import arrow_table, is_table
 from askance.inputs.records import label_text
 from askance.inputs.tables import CSV_EXTENSIONS
 
@@ -51,13 +52,16 @@ class Saved:
 def read_predictions(given: Any, columns: Columns, logits: bool) -> list[Saved]:
     """From a file, an array or a dict of arrays; or from a list of those."""
     is_several = isinstance(given, list | tuple) and any(
-        isinstance(part, str | os.PathLike | Mapping) or np.ndim(part) > 1 for part in given[:1]
+        isinstance(part, str | os.PathLike | Mapping) or is_table(part) or np.ndim(part) > 1
+        for part in given[:1]
     )
     parts = list(given) if is_several else [given]
     saved = []
     for number, part in enumerate(parts, 1):
         if isinstance(part, str | os.PathLike):
             saved += _from_file(Path(part), columns, logits)
+        elif (table := arrow_table(part, "predictions")) is not None:
+            saved += _from_table(Path(f"expert {number}"), columns, logits, table)
         else:
             arrays = part if isinstance(part, Mapping) else {"inputs": part}
             saved += _from_arrays(arrays, f"expert {number}" if is_several else "expert", logits)
@@ -137,13 +141,13 @@ def _from_arrays(arrays: Mapping[str, Any], source: str, logits: bool) -> list[S
     ]
 
 
-def _from_table(path: Path, columns: Columns, logits: bool) -> list[Saved]:
+def _from_table(path: Path, columns: Columns, logits: bool, table: Any = None) -> list[Saved]:
     from askance.inputs.frames import Frame
 
     def has_roles(names: Collection[str]) -> bool:
         return sum(map(bool, names)) > 1 and bool(columns.find(names))
 
-    frame = Frame(path, [has_roles, _looks_like_classes])
+    frame = Frame(path, [has_roles, _looks_like_classes], table)
     if not len(frame):
         raise AskanceError(f"{path} holds no rows; give it a row of predictions for each input.")
     roles = columns.find(frame.names)

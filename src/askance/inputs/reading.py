@@ -7,13 +7,14 @@ from typing import Any
 
 from askance.errors import AskanceError, listing
 from askance.inputs.columns import Columns, inputs_from_rows
-from askance.inputs.files import extension, parse_json, read_text
+from askance.inputs.files import extension, read_text
 from askance.inputs.images import list_images, without_unreadable
 from askance.inputs.labels import with_labels
 from askance.inputs.numeric import inputs_from_arrays, load_arrays
+from askance.inputs.objects import listed, table_records
 from askance.inputs.records import Inputs
 from askance.inputs.squad import is_squad, read_squad
-from askance.inputs.tables import TABLE_EXTENSIONS, json_lines, number_rows, read_rows
+from askance.inputs.tables import TABLE_EXTENSIONS, json_lines, json_records, number_rows, read_rows
 
 
 def read_inputs(
@@ -26,10 +27,13 @@ def read_inputs(
     seed: int = 0,
     keep_unreadable: bool = False,
 ) -> Inputs:
-    """Read a path, an array, a dict of arrays, or a list of texts or of rows."""
+    """Read a path, an array, a dict of arrays, a table object, or a list of texts or rows."""
     strict = role == "inputs" and labels is None
+    given = listed(given)
     if isinstance(given, str | os.PathLike):
         inputs = _read_path(Path(given), columns, strict)
+    elif (records := table_records(given, role)) is not None:
+        inputs = inputs_from_rows(number_rows(records, role), columns, role, strict=strict)
     elif isinstance(given, Mapping):
         inputs = inputs_from_arrays(given, role)
     elif isinstance(given, list | tuple) and given and isinstance(given[0], str | Mapping):
@@ -62,15 +66,10 @@ def _read_path(path: Path, columns: Columns, strict: bool) -> Inputs:
 
 
 def _read_json(path: Path, columns: Columns, strict: bool) -> Inputs:
-    source, text = str(path), read_text(path).strip()
-    first, _, rest = text.partition("\n")
-    if first.rstrip().endswith("}") and first.startswith("{") and rest.lstrip().startswith("{"):
-        # Hugging Face datasets writes JSON Lines under this extension.
-        return inputs_from_rows(json_lines(text, source), columns, source, strict=strict)
-    document = parse_json(text, source)
-    envelope = document if isinstance(document, dict) else {"data": document}
-    records = envelope.get("data", [document])
+    source, text = str(path), read_text(path)
+    document, records = json_records(text, source)
     if is_squad(records):
-        return read_squad(records, envelope.get("version"), source)
-    rows = number_rows(records if isinstance(records, list) else [records], source)
+        version = document.get("version") if isinstance(document, dict) else None
+        return read_squad(records, version, source)
+    rows = json_lines(text, source) if document is None else number_rows(records, source)
     return inputs_from_rows(rows, columns, source, strict=strict)

@@ -14,6 +14,7 @@ import numpy as np
 
 from askance.arrays import Array, row_blocks, sample_rows
 from askance.errors import AskanceError, listing
+from askance.scratch import gather
 
 Kind = Literal["qa", "text", "image", "array"]
 KIND_NAMES: dict[Kind, str] = {
@@ -111,9 +112,9 @@ def pick(values: Any, rows: Array) -> Any:
     """The entries of a list or array at `rows`."""
     if values is None:
         return None
-    return (
-        values[rows] if isinstance(values, np.ndarray) else [values[row] for row in rows.tolist()]
-    )
+    if isinstance(values, np.ndarray):
+        return gather(values, rows)
+    return [values[row] for row in rows.tolist()]
 
 
 def row_numbers(count: int) -> list[str]:

@@ -3,10 +3,11 @@
 import csv
 import io
 import re
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from askance.errors import AskanceError, listing
 from askance.inputs.files import MAX_TEXT_BYTES, extension, parse_json, read_text
@@ -25,12 +26,25 @@ def column_key(name: object) -> str:
     return str(name).strip().casefold()
 
 
+def json_records(text: str, source: str) -> tuple[Any, list[Any]]:
+    """A `.json` file's document, and the list of records in it. JSON Lines have no document."""
+    first, _, rest = text.strip().partition("\n")
+    if first.rstrip().endswith("}") and first.startswith("{") and rest.lstrip().startswith("{"):
+        # Hugging Face datasets writes JSON Lines under this extension.
+        return None, []
+    document = parse_json(text, source)
+    records = document.get("data", [document]) if isinstance(document, dict) else document
+    return document, records if isinstance(records, list) else [records]
+
+
 def read_rows(path: Path, is_header: IsHeader) -> list[Row]:
     """Read a table. In a CSV, `is_header` tells the header from a title above it."""
     if extension(path) == ".parquet":
-        return number_rows(_parquet_records(path), str(path))
+        from askance.inputs.parquet import read_parquet
+
+        return number_rows(read_parquet(path).to_pylist(), str(path))
     if extension(path) in CSV_EXTENSIONS:
-        return list(_csv_rows(path, is_header))
+        return list(Csv(path, read_text(path), is_header).rows())
     return json_lines(read_text(path), str(path))
 
 
@@ -53,43 +67,52 @@ def _row(where: str, record: object) -> Row:
     return where, {column_key(name): value for name, value in record.items()}
 
 
-def _parquet_records(path: Path) -> list[object]:
-    import pyarrow
-    from pyarrow import parquet
+class CsvRecord(NamedTuple):
+    """A row with something in it, and the lines of the file that it takes."""
 
-    try:
-        return list(parquet.read_table(path).to_pylist())
-    except (pyarrow.ArrowException, OSError) as error:
-        raise AskanceError(f"{path} is not readable Parquet ({error}); write it again.") from error
+    lines: slice
+    cells: list[str]
 
 
-def _csv_rows(path: Path, is_header: IsHeader) -> Iterator[Row]:
-    csv.field_size_limit(MAX_TEXT_BYTES - 1)
-    file = io.StringIO(read_text(path), newline="")
-    head = list(islice(file, MAX_TITLE_LINES))
-    title_lines, separator = find_header(head, is_header) or _first_line(head)
-    file.seek(0)
-    reader = csv.reader(islice(file, title_lines, None), delimiter=separator, strict=True)
-    line = title_lines + 1
-    try:
-        header = [column_key(name) for name in next(reader, [])]
-        if repeated := sorted({name for name in header if name and header.count(name) > 1}):
+class Csv:
+    """A table's text, from its header down."""
+
+    def __init__(self, path: Path, text: str, is_header: IsHeader) -> None:
+        csv.field_size_limit(MAX_TEXT_BYTES - 1)
+        self._path, self._file = path, io.StringIO(text, newline="")
+        head = list(islice(self._file, MAX_TITLE_LINES))
+        self._title_lines, self.separator = find_header(head, is_header) or _first_line(head)
+        self._file.seek(0)
+        self.records = self._records()
+        self.header_record = next(self.records, CsvRecord(slice(0, 0), []))
+        self.header = [column_key(name) for name in self.header_record.cells]
+        counts = Counter(filter(None, self.header))
+        if repeated := sorted(name for name, count in counts.items() if count > 1):
             raise AskanceError(f"{path} has two columns named {listing(repeated)}; rename one.")
-        line += reader.line_num
-        for cells in reader:
-            where, line = f"{path}, line {line},", title_lines + reader.line_num + 1
-            if any(cell.strip() for cell in cells[len(header) :]):
+
+    def rows(self) -> Iterator[Row]:
+        for lines, cells in self.records:
+            where = f"{self._path}, line {lines.start + 1},"
+            if any(cell.strip() for cell in cells[len(self.header) :]):
                 raise AskanceError(
-                    f"{where} has {len(cells)} cells under {len(header)} column names; "
-                    f"put quotes around any text that holds {separator!r}."
+                    f"{where} has {len(cells)} cells under {len(self.header)} column names; "
+                    f"put quotes around any text that holds {self.separator!r}."
                 )
-            if any(cell.strip() for cell in cells):
-                yield where, dict(zip(header, cells, strict=False))
-    except csv.Error as error:
-        raise AskanceError(
-            f"{path}, line {line}, is not valid CSV ({error}); close every quote, "
-            "and double the quotes inside quoted text."
-        ) from error
+            yield where, dict(zip(self.header, cells, strict=False))
+
+    def _records(self) -> Iterator[CsvRecord]:
+        start = self._title_lines
+        reader = csv.reader(islice(self._file, start, None), delimiter=self.separator, strict=True)
+        try:
+            for cells in reader:
+                lines = slice(start, start := self._title_lines + reader.line_num)
+                if any(cell.strip() for cell in cells):
+                    yield CsvRecord(lines, cells)
+        except csv.Error as error:
+            raise AskanceError(
+                f"{self._path}, line {start + 1}, is not valid CSV ({error}); close every quote, "
+                "and double the quotes inside quoted text."
+            ) from error
 
 
 def find_header(lines: list[str], is_header: IsHeader) -> tuple[int, str] | None:

@@ -23,6 +23,7 @@ from askance.progress import announce
 from askance.ranking.classifying import Classified, class_count, probabilities
 from askance.runs.cache import computed_once
 from askance.runs.store import Traced
+from askance.scratch import gather
 
 
 @dataclass
@@ -61,7 +62,7 @@ class Classifiers:
             if values.shape[1] == 1:
                 values, are_logits = probabilities(values, are_logits), False
             order = same_classes(classes.names, own.known.names)
-            values = values if (np.diff(order) > 0).all() else values[:, order]
+            values = gather(values, slice(None), order)
             experts.append(
                 Expert(name, values, are_logits, digest=traced.manifest["identity"]["model"])
             )

@@ -1,8 +1,8 @@
-"""An audit's tables, and what its report shows beyond the summary."""
+"""An audit of class labels as a summary, as tables, and as its pages show it."""
 
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,12 +11,15 @@ from askance.arrays import Array
 from askance.inputs.classes import Classes
 from askance.inputs.records import Inputs, pick
 from askance.jobs.previews import preview
+from askance.jobs.reviewing import MAX_ROWS, make_review
 from askance.jobs.taxonomy import describe_senses
 from askance.labels.confusions import Confusions
+from askance.labels.experts import Expert
 from askance.labels.findings import KINDS, Findings
 from askance.labels.pooling import Panel
-from askance.labels.statistics import class_statistics
-from askance.runs.folder import write_table
+from askance.labels.statistics import class_statistics, expert_statistics
+from askance.ranking.measures import riskiest_first
+from askance.runs.cache import digest_of
 from askance.wordnet.hierarchy import Hierarchy
 from askance.wordnet.lexicon import synset
 
@@ -31,11 +34,83 @@ class Audited:
     inputs: Inputs
     classes: Classes
     hierarchy: Hierarchy
+    experts: list[Expert]
     panel: Panel
     findings: Findings
     confusions: Confusions
-    order: Array
+    conflicts: int
+    rule: str
     k: int
+    notes: list[str]
+
+    @cached_property
+    def order(self) -> Array:
+        return riskiest_first(self.findings.scores)
+
+    def summary(self, hashes: bool) -> dict[str, Any]:
+        """Hashing all predictions takes as long as auditing them, and only a kept run needs it."""
+        panel, counts = self.panel, Counter(self.findings.kinds)
+        digests = [
+            e.digest or digest_of([e.values, e.listed]) if hashes else None for e in self.experts
+        ]
+        statistics = zip(expert_statistics(panel, self.hierarchy, self.k), digests, strict=True)
+        disputed = np.any([opinion.misses(panel.given, 1) for opinion in panel.opinions], axis=0)
+        return {
+            "classes": len(self.classes),
+            "classes_in_wordnet": sum(map(bool, self.hierarchy.synsets)),
+            "experts": [{**figures, "sha256": digest} for figures, digest in statistics],
+            "settings": {"rule": self.rule, "top_k": self.k},
+            "kinds": {kind: counts[kind] for kind in KINDS},
+            "consensus_misses": int(self.missed.sum()),
+            "consensus_misses_found": int(
+                (np.array(self.findings.kinds) != "fine")[self.missed].sum()
+            ),
+            "any_expert_disagrees": int(disputed.sum()),
+            "conflicting_duplicates": self.conflicts,
+            "notes": self.notes,
+        }
+
+    def in_order(self) -> dict[str, Any]:
+        """The fields of the job's result."""
+        order, findings, titles = self.order, self.findings, self.classes.titles
+        return {
+            "ids": pick(self.inputs.ids, order),
+            "scores": findings.scores[order],
+            "kinds": pick(findings.kinds, order),
+            "given": pick(titles, self.panel.given[order]),
+            "suggested": pick(titles, findings.suggested[order]),
+            "reasons": pick(findings.reasons, order),
+        }
+
+    def tables(self, main: dict[str, Any]) -> dict[str, dict[str, Any]]:
+        order, opinions = self.order, self.panel.opinions
+        findings = main | {
+            "given_class": self.panel.given[order].tolist(),
+            "suggested_class": self.findings.suggested[order].tolist(),
+            "consensus_miss": self.missed[order].astype(int).tolist(),
+            **{f"entropy_{n}": _cells(o.entropy[order]) for n, o in enumerate(opinions, 1)},
+        }
+        return {
+            "findings": findings,
+            "classes": self.class_table,
+            "confusions": self.confusion_table,
+        }
+
+    def details(self) -> dict[str, Any]:
+        return _details(self)
+
+    def review(self, summary: dict[str, Any]) -> dict[str, Any]:
+        def about(row: int) -> dict[str, Any]:
+            return {
+                "score": round(float(self.findings.scores[row]), 4),
+                "kind": self.findings.kinds[row],
+                "given": int(self.panel.given[row]),
+                "suggested": int(self.findings.suggested[row]),
+                "reason": self.findings.reasons[row],
+            }
+
+        rows = self.order[:MAX_ROWS].tolist()
+        return make_review(summary, self.inputs, self.classes, rows, about)
 
     @cached_property
     def missed(self) -> Array:
@@ -77,28 +152,7 @@ def _cells(values: Array) -> list[Any]:
     return [None if value != value else value for value in rounded.tolist()]
 
 
-def write_audit_tables(folder: Path, audited: Audited) -> None:
-    order, findings, titles = audited.order, audited.findings, audited.classes.titles
-    given, suggested = audited.panel.given[order], findings.suggested[order]
-    opinions = audited.panel.opinions
-    columns = {
-        "id": pick(audited.inputs.ids, order),
-        "score": findings.scores[order].tolist(),
-        "kind": pick(findings.kinds, order),
-        "given": pick(titles, given),
-        "suggested": pick(titles, suggested),
-        "reason": pick(findings.reasons, order),
-        "given_class": given.tolist(),
-        "suggested_class": suggested.tolist(),
-        "consensus_miss": audited.missed[order].astype(int).tolist(),
-        **{f"entropy_{n}": _cells(o.entropy[order]) for n, o in enumerate(opinions, 1)},
-    }
-    write_table(folder / "findings.csv", columns)
-    write_table(folder / "classes.csv", audited.class_table)
-    write_table(folder / "confusions.csv", audited.confusion_table)
-
-
-def audit_details(audited: Audited) -> dict[str, Any]:
+def _details(audited: Audited) -> dict[str, Any]:
     kinds = np.array(audited.findings.kinds)[audited.order]
     places = np.flatnonzero(kinds != "fine")
     later = places[_FIRST_FINDINGS:]

@@ -18,6 +18,7 @@ from askance.inputs.records import Inputs, label_text, row_numbers
 from askance.jobs.sources import inputs_of, open_source
 from askance.labels.experts import Expert
 from askance.runs.store import is_store
+from askance.scratch import gather
 
 
 def labelled_inputs(given: Any, saved: Sequence[Saved], labels: Any, columns: Columns) -> Inputs:
@@ -35,7 +36,9 @@ def labelled_inputs(given: Any, saved: Sequence[Saved], labels: Any, columns: Co
     else:
         raise AskanceError("Give a labelled table or image folder to audit, or --predictions.")
     if inputs.kind == "qa":
-        raise AskanceError(f"{inputs.source} holds questions, but the audit is for class labels.")
+        if inputs.answers is None:
+            raise AskanceError(f"{inputs.source} has no answers; name their column with --answers.")
+        return inputs
     for part in saved:
         if part.labels is not None and not any(inputs.labels or []):
             rows = rows_of(inputs.ids, part.ids, len(part.values), part.name)
@@ -48,9 +51,15 @@ def labelled_inputs(given: Any, saved: Sequence[Saved], labels: Any, columns: Co
     return inputs
 
 
-def usable_rows(inputs: Inputs, sample: int | None, seed: int) -> tuple[Inputs, Array]:
-    """The inputs to audit, and their rows among all the inputs."""
-    is_labelled = np.array([label is not None for label in inputs.labels or []])
+def usable_rows(
+    inputs: Inputs, sample: int | None, seed: int, abstain: bool
+) -> tuple[Inputs, Array]:
+    """The inputs to audit, and their rows among all the inputs.
+
+    That a question has no answer is a label only to experts that may `abstain`.
+    """
+    labels: list[Any] = inputs.labels or inputs.answers or []
+    is_labelled = np.array([label is not None and (bool(label) or abstain) for label in labels])
     rows = np.flatnonzero(is_labelled)
     rows = rows[sample_rows(len(rows), sample, seed)]
     kept = inputs if len(rows) == len(inputs) else inputs.take(rows)
@@ -122,7 +131,7 @@ def saved_expert(part: Saved, inputs: Inputs, classes: Classes, is_declared: boo
                 raise
         else:
             if np.array_equal(np.sort(numbers), np.arange(len(classes))):
-                values = values[:, np.argsort(numbers)]
+                values = gather(values, slice(None), np.argsort(numbers))
     rows = rows_of(inputs.ids, part.ids, len(values), part.name)
     if part.labels is not None:
         _check_same_labels(part, [part.labels[row] for row in rows], inputs, classes)

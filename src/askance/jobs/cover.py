@@ -1,7 +1,7 @@
 """`askance cover`."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -15,15 +15,13 @@ from askance.inputs.reading import read_inputs
 from askance.inputs.records import pick
 from askance.jobs import measuring
 from askance.jobs.describing import describe_inputs
+from askance.jobs.finishing import Result, finishing
 from askance.jobs.testbed import make_testbed
-from askance.models.fingerprint import running
-from askance.models.subject import Subject
-from askance.pages.report import write_report
-from askance.runs.folder import make_summary, run_folder, write_run
+from askance.runs.folder import make_summary, run_folder
 
 
 @dataclass(frozen=True)
-class Coverage:
+class Coverage(Result):
     """How much of a recurrent layer's behaviour a set of inputs exercises, by criterion.
 
     Attributes:
@@ -35,11 +33,15 @@ class Coverage:
     coverage: dict[str, float]
     hits: dict[str, Array]
     suites: dict[str, list[str]]
+    _table: dict[str, Sequence[Any]]
     summary: dict[str, Any]
     out: Path | None = None
 
     def __repr__(self) -> str:
         return f"<Coverage: {', '.join(f'{n} {share:.0%}' for n, share in self.coverage.items())}>"
+
+    def to_dict(self) -> dict[str, Sequence[Any]]:
+        return dict(self._table)
 
 
 def cover(
@@ -66,10 +68,13 @@ def cover(
     state: str | None = None,
     gate: str | None = None,
     variant: str | None = None,
+    min_coverage: Any = None,
     batch_size: int | None = None,
+    device: str | None = None,
     id: str | None = None,
     text: str | None = None,
     out: str | os.PathLike[str] | None = None,
+    overwrite: bool = False,
     seed: int = 0,
 ) -> Coverage:
     """Measure how well `inputs` cover a recurrent layer of `model`.
@@ -98,9 +103,10 @@ def cover(
         known = bed.usable(
             read_inputs(reference, columns, role="reference", sample=reference_sample, seed=seed)
         )
-    subject = Subject(bed.model, tests, layer or start.layer or None, start.state, start.gate_name)
-    with run_folder(out, "cover") as folder:
-        with running(bed.model):
+    watched = layer or start.layer or None, start.state, start.gate_name
+    with run_folder(out, "cover", overwrite) as run:
+        run.expect(inputs=tests.digest, model=bed.description["sha256"])
+        with bed.subject(tests, device, *watched) as subject:
             seen = bed.run_all(subject, tests)[1] if subject.probe else None
             if seen is None:
                 raise AskanceError(
@@ -108,7 +114,7 @@ def cover(
                 )
             settled = measuring.settle_thresholds(bed, subject, start, seen, known)
         tally = measuring.make_tally(settled, wanted, seen)
-        tally.add(seen)
+        least = measuring.parse_shares("--min-coverage", min_coverage, tally.criteria)
         measured = measuring.Measured(settled, tally, seen, len(tests))
         content = {
             "inputs": describe_inputs(tests),
@@ -117,15 +123,21 @@ def cover(
             "settings": {"kind": bed.kind, "sample": sample and int(sample), "seed": int(seed)},
             "coverage": measured.summary(),
             "notes": bed.notes,
+            "gates": measuring.coverage_gates(least, tally),
         }
         suites = {
             name: pick(tests.ids, np.array(rows, int)) for name, rows in measured.suites.items()
         }
-        result = Coverage(tally.coverage(), tally.hits, suites, make_summary("cover", content))
+        result = Coverage(
+            tally.coverage(),
+            tally.hits,
+            suites,
+            measured.conditions(),
+            make_summary("cover", content),
+        )
         if out is None:
             return result
-        measured.write(folder, id=tests.ids)
         signals = measuring.one_inputs_signals(bed, tests, seen, 0)
-        write_run(folder, result.summary, {**measured.details(), "signals": signals})
-        write_report(folder)
-    return replace(result, out=folder)
+        with finishing(run, result.summary, {**measured.details(), "signals": signals}) as draft:
+            measured.write(draft, id=tests.ids)
+    return replace(result, out=run.folder)

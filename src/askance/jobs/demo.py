@@ -3,18 +3,19 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from sklearn.datasets import load_digits
 
 from askance.errors import check_count
 from askance.jobs.audit import Audit, audit
+from askance.jobs.finishing import finish
 from askance.jobs.fuzz import Fuzzing, fuzz
 from askance.jobs.rank import Ranking, rank
 from askance.models.digits import train_digit_reader
-from askance.pages.report import write_report
 from askance.progress import announce
-from askance.runs.folder import make_summary, run_folder, write_run
+from askance.runs.folder import make_summary, run_folder
 
 # The set is ordered by writer, so the digits after these are in hands that the model never saw.
 _TRAINING_DIGITS = 1000
@@ -33,14 +34,20 @@ class Demo:
 
 
 def demo(
-    *, out: str | os.PathLike[str] = "askance-demo", seed: int = 0, progress: bool = False
+    *,
+    out: str | os.PathLike[str] = "askance-demo",
+    overwrite: bool = False,
+    seed: int = 0,
+    progress: bool = False,
 ) -> Demo:
     """Train an LSTM on scikit-learn's digits, and run every job on them. Needs no network."""
     check_count("--seed", seed, 0)
     digits = load_digits()
     images = (digits.images / 16).astype(np.float32)
     seen, unseen = slice(_TRAINING_DIGITS), slice(_TRAINING_DIGITS, None)
-    with run_folder(out, "demo") as folder:
+    shared: dict[str, Any] = {"overwrite": overwrite, "seed": seed, "progress": progress}
+    with run_folder(out, "demo", overwrite) as run:
+        folder = run.folder
         announce(f"Training an LSTM on {_TRAINING_DIGITS:,} digits", progress)
         model = train_digit_reader(images[seen], digits.target[seen], seed)
         ranking = rank(
@@ -50,13 +57,12 @@ def demo(
             reference={"inputs": images[seen], "labels": digits.target[seen]},
             scores="lsa,mdsa,dsa,mlsa,knn",
             out=folder / "rank",
-            seed=seed,
-            progress=progress,
+            **shared,
         )
         generator, labels = np.random.default_rng(seed), digits.target.copy()
         planted = generator.choice(len(labels), _PLANTED_ERRORS, replace=False)
         labels[planted] = (labels[planted] + generator.integers(1, 10, len(planted))) % 10
-        findings = audit(images, labels=labels, out=folder / "audit", seed=seed, progress=progress)
+        findings = audit(images, labels=labels, out=folder / "audit", **shared)
         found = len(set(findings.ids[: len(planted)]) & set(map(str, planted)))
         fuzzing = fuzz(
             images[unseen],
@@ -65,15 +71,13 @@ def demo(
             reference=images[seen],
             baseline=True,
             out=folder / "fuzz",
-            seed=seed,
-            progress=progress,
+            **shared,
         )
         content = {
-            "runs": ["rank", "audit", "fuzz"],
             "planted": {"count": len(planted), "found": found},
             "settings": {"seed": seed},
             "notes": [],
         }
-        write_run(folder, make_summary("demo", content), {})
-        write_report(folder)
+        runs = {"rank": ranking.summary, "audit": findings.summary, "fuzz": fuzzing.summary}
+        finish(run, make_summary("demo", content), {"runs": runs})
     return Demo(folder, ranking, findings, fuzzing)

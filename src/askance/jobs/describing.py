@@ -18,6 +18,7 @@ def describe_model(traced: Traced) -> dict[str, Any] | None:
         "pooling": manifest.get("pooling"),
         "window": identity["window"],
         "overlap": identity["overlap"],
+        "precision": identity.get("precision", "float32"),
     }
 
 

@@ -1,32 +1,37 @@
 """`askance fuzz`."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 
 from askance.arrays import Array
+from askance.engines.engine import LOCAL, open_engine
 from askance.errors import AskanceError, check_count, choose
-from askance.fuzzing.driver import Driver, Tests
 from askance.fuzzing.strategies import STRATEGIES
+from askance.inputs.classes import Classes
 from askance.inputs.columns import Columns
 from askance.inputs.reading import read_inputs
-from askance.jobs import fuzz_outputs, fuzz_parts, measuring
+from askance.jobs import fuzz_parts, measuring
 from askance.jobs.describing import describe_inputs
-from askance.jobs.testbed import make_testbed
-from askance.models.fingerprint import running
-from askance.models.subject import Subject
-from askance.pages.report import write_report
-from askance.progress import progress_bar
+from askance.jobs.finishing import Result, finishing
+from askance.jobs.fuzz_outputs import Findings
+from askance.jobs.fuzz_search import Plan, search
+from askance.jobs.gates import Gate
+from askance.jobs.testbed import Testbed, make_testbed
 from askance.ranking.classifying import look_like_logits
-from askance.runs.folder import make_summary, run_folder, write_run
+from askance.runs.cache import Chunks
+from askance.runs.folder import STORES, make_summary, run_folder
+
+_RISKIEST = 100
 
 
 @dataclass(frozen=True)
-class Fuzzing:
+class Fuzzing(Result):
     """One failure for each original that was broken, the nearest first.
 
     Attributes:
@@ -39,6 +44,7 @@ class Fuzzing:
     inputs: Array
     distances: Array
     coverage: dict[str, float]
+    _table: dict[str, Sequence[Any]]
     summary: dict[str, Any]
     out: Path | None = None
 
@@ -47,6 +53,9 @@ class Fuzzing:
 
     def __repr__(self) -> str:
         return f"<Fuzzing: {len(self):,} of {self.summary['inputs']['count']:,} originals broken>"
+
+    def to_dict(self) -> dict[str, Sequence[Any]]:
+        return dict(self._table)
 
 
 def fuzz(
@@ -66,6 +75,11 @@ def fuzz(
     baseline: bool = False,
     mutator: Any = None,
     oracle: Any = None,
+    taxonomy: Any = None,
+    ranking: Any = None,
+    top: int | None = None,
+    max_failures: int | None = None,
+    min_coverage: Any = None,
     layer: str | None = None,
     reference: Any = None,
     reference_sample: int | None = None,
@@ -86,29 +100,32 @@ def fuzz(
     gate: str | None = None,
     variant: str | None = None,
     batch_size: int | None = None,
+    device: str | None = None,
+    engine: str | None = None,
+    address: str | None = None,
     id: str | None = None,
     text: str | None = None,
+    question: str | None = None,
+    context: str | None = None,
     out: str | os.PathLike[str] | None = None,
+    overwrite: bool = False,
     seed: int = 0,
     progress: bool = False,
 ) -> Fuzzing:
     """Search near `inputs` for mutants that `model` tells from their originals.
 
     The keywords are the flags of `askance fuzz`, which docs/fuzz.md explains. `mutator` and
-    `oracle` may be functions.
+    `oracle` may be functions, and `ranking` and `taxonomy` the results of those jobs.
     """
-    for name, count in {
-        "--sample": sample,
-        "--reference-sample": reference_sample,
-        "--budget": budget,
-    }.items():
-        check_count(name, count)
-    check_count("--seed", seed, 0)
+    _check_options(locals())
     wanted, start = measuring.wanted_criteria(criteria), measuring.starting_thresholds(locals())
-    strategy, columns = choose("--strategy", strategy, STRATEGIES), Columns(id=id, text=text)
-    if tolerance is not None and task == "classify":
-        raise AskanceError("--tolerance is for --task regress; leave one of them out.")
+    strategy = choose("--strategy", strategy, STRATEGIES)
+    gate_on_failures = Gate("--max-failures", max_failures, is_share=False)
+    columns = Columns(id=id, text=text, question=question, context=context)
+    classes = None if taxonomy is None else fuzz_parts.read_taxonomy(taxonomy)
     originals = read_inputs(inputs, columns, sample=sample, seed=seed)
+    if ranking is not None:
+        originals = fuzz_parts.riskiest(originals, ranking, top or _RISKIEST)
     task = task if tolerance is None else "regress"
     bed = make_testbed(
         model,
@@ -122,110 +139,120 @@ def fuzz(
         batch_size=batch_size,
     )
     originals, known = bed.usable(originals), None
-    subject = Subject(
-        bed.model, originals, layer or start.layer or None, start.state, start.gate_name
-    )
-    if reference is not None and subject.probe:
-        known = bed.usable(
-            read_inputs(reference, columns, role="reference", sample=reference_sample, seed=seed)
-        )
-    budget, originals, known = fuzz_parts.within_budget(bed, budget, originals, known, seed)
-    mutate = None if mutator is None else fuzz_parts.plugged_in(mutator, "The mutator")
+    watched = layer or start.layer or None, start.state, start.gate_name
+    mutate = None if mutator is None else fuzz_parts.PluggedIn(mutator, "The mutator")
 
-    with run_folder(out, "fuzz") as folder:
-        with running(bed.model):
+    with run_folder(out, "fuzz", overwrite) as run, open_engine(engine, address, device) as workers:
+        # With Ray, the device is the workers'; this process may have none.
+        with bed.subject(originals, device if workers is LOCAL else None, *watched) as subject:
+            if reference is not None and subject.probe:
+                read = read_inputs(
+                    reference, columns, role="reference", sample=reference_sample, seed=seed
+                )
+                known = bed.usable(read)
+            budget, originals, known = fuzz_parts.within_budget(bed, budget, originals, known, seed)
+            run.expect(inputs=originals.digest, model=bed.description["sha256"])
             before, seen = bed.run_all(subject, originals)
-            space, settings = fuzz_parts.make_space(
-                bed, originals, seen, norm, radius, range, relative
+            settled = (
+                measuring.settle_thresholds(bed, subject, start, seen, known) if seen else None
             )
-            are_logits = look_like_logits(before)
-            tolerances = fuzz_parts.settle_tolerances(bed, before, tolerance)
-            judge = fuzz_parts.make_oracle(bed, before, tolerances, oracle, are_logits)
-            settled = seen and measuring.settle_thresholds(bed, subject, start, seen, known)
-
-            def search(name: str) -> Driver:
-                tally = measuring.make_tally(settled, wanted, seen) if settled and seen else None
-                goals = fuzz_parts.parse_goal(goal, tally.criteria if tally else [])
-                spent, generator = len(originals) + len(known or []), np.random.default_rng(seed)
-                with progress_bar(
-                    f"Fuzzing ({name})",
-                    done=spent,
-                    total=budget,
-                    work=budget - spent,
-                    shown=progress,
-                ) as advance:
-                    driver = Driver(
-                        subject,
-                        space,
-                        judge,
-                        before,
-                        seen,
-                        tally,
-                        budget,
-                        spent,
-                        bed.batch_size,
-                        generator,
-                        goals,
-                        mutate,
-                        lambda n: advance(n, n),
-                    )
-                    STRATEGIES[name](driver)
-                    driver.shrink()
-                return driver
-
-            driver = search(strategy)
-            plain = search("random") if baseline else None
-        corpus, measured = Tests.joined(driver.corpus), None
-        if settled and driver.tally and corpus.observation:
-            measured = measuring.Measured(settled, driver.tally, corpus.observation, len(originals))
+        space, reach = fuzz_parts.make_space(bed, originals, seen, norm, radius, range, relative)
+        judging = _judging(bed, before, tolerance, classes, oracle is not None)
+        tally = measuring.make_tally(settled, wanted, seen) if settled and seen else None
+        goals, least = (
+            measuring.parse_shares(flag, given, tally.criteria if tally else [])
+            for flag, given in (("--goal", goal), ("--min-coverage", min_coverage))
+        )
+        judge = fuzz_parts.make_oracle(bed, before, judging, oracle)
+        spent = len(originals) + len(known or [])
+        plan = Plan(
+            bed,
+            originals,
+            watched,
+            device,
+            space,
+            judge,
+            mutate,
+            before,
+            seen,
+            tally,
+            goals,
+            int(budget),
+            spent,
+            seed,
+        )
         settings = {
             "kind": bed.kind,
             "strategy": strategy,
             "budget": int(budget),
-            **settings,
-            "tolerance": tolerances,
+            **reach,
+            "tolerance": judging["tolerance"],
+            "overlapping_pairs": None if classes is None else len(judging["overlaps"]),
+            "riskiest": None if ranking is None else len(originals),
             "seed": int(seed),
         }
+        sources = [
+            bed.description,
+            originals.digest,
+            settings,
+            judging,
+            settled,
+            wanted,
+            goals,
+            spent,
+            bed.batch_size,
+            judge.describe(before),
+        ]
+        with TemporaryDirectory() as passing:
+            # A change to the user's own code would go unseen, so nothing of its runs is kept.
+            folder = run.folder / STORES if mutator is None and oracle is None else Path(passing)
+            outcome, *plain = (
+                search(plan, name, workers, Chunks(folder, name, sources), progress)
+                for name in [strategy, *["random"] * baseline]
+            )
+        found = Findings(plan, outcome, settled, judging)
         content = {
             "inputs": describe_inputs(originals),
             "reference": known and describe_inputs(known),
             "model": bed.description,
             "settings": settings,
-            **fuzz_outputs.outcome(driver),
-            "coverage": measured and measured.summary(),
-            "baseline": plain
-            and {**fuzz_outputs.outcome(plain), "coverage": plain.tally and plain.tally.coverage()},
-            "notes": [*bed.notes, *fuzz_outputs.search_notes(driver, bed)],
+            **found.summary(*plain),
+            "gates": gate_on_failures.on("the number of failures", len(outcome.failures))
+            + measuring.coverage_gates(least, outcome.tally),
         }
-        replay = {
-            "kind": bed.kind,
-            "task": bed.model.task,
-            "tolerance": tolerances,
-            "are_logits": are_logits,
-            "own_oracle": oracle is not None,
-        }
-        stored = fuzz_outputs.stored_failures(
-            driver, originals.ids, replay | bed.encoder_settings()
-        )
-        distances = np.array([failure.distance for failure in fuzz_outputs.nearest_first(driver)])
-        coverage = driver.tally.coverage() if driver.tally else {}
-        result = Fuzzing(
-            stored.ids, stored.inputs, distances, coverage, make_summary("fuzz", content)
-        )
+        distances = np.array([failure.distance for failure in outcome.failures])
+        coverage = outcome.tally.coverage() if outcome.tally else {}
+        summary, stored = make_summary("fuzz", content), found.stored
+        result = Fuzzing(stored.ids, stored.inputs, distances, coverage, found.table, summary)
         if out is None:
             return result
-        table = fuzz_outputs.write_failures(folder, driver, stored)
-        details = {
-            "failures": fuzz_outputs.failure_cards(stored, table, bed.kind),
-            "by_radius": fuzz_outputs.by_radius(driver),
-        }
-        if measured and seen:
-            fuzz_outputs.write_suites(folder, measured, corpus, originals)
-            shown = originals.ids.index(stored.ids[0]) if stored.ids else 0
-            details |= {
-                **measured.details(),
-                "signals": measuring.one_inputs_signals(bed, originals, seen, shown),
-            }
-        write_run(folder, result.summary, details)
-        write_report(folder)
-    return replace(result, out=folder)
+        with finishing(run, summary, found.details()) as draft:
+            found.write(draft)
+    return replace(result, out=run.folder)
+
+
+def _check_options(flags: Mapping[str, Any]) -> None:
+    for name in ("sample", "reference_sample", "budget", "top"):
+        check_count(f"--{name.replace('_', '-')}", flags[name])
+    check_count("--seed", flags["seed"], 0)
+    if flags["tolerance"] is not None and flags["task"] == "classify":
+        raise AskanceError("--tolerance is for --task regress; leave one of them out.")
+    if flags["ranking"] is None and flags["top"] is not None:
+        raise AskanceError("--top counts the riskiest inputs; pass their --ranking too.")
+    if flags["ranking"] is not None and flags["sample"] is not None:
+        raise AskanceError("--ranking picks the originals; use --top in place of --sample.")
+
+
+def _judging(
+    bed: Testbed, before: Array, tolerance: Any, classes: Classes | None, has_own_oracle: bool
+) -> dict[str, Any]:
+    """What a replay needs in order to judge as this run does."""
+    return {
+        "kind": bed.kind,
+        "task": bed.model.task,
+        "tolerance": fuzz_parts.settle_tolerances(bed, before, tolerance),
+        "are_logits": bed.kind != "qa" and look_like_logits(before),
+        "own_oracle": has_own_oracle,
+        **({} if classes is None else fuzz_parts.overlapping_classes(classes, bed, before)),
+        **bed.encoder_settings(),
+    }

@@ -1,6 +1,8 @@
-"""From `askance fuzz`'s options to a space, an oracle and a goal."""
+"""From `askance fuzz`'s options to originals, a space and an oracle."""
 
-from collections.abc import Callable, Iterable, Mapping
+import os
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,14 +13,18 @@ from askance.coverage.observation import Observation
 from askance.errors import AskanceError, choose, listing, split_names
 from askance.fuzzing.ball import NORMS, Ball, feature_deviations
 from askance.fuzzing.molecules import Molecules
-from askance.fuzzing.oracles import ClassOracle, Oracle, OwnOracle, ValueOracle
+from askance.fuzzing.oracles import AnswerOracle, ClassOracle, Oracle, OwnOracle, ValueOracle
 from askance.fuzzing.space import Space
 from askance.fuzzing.texts import Texts
-from askance.inputs.records import Inputs
+from askance.inputs.classes import Classes, read_classes, same_classes
+from askance.inputs.records import Inputs, pick
 from askance.jobs.testbed import Testbed
 from askance.models.calling import users_code
-from askance.models.loading import load_function
+from askance.models.loading import anchored, load_function
 from askance.ranking.classifying import class_count
+from askance.runs.folder import read_summary, read_table
+from askance.wordnet.relations import OVERLAPPING, find_relations
+from askance.wordnet.senses import pick_senses
 
 _BUDGET_PER_ORIGINAL, _LEAST_BUDGET = 50, 2000
 _TEXT_RADIUS, _IMAGE_RADIUS, _SERIES_RADIUS = 0.2, 0.05, 0.1
@@ -39,7 +45,8 @@ def make_space(
     items = inputs.items_at(np.arange(len(inputs)))
     if bed.kind == "smiles":
         return Molecules(np.array(items, object), bed.fits), {"radius": None}
-    if bed.kind == "text":
+    if bed.kind in ("text", "qa"):
+        items = [item.question for item in items] if bed.kind == "qa" else items
         radius = radius or _TEXT_RADIUS
         return Texts(np.array(items, object), min(radius, 1)), {"radius": radius}
     looks_up_ids = any(isinstance(layer, nn.Embedding) for layer in bed.model.module.modules())
@@ -86,22 +93,14 @@ def _real_steps(items: Array, lengths: Array | None, seen: Observation | None) -
 
 def settle_tolerances(bed: Testbed, before: Array, tolerance: Any) -> list[float] | None:
     """One per output, or None for a classifier."""
-    if bed.model.task == "classify":
+    if bed.model.task != "regress":
         return None
     if tolerance is None and bed.kind != "smiles":
         bed.notes.append("With no --tolerance, an output may move by half its standard deviation.")
         return [float(spread / 2 or 1) for spread in before.std(axis=0)]
+    parts = split_names(tolerance) if isinstance(tolerance, str) else tolerance
     try:
-        values = np.ravel(
-            np.array(
-                split_names(tolerance)
-                if isinstance(tolerance, str)
-                else 1
-                if tolerance is None
-                else tolerance,
-                float,
-            )
-        )
+        values = np.ravel(np.array(1 if parts is None else parts, float))
     except ValueError:
         values = np.empty(0)
     if not values.size or before.shape[1] % values.size or not (values > 0).all():
@@ -112,9 +111,14 @@ def settle_tolerances(bed: Testbed, before: Array, tolerance: Any) -> list[float
     return [min(float(value), 1e300) for value in np.resize(values, before.shape[1])]
 
 
-def make_oracle(
-    bed: Testbed, before: Array, tolerances: list[float] | None, own: Any, are_logits: bool
-) -> Oracle:
+def make_oracle(bed: Testbed, before: Array, settings: Mapping[str, Any], own: Any) -> Oracle:
+    """`settings` are as failures.json keeps them."""
+    built_in = AnswerOracle() if bed.kind == "qa" else _numeric_oracle(bed, before, settings)
+    return built_in if own is None else OwnOracle(PluggedIn(own, "The oracle"), built_in)
+
+
+def _numeric_oracle(bed: Testbed, before: Array, settings: Mapping[str, Any]) -> Oracle:
+    tolerances = settings["tolerance"]
     if not np.isfinite(before.max(axis=1)).all():
         row = int(np.isfinite(before.max(axis=1)).argmin())
         raise AskanceError(f"The model's output is NaN or infinite for original {row}; drop it.")
@@ -122,48 +126,69 @@ def make_oracle(
         raise AskanceError(
             f"The model has {before.shape[1]} outputs, but the run had {len(tolerances)}."
         )
+    if tolerances is not None:
+        return ValueOracle(np.array(tolerances))
+    count, overlaps = class_count(before), settings.get("overlaps") or []
+    if np.max(overlaps, initial=0) >= count:
+        raise AskanceError(f"The model has {count} classes, fewer than the run's taxonomy.")
+    named: Any = (
+        names for names in (settings.get("classes"), bed.model.classes) if len(names or []) == count
+    )
+    return ClassOracle(settings["are_logits"], next(named, list(map(str, range(count)))), overlaps)
+
+
+def read_taxonomy(given: Any) -> Classes:
+    """From a taxonomy's result or folder, or from anything that names classes."""
+    if hasattr(given, "synsets"):
+        return Classes(given.names, [sense or "" for sense in given.synsets])
+    is_run = isinstance(given, str | os.PathLike) and Path(given).is_dir() and given != "imagenet"
+    return read_classes(Path(given) / "senses.csv" if is_run else given)
+
+
+def overlapping_classes(classes: Classes, bed: Testbed, before: Array) -> dict[str, Any]:
+    """The oracle's settings for them."""
+    if bed.model.task != "classify" or len(classes) != class_count(before):
+        raise AskanceError(
+            f"--taxonomy has {len(classes):,} classes, which are not this model's; give a "
+            "classifier's own classes, in its order."
+        )
     names = bed.model.classes or []
-    names = (
-        names if len(names) == class_count(before) else list(map(str, range(class_count(before))))
-    )
-    built_in: Oracle = (
-        ClassOracle(are_logits, names) if tolerances is None else ValueOracle(np.array(tolerances))
-    )
-    return built_in if own is None else OwnOracle(plugged_in(own, "The oracle"), built_in)
+    order = same_classes(classes.names, names if len(names) == len(classes) else classes.names)
+    relations = find_relations(pick_senses(classes.names, classes.synsets), by_name=False)
+    pairs = [order[[a, b]].tolist() for a, b, relation, _ in relations if relation in OVERLAPPING]
+    return {"overlaps": pairs, "classes": pick(classes.titles, order.argsort())}
 
 
-def plugged_in(given: Any, what: str) -> Callable[..., Any]:
-    """A function of the user's, or `file.py:function`."""
-    function = given if callable(given) else load_function(str(given))
+def riskiest(inputs: Inputs, ranking: Any, top: int) -> Inputs:
+    """The first of a ranking's result or folder."""
+    if hasattr(ranking, "ids"):
+        ids = ranking.ids[:top]
+    elif read_summary(Path(ranking))["job"] == "rank":
+        ids = [row["id"] for row in read_table(Path(ranking) / "ranking.csv")[:top]]
+    else:
+        raise AskanceError(f"{ranking} holds no ranking; give the --out folder of askance rank.")
+    row_of = {name: row for row, name in enumerate(inputs.ids)}
+    if unknown := [name for name in ids if name not in row_of]:
+        raise AskanceError(
+            f"The ranking has the ids {listing(unknown)}, which {inputs.source} has not; "
+            "fuzz the inputs that were ranked."
+        )
+    return inputs.take(np.array([row_of[name] for name in ids]))
 
-    def call(*arguments: Any) -> Any:
-        with users_code(what):
-            return function(*arguments)
 
-    return call
+class PluggedIn:
+    """A function of the user's, or `file.py:function`, which a worker loads for itself."""
 
+    def __init__(self, given: Any, what: str) -> None:
+        self._given, self._what = anchored(given), what
+        self._function = given if callable(given) else load_function(str(given))
 
-def parse_goal(goal: Any, criteria: Iterable[str]) -> dict[str, float]:
-    """From 0.9, "cell=0.9,gate=0.8" or a dict. A family's name stands for all its criteria."""
-    entries = (
-        goal.items()
-        if isinstance(goal, Mapping)
-        else [p.rpartition("=")[::2] for p in split_names(str(goal or ""))]
-    )
-    criteria, goals = list(criteria), dict[str, float]()
-    for name, share in entries:
-        named = [
-            c
-            for c in criteria
-            if name in ("", c) or (name in ("sequence", "temporal") and c.startswith(name))
-        ]
-        if not named or not str(share).replace(".", "", 1).isdecimal() or not 0 < float(share) <= 1:
-            raise AskanceError(
-                f"--goal is {goal}; give a share up to 1, or CRITERION=SHARE with one of "
-                f"{listing(criteria, 12) or 'the criteria of a recurrent layer'}."
-            )
-        goals |= dict.fromkeys(named, float(share))
-    return goals
+    def __reduce__(self) -> tuple[Any, ...]:
+        return PluggedIn, (self._given, self._what)
+
+    def __call__(self, *arguments: Any) -> Any:
+        with users_code(self._what):
+            return self._function(*arguments)
 
 
 def within_budget(

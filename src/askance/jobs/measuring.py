@@ -12,8 +12,9 @@ from askance.coverage.criteria import Ranges
 from askance.coverage.observation import Observation
 from askance.coverage.tally import Tally, minimal_suite
 from askance.coverage.thresholds import CRITERIA, DEFAULT_CRITERIA, VARIANTS, Thresholds
-from askance.errors import AskanceError, choose, split_names
+from askance.errors import AskanceError, choose, listing, split_names
 from askance.inputs.records import Inputs
+from askance.jobs.gates import Gate
 from askance.jobs.testbed import Testbed
 from askance.models.subject import Subject
 from askance.models.tokens import TokenEncoder
@@ -32,6 +33,37 @@ def wanted_criteria(criteria: str | Iterable[str] | None) -> list[str]:
         choose("The criterion", name, CRITERIA)
         for name in split_names(criteria or DEFAULT_CRITERIA)
     ]
+
+
+def parse_shares(flag: str, goal: Any, criteria: Iterable[str]) -> dict[str, float]:
+    """From 0.9, "cell=0.9,gate=0.8" or a dict. A family's name stands for all its criteria."""
+    entries = (
+        goal.items()
+        if isinstance(goal, Mapping)
+        else [p.rpartition("=")[::2] for p in split_names("" if goal is None else str(goal))]
+    )
+    criteria, goals = list(criteria), dict[str, float]()
+    for name, share in entries:
+        named = [
+            c
+            for c in criteria
+            if name in ("", c) or (name in ("sequence", "temporal") and c.startswith(name))
+        ]
+        if not named or not str(share).replace(".", "", 1).isdecimal() or float(share) > 1:
+            raise AskanceError(
+                f"{flag} is {goal}; give a share up to 1, or CRITERION=SHARE with one of "
+                f"{listing(criteria, 12) or 'the criteria of a recurrent layer'}."
+            )
+        goals |= dict.fromkeys(named, float(share))
+    return goals
+
+
+def coverage_gates(least: Mapping[str, float], tally: Tally | None) -> list[dict[str, Any]]:
+    coverage = tally.coverage() if tally else {}
+    gates = (
+        Gate("--min-coverage", share).on(f"{n} coverage", coverage[n]) for n, share in least.items()
+    )
+    return [entry for gate in gates for entry in gate]
 
 
 def starting_thresholds(flags: Mapping[str, Any]) -> Thresholds:
@@ -76,7 +108,9 @@ def make_tally(thresholds: Thresholds, wanted: list[str], seen: Observation) -> 
     criteria = thresholds.criteria(wanted, has_gate=not np.isnan(seen.gate).all())
     if not criteria:
         raise AskanceError(f"{thresholds.layer} has no gates; choose other --criteria.")
-    return Tally(criteria, thresholds.steps)
+    tally = Tally(criteria, thresholds.steps)
+    tally.add(seen)
+    return tally
 
 
 @dataclass
@@ -129,18 +163,18 @@ class Measured:
                 }
         return {"curves": self.tally.curves(), "hits_by_step": by_step, "unmet": unmet}
 
+    def conditions(self) -> dict[str, Sequence[Any]]:
+        hits, criteria = self.tally.hits, self.tally.criteria.values()
+        return {
+            "criterion": [name for name in hits for _ in hits[name]],
+            "condition": [text for criterion in criteria for text in criterion.conditions()],
+            "hits": np.concatenate(list(hits.values())).tolist(),
+        }
+
     def write(self, folder: Path, **about_candidates: Sequence[Any]) -> None:
         """`about_candidates` are the columns of `suites.csv` that say which test is which."""
         save_thresholds(folder, self.thresholds)
-        hits, criteria = self.tally.hits, self.tally.criteria
-        conditions = {
-            "criterion": [name for name in hits for _ in hits[name]],
-            "condition": [
-                text for criterion in criteria.values() for text in criterion.conditions()
-            ],
-            "hits": np.concatenate(list(hits.values())).tolist(),
-        }
-        write_table(folder / "conditions.csv", conditions)
+        write_table(folder / "conditions.csv", self.conditions())
         members = [(name, row) for name, rows in self.suites.items() for row in rows]
         columns = {
             name: [cells[row] for _, row in members] for name, cells in about_candidates.items()

@@ -1,18 +1,13 @@
-"""From a store's arrays to predictions, their doubt and their verdicts, whatever the task."""
-
-from collections.abc import Sequence
-from typing import Any
+"""From a store's arrays to predictions and their verdicts, whatever the task."""
 
 import numpy as np
 
 from askance.arrays import Array
 from askance.inputs.classes import Classes, model_classes, same_classes
 from askance.inputs.records import Inputs
-from askance.ranking.answering import Answers, doubt_answers, judge_answers, read_answers
+from askance.ranking.answering import judge_answers, read_answers
 from askance.ranking.classifying import (
-    Classified,
     class_count,
-    doubt_classes,
     judge_classes,
     read_classified,
 )
@@ -47,13 +42,6 @@ def read_predictions(traced: Traced, abstain: bool, classes: Classes | None) -> 
 def predicted_classes(traced: Traced, predictions: Predictions | None) -> Array | None:
     has_classes = traced.manifest.get("task", "classify") == "classify"
     return np.array(predictions.values, str) if predictions and has_classes else None
-
-
-def doubt(own: Predictions, experts: Sequence[Any]) -> Array:
-    if isinstance(own, Answers):
-        return doubt_answers(own, experts)
-    assert isinstance(own, Classified)
-    return doubt_classes(own, experts)
 
 
 def judge(inputs: Inputs, task: str | None, own: Predictions | None) -> Verdicts | str | None:

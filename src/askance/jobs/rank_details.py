@@ -1,43 +1,92 @@
-"""What the ranking's report shows beyond its summary: the riskiest inputs, and the map."""
+"""What a ranking's pages show beyond its summary: the inputs with their reasons, and the map."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from askance.arrays import Array, sample_rows
+from askance.arrays import sample_rows
 from askance.errors import AskanceError
 from askance.inputs.records import Inputs
 from askance.jobs.predicting import predicted_classes
 from askance.jobs.previews import preview
+from askance.jobs.rank_outputs import SHOWN_NEIGHBOURS, Ranked
+from askance.jobs.rank_selection import Selected
+from askance.jobs.reviewing import MAX_ROWS, make_review
 from askance.jobs.signals import Signals
+from askance.ranking.answering import Answers
 from askance.ranking.classifying import Classified
 from askance.ranking.predictions import Predictions
 from askance.ranking.projection import LEAST_MAP_POINTS, project, question_word
 from askance.ranking.reasons import reasons
 from askance.runs.cache import computed_once
 
-SHOWN_INPUTS = 100
-SHOWN_NEIGHBOURS = 3
+_SHOWN_INPUTS = 100
+_EXPLAINED_ROWS = 5000
 
 
-def riskiest_inputs(
-    signals: Signals, order: Array, risk: Array, wrong: dict[int, bool], expert_names: list[str]
-) -> list[dict[str, Any]]:
+def rank_details(
+    ranked: Ranked, summary: dict[str, Any], map_points: int, cache: Path, seed: int
+) -> dict[str, Any]:
+    return {
+        "riskiest": _riskiest_inputs(ranked, _explainer(ranked.signals, summary)),
+        "map": _trace_map(ranked.signals, ranked.wrong, map_points, cache, seed),
+    }
+
+
+def rank_review(
+    ranked: Ranked, selected: Selected | None, summary: dict[str, Any]
+) -> dict[str, Any] | None:
+    """The selected inputs in their own order, and then the riskiest of the rest."""
+    signals, own = ranked.signals, ranked.signals.predictions
+    if signals.inputs.manifest.get("task") == "regress":
+        return None
+    picked = [] if selected is None else selected.selection.rows.tolist()
+    columns = {} if selected is None else selected.provenance()
+    drawn = {
+        row: {n: cells[place] for n, cells in columns.items()} for place, row in enumerate(picked)
+    }
+    rows = list(dict.fromkeys([*picked, *ranked.order[:MAX_ROWS].tolist()]))
+    labelled = set() if ranked.learned is None else set(ranked.learned.rows.tolist())
+    explain, explained = _explainer(signals, summary), set(rows[:_EXPLAINED_ROWS])
+
+    def about(row: int) -> dict[str, Any]:
+        kind = "selected" if row in drawn else "labelled" if row in labelled else "unlabelled"
+        entry = {"score": float(f"{ranked.risk[row]:.4g}"), "kind": kind, **drawn.get(row, {})}
+        if isinstance(own, Classified):
+            entry["suggested"] = int(own.classes[row])
+        elif own is not None:
+            entry["suggested"] = own.values[row]
+        if isinstance(own, Answers):
+            entry["span"] = own.spans[row, own.probabilities[row].argmax()].tolist()
+        return entry | ({"reason": " ".join(explain(row))} if row in explained else {})
+
+    classes = own.known if isinstance(own, Classified) else None
+    return make_review(summary, signals.inputs.inputs, classes, rows, about)
+
+
+def _explainer(signals: Signals, summary: dict[str, Any]) -> Callable[[int], list[str]]:
     own, near = signals.predictions, signals.neighbourhood
     remoteness = None if near is None else near.remoteness
-    cards = []
-    for row in order[:SHOWN_INPUTS].tolist():
-        opinions = list(zip(expert_names, (e.values[row] for e in signals.experts), strict=True))
-        card = _shown(signals.inputs.inputs, own, row, 500) | {
-            "risk": float(risk[row]),
-            "wrong": wrong.get(row),
-            "reasons": reasons(
-                [] if own is None else own.candidates(row),
-                opinions,
-                None if remoteness is None else float(remoteness[row]),
-            ),
+    names = [expert["name"] for expert in summary["experts"]]
+    names += ["Given only that sentence, it"] * len(signals.rechecks)
+    others = list(zip(names, [*signals.experts, *signals.rechecks], strict=True))
+    return lambda row: reasons(
+        [] if own is None else own.candidates(row),
+        [(name, other.values[row]) for name, other in others],
+        None if remoteness is None else float(remoteness[row]),
+    )
+
+
+def _riskiest_inputs(ranked: Ranked, explain: Callable[[int], list[str]]) -> list[dict[str, Any]]:
+    signals, near, cards = ranked.signals, ranked.signals.neighbourhood, []
+    for row in ranked.order[:_SHOWN_INPUTS].tolist():
+        card = _shown(signals.inputs.inputs, signals.predictions, row, 500) | {
+            "risk": float(ranked.risk[row]),
+            "wrong": ranked.wrong.get(row),
+            "reasons": explain(row),
             "nearest": [],
         }
         if near is not None and signals.reference is not None:
@@ -66,7 +115,7 @@ def _shown(inputs: Inputs, own: Predictions | None, row: int, characters: int) -
     }
 
 
-def trace_map(
+def _trace_map(
     signals: Signals, wrong: dict[int, bool], points: int, cache: Path, seed: int
 ) -> dict[str, Any] | None:
     """Up to `points` traces in two dimensions; a fifth or more come from the reference."""

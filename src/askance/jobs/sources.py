@@ -13,6 +13,7 @@ from askance.inputs.columns import Columns
 from askance.inputs.labels import with_labels
 from askance.inputs.reading import read_inputs
 from askance.inputs.records import KIND_NAMES, Inputs
+from askance.jobs.rechecking import run_rechecks, stored_rechecks
 from askance.jobs.tracing import Runner, TraceSettings
 from askance.runs.store import Traced, is_store, open_store
 
@@ -32,6 +33,16 @@ def open_source(
     return store.take(sample_rows(len(store.inputs), sample, seed))
 
 
+@dataclass(frozen=True)
+class Traces:
+    """All that models made of one ranking's inputs."""
+
+    inputs: Traced
+    reference: Traced | None
+    experts: list[Traced]
+    rechecks: list[Traced]
+
+
 @dataclass
 class Sources:
     """Makes sure that the inputs and the reference are traced alike."""
@@ -44,9 +55,16 @@ class Sources:
     def __post_init__(self) -> None:
         self._runner = None if self.model is None else Runner(self.model)
 
+    def subject(self, source: Inputs | Traced) -> dict[str, str | None]:
+        """The hashes of the inputs and the model, as a summary will record them."""
+        if isinstance(source, Traced):
+            return {part: source.manifest["identity"][part] for part in ("inputs", "model")}
+        model = self._runner.digest(source, self.settings) if self._runner else None
+        return {"inputs": source.digest, "model": model}
+
     def trace(
-        self, inputs: Inputs | Traced, reference: Inputs | Traced | None
-    ) -> tuple[Traced, Traced | None, list[Traced]]:
+        self, inputs: Inputs | Traced, reference: Inputs | Traced | None, recheck: bool
+    ) -> Traces:
         # Every check comes before the first long run.
         kinds = [inputs_of(source).kind for source in (inputs, reference) if source is not None]
         if self._runner is not None and len(set(kinds)) > 1:
@@ -69,30 +87,17 @@ class Sources:
         if traced.manifest:
             self._follow(traced, as_asked=True)
         known = None if reference is None else self._traced(reference, "reference")
-        return traced, known, [finish() for finish in experts]
+        rechecks = stored_rechecks(traced) if recheck else []
+        if recheck and not rechecks and self._runner is not None:
+            is_own = traced.folder is not None and traced.folder.parent == self.stores
+            is_whole = traced.manifest.get("count") == len(traced.inputs)
+            parent = traced.folder if traced.folder and is_own and is_whole else self.stores
+            rechecks = run_rechecks(self._runner, traced, parent, self.settings)
+        return Traces(traced, known, [finish() for finish in experts], rechecks)
 
     def _expert(self, given: Any, inputs: Inputs) -> Callable[[], Traced]:
-        """Check an expert now, and return the long work for later."""
-        if not is_store(given):
-            settings = TraceSettings(
-                batch_size=self.settings.batch_size,
-                progress=self.settings.progress,
-                outputs_only=True,
-            )
-            runner = Runner(given)
-            runner.digest(inputs, settings)
-            return lambda: runner.trace_under(self.stores, "expert", inputs, settings)
-        store = open_store(Path(given))
-        if store.manifest["identity"]["inputs"] == inputs.digest:
-            return lambda: store
-        row_of = {name: row for row, name in enumerate(store.inputs.ids)}
-        if inputs.items is not None and row_of.keys() >= set(inputs.ids):  # a sample of them?
-            store = store.take(np.array([row_of[name] for name in inputs.ids]))
-            if store.inputs.digest == inputs.digest:
-                return lambda: store
-        raise AskanceError(
-            f"The expert's store {store.folder} is of other inputs; pass its model instead."
-        )
+        settings = replace(self.settings.for_outputs(), window=None, overlap=None)
+        return prepare_expert(given, inputs, settings, self.stores)
 
     def _follow(self, store: Traced, *, as_asked: bool = False) -> None:
         """Take the store's settings for whatever is traced next, unless others were asked for."""
@@ -102,6 +107,7 @@ class Sources:
             "pool": (manifest["pooling"],),
             "window": (identity["window"],),
             "overlap": (identity["overlap"],),
+            "precision": (identity.get("precision", "float32"),),
         }
         for name, spellings in used.items():
             wanted = getattr(self.settings, name)
@@ -129,6 +135,25 @@ class Sources:
             )
         traces = as_traces(np.asarray(source.items), f"With no --model to run, {source.source}")
         return Traced(source, {"traces": traces})
+
+
+def prepare_expert(
+    given: Any, inputs: Inputs, settings: TraceSettings, stores: Path
+) -> Callable[[], Traced]:
+    """Check an expert, a model or its store, now; and return the long work for later."""
+    if not is_store(given):
+        runner = Runner(given)
+        runner.digest(inputs, settings)
+        return lambda: runner.trace_under(stores, "expert", inputs, settings)
+    store = open_store(Path(given))
+    if store.manifest["identity"]["inputs"] == inputs.digest:
+        return lambda: store
+    sample = None if inputs.items is None else store.with_ids(inputs.ids)
+    if sample is not None and sample.inputs.digest == inputs.digest:
+        return lambda: sample
+    raise AskanceError(
+        f"The expert's store {store.folder} is of other inputs; pass its model instead."
+    )
 
 
 def inputs_of(source: Inputs | Traced) -> Inputs:

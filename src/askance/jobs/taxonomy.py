@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 
 from askance.errors import check_count, listing
 from askance.inputs.classes import Classes, read_classes
+from askance.jobs.finishing import Result, finish
 from askance.runs.cache import digest_of
-from askance.runs.folder import make_summary, run_folder, write_run, write_table
+from askance.runs.folder import make_summary, run_folder
 from askance.wordnet.hierarchy import Hierarchy
 from askance.wordnet.lexicon import synset
 from askance.wordnet.relations import RELATIONS, find_relations
@@ -31,7 +32,7 @@ class ClassRelation(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Taxonomy:
+class Taxonomy(Result):
     """What WordNet says of a set of classes.
 
     Attributes:
@@ -48,12 +49,16 @@ class Taxonomy:
     def __repr__(self) -> str:
         return f"<Taxonomy of {len(self.names):,} classes: {len(self.relations):,} relations>"
 
+    def to_dict(self) -> dict[str, Sequence[Any]]:
+        return {name: [getattr(e, name) for e in self.relations] for name in ClassRelation._fields}
+
 
 def taxonomy(
     classes: Any,
     *,
     by_name: bool = False,
     out: str | os.PathLike[str] | None = None,
+    overwrite: bool = False,
     seed: int = 0,
 ) -> Taxonomy:
     """Find the classes that WordNet relates. `classes` is a file, a list or "imagenet".
@@ -86,17 +91,12 @@ def taxonomy(
     result = Taxonomy(known.names, synsets, relations, make_summary("taxonomy", content))
     if out is None:
         return result
-    from askance.pages.report import write_report
-
-    with run_folder(out, "taxonomy") as folder:
-        columns = {name: [getattr(e, name) for e in relations] for name in ClassRelation._fields}
-        write_table(folder / "relations.csv", columns)
+    with run_folder(out, "taxonomy", overwrite) as run:
         senses = {
             "name": known.names,
             "synset": [sense or "none" for sense in synsets],
             "definition": [synset(sense).definition if sense else "" for sense in synsets],
         }
-        write_table(folder / "senses.csv", senses)
         details = {
             "relations": {
                 kind: [e._asdict() for e in relations if e.relation == kind][:_SHOWN_PER_RELATION]
@@ -105,9 +105,8 @@ def taxonomy(
             "branches": Hierarchy(synsets).branches(),
             "senses": describe_senses(known, synsets),
         }
-        write_run(folder, result.summary, details)
-        write_report(folder)
-    return replace(result, out=folder)
+        finish(run, result.summary, details, relations=result.to_dict(), senses=senses)
+    return replace(result, out=run.folder)
 
 
 def describe_senses(classes: Classes, synsets: Sequence[str | None]) -> list[dict[str, Any]]:

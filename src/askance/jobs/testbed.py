@@ -1,6 +1,9 @@
 """Readying a model and its inputs for `cover`, `fuzz` and `replay`."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,15 +17,21 @@ from askance.inputs.images import open_image
 from askance.inputs.records import Inputs
 from askance.inputs.vocabulary import Vocabulary, read_token_ids
 from askance.models.calling import lengths_parameter
-from askance.models.fingerprint import model_digest
-from askance.models.loading import load
+from askance.models.fingerprint import check_same_model, model_digest, running
+from askance.models.loading import anchored, load
 from askance.models.model import Model
+from askance.models.pixels import PixelEncoder
+from askance.models.placement import placed
+from askance.models.questioning import Questioned
 from askance.models.subject import Subject
 from askance.models.tokens import TokenEncoder
 
-KINDS = ("image", "series", "text", "smiles")
+KINDS = ("image", "series", "text", "smiles", "qa")
+_SUITED = {"qa": KINDS[4:], "text": KINDS[2:4], "image": KINDS[:2], "array": KINDS[:2]}
 _LONGEST_TEXT = 500
 _BATCH_STEPS, _BATCH_ROWS = 1 << 15, 256
+# A transformer or a deep image model needs far more memory for an input than a recurrent one.
+_LARGE_MODEL_ROWS = 16
 
 
 @dataclass
@@ -33,7 +42,29 @@ class Testbed:
     kind: str
     description: dict[str, Any]
     batch_size: int
+    abstain: bool
+    remake: "partial[Testbed]"
     notes: list[str] = field(default_factory=list)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A worker loads the model for itself."""
+        return _remade, (self.remake, self.description)
+
+    @contextmanager
+    def subject(
+        self,
+        like: Inputs,
+        device: str | None,
+        layer: str | None = None,
+        state: str = "h",
+        gate: str = "f",
+    ) -> Iterator[Any]:
+        """The model on its device, in evaluation mode, and ready to run."""
+        with running(self.model), placed(self.model.module, device):
+            if self.kind == "qa":
+                yield Questioned(self.model, like.source, self.abstain)
+            else:
+                yield Subject(self.model, like, layer, state, gate)
 
     def fits(self, text: str) -> bool:
         return not isinstance(self.model.encode, TokenEncoder) or self.model.encode.fits(text)
@@ -41,14 +72,17 @@ class Testbed:
     def usable(self, inputs: Inputs) -> Inputs:
         """Pictures as arrays; and molecules that the model can take whole."""
         items = inputs.items_at(np.arange(len(inputs)))
-        if (inputs.kind == "text") != (self.kind in ("text", "smiles")):
+        if self.kind not in _SUITED[inputs.kind]:
             raise AskanceError(f"{inputs.source} does not hold inputs of the kind {self.kind}.")
+        if inputs.kind == "image" and isinstance(encoder := self.model.encode, PixelEncoder):
+            pixels = [encoder.pixels([open_image(path)]) for path in items]
+            return replace(inputs, kind="array", items=np.concatenate(pixels))
         if inputs.kind == "image":
             pictures = [np.asarray(open_image(path)) for path in items]
             if self.model.encode is not None or len({picture.shape for picture in pictures}) > 1:
                 raise AskanceError(
-                    "A folder of images suits only a bare module, and one size; save the images "
-                    "as a .npy, in the form that the model takes."
+                    "A folder of images suits a Hugging Face or timm model, or a bare module if "
+                    "all are of one size; save them as a .npy, in the form that the model takes."
                 )
             return replace(
                 inputs, kind="array", items=np.moveaxis(np.array(pictures, np.float32) / 255, -1, 1)
@@ -70,14 +104,14 @@ class Testbed:
         return inputs
 
     def run_all(
-        self, subject: Subject, inputs: Inputs, observe: bool = True
+        self, subject: Any, inputs: Inputs, observe: bool = True
     ) -> tuple[Array, Observation | None]:
         seen = []
         for part in blocks(len(inputs), self.batch_size):
             rows = np.arange(part.start, part.stop)
             lengths = None if inputs.lengths is None else inputs.lengths[rows]
             seen.append(subject.run(inputs.items_at(rows), lengths, observe=observe))
-        if len({part.outputs.shape[1] for part in seen}) > 1:
+        if len({part.outputs.shape[1:] for part in seen}) > 1:
             raise AskanceError("The model's output changes in size; have decode pick a fixed part.")
         parts = [part.observation for part in seen if part.observation is not None]
         return np.concatenate([part.outputs for part in seen]), Observation.joined(
@@ -86,7 +120,7 @@ class Testbed:
 
     def encoder_settings(self) -> dict[str, Any]:
         if not isinstance(encoder := self.model.encode, TokenEncoder):
-            return {}
+            return {"are_pixels": isinstance(encoder, PixelEncoder), "unanswerable": self.abstain}
         padding = "left" if encoder.pads_left else "right"
         return {"vocabulary": encoder.vocabulary.ids, "steps": encoder.steps, "padding": padding}
 
@@ -102,17 +136,24 @@ def make_testbed(
     earlier_steps: int = 0,
     padding: str | None = None,
     batch_size: int | None = None,
+    are_pixels: bool = False,
 ) -> Testbed:
+    """`are_pixels` says that an array holds what a folder of images became in an earlier run."""
+    remake = partial(make_testbed, **locals() | {"given": anchored(given)})
     check_count("--steps", steps)
     check_count("--batch-size", batch_size)
-    if inputs.kind == "qa":
-        raise AskanceError(f"{inputs.source} holds questions; give texts, SMILES or arrays.")
     loaded = load(given)
-    model = loaded.adapted(inputs, None, None, False)
+    model = loaded.adapted(
+        replace(inputs, kind="image") if are_pixels else inputs, None, None, False
+    )
     ids = None if vocabulary is None else read_token_ids(vocabulary)
     kind = _guess_kind(inputs, ids) if kind is None else choose("--kind", kind, KINDS)
     encode, longest = model.encode, 1
-    if inputs.kind == "text" and encode is None:
+    if hasattr(encode, "normalisation") or hasattr(encode, "count_tokens"):
+        batch_size = batch_size or _LARGE_MODEL_ROWS
+    if hasattr(encode, "normalisation"):
+        encode = PixelEncoder(encode)
+    elif inputs.kind == "text" and encode is None:
         if ids is None:
             raise AskanceError(
                 "This model takes token ids; pass --vocabulary, or give it an encode."
@@ -127,18 +168,33 @@ def make_testbed(
         longest = encode.steps
     elif isinstance(inputs.items, np.ndarray) and inputs.items.ndim > 1:
         longest = inputs.items.shape[1]
-    task = model.task if task is None else choose("--task", task, ("classify", "regress"))
+    task = (
+        model.task
+        if task is None or "qa" in (kind, model.task)
+        else choose("--task", task, ("classify", "regress"))
+    )
     description = {"name": loaded.name, "sha256": model_digest(model, loaded.code), "task": task}
     return Testbed(
         Model(model.module, task=task, encode=encode, decode=model.decode, classes=model.classes),
         kind,
         description,
         batch_size or int(np.clip(_BATCH_STEPS // longest, 8, _BATCH_ROWS)),
+        inputs.declares_unanswerable,
+        remake,
         list(inputs.notes),
     )
 
 
+def _remade(remake: "partial[Testbed]", description: dict[str, Any]) -> Testbed:
+    bed = remake()
+    if isinstance(remake.keywords["given"], str):
+        check_same_model(description["name"], bed.description["sha256"], description["sha256"])
+    return bed
+
+
 def _guess_kind(inputs: Inputs, ids: dict[str, int] | None) -> str:
+    if inputs.kind == "qa":
+        return "qa"
     if inputs.kind == "text":
         letters = ids and all(len(token) == 1 or token[0] in "<[" for token in ids)
         return "smiles" if letters else "text"

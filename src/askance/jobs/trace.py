@@ -1,23 +1,26 @@
 """`askance trace`."""
 
 import os
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from askance.arrays import Array
+from askance.engines.engine import open_engine
 from askance.errors import check_count
 from askance.inputs.columns import Columns
 from askance.jobs.describing import describe_data, describe_model
+from askance.jobs.finishing import Result, finish
 from askance.jobs.predicting import read_predictions
+from askance.jobs.rechecking import run_rechecks
 from askance.jobs.sources import inputs_of, open_source
 from askance.jobs.tracing import Runner, TraceSettings
-from askance.pages.report import write_report
-from askance.runs.folder import make_summary, run_folder, write_run
+from askance.runs.folder import make_summary, run_folder
 
 
 @dataclass(frozen=True)
-class TraceStore:
+class TraceStore(Result):
     """A finished trace store. Pass it wherever inputs or a reference are wanted.
 
     Attributes:
@@ -36,6 +39,9 @@ class TraceStore:
     def __repr__(self) -> str:
         return f"<TraceStore {self.path}: {len(self.ids):,} × {self.traces.shape[1]:,}>"
 
+    def to_dict(self) -> dict[str, Sequence[Any]]:
+        return {"id": self.ids, "prediction": self.predictions}
+
 
 def trace(
     inputs: Any,
@@ -45,9 +51,14 @@ def trace(
     layer: str | int | None = None,
     pool: str | None = None,
     sample: int | None = None,
+    recheck: bool = False,
     window: int | None = None,
     overlap: int | None = None,
     batch_size: int | None = None,
+    device: str | None = None,
+    precision: str | None = None,
+    engine: str | None = None,
+    address: str | None = None,
     labels: Any = None,
     id: str | None = None,
     text: str | None = None,
@@ -66,12 +77,16 @@ def trace(
     check_count("--sample", sample)
     check_count("--seed", seed, 0)
     columns = Columns(id, text, label, question, context, answers, group)
-    settings = TraceSettings(layer, pool, window, overlap, batch_size, progress)
+    settings = TraceSettings(layer, pool, window, overlap, batch_size, device, precision, progress)
     read = inputs_of(
         open_source(inputs, columns, "inputs", labels=labels, sample=sample, seed=seed)
     )
-    with run_folder(out, "trace") as folder:
-        traced = Runner(model).trace_into(folder, read, settings)
+    # A store refuses other inputs and models by itself, and its summary only describes it.
+    with run_folder(out, "trace", True) as run, open_engine(engine, address, device) as workers:
+        runner, settings = Runner(model), replace(settings, engine=workers)
+        traced = runner.trace_into(run.folder, read, settings)
+        if recheck:
+            run_rechecks(runner, traced, run.folder, settings)
         content = {
             "inputs": describe_data(traced),
             "model": describe_model(traced),
@@ -79,8 +94,7 @@ def trace(
             "notes": list(read.notes),
         }
         summary = make_summary("trace", content)
-        write_run(folder, summary, {})
-        write_report(folder)
+        finish(run, summary, {})
     predictions = read_predictions(traced, read.declares_unanswerable, None)
     assert predictions is not None
-    return TraceStore(folder, read.ids, traced.traces, predictions.values, summary)
+    return TraceStore(run.folder, read.ids, traced.traces, predictions.values, summary)

@@ -3,18 +3,24 @@
 import hashlib
 import json
 import time
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from askance.arrays import Array
-from askance.errors import AskanceError, check_count
+from askance.engines.engine import LOCAL, Engine, Work
+from askance.errors import AskanceError, check_count, choose
 from askance.inputs.records import Inputs
 from askance.progress import announce, progress_bar
-from askance.runs.store import StoreWriter, Traced, is_store, open_store, read_manifest
+from askance.runs.store import StoreWriter, Traced, is_finished, is_store, open_store, read_manifest
 
 # The most work that a kill can cost, beyond the batch in hand.
 _SAVE_SECONDS = 2.0
+_BATCHES_PER_MESSAGE = 8
+PRECISIONS = ("float32", "bfloat16", "float16")
 
 
 @dataclass(frozen=True)
@@ -24,13 +30,23 @@ class TraceSettings:
     window: int | None = None
     overlap: int | None = None
     batch_size: int | None = None
+    device: str | None = None
+    precision: str | None = None
     progress: bool = False
     outputs_only: bool = False  # an expert needs no traces
+    engine: Engine = LOCAL
+    other_stores: tuple[Path, ...] = ()  # folders whose finished stores may be used as they are
 
     def __post_init__(self) -> None:
         check_count("--window", self.window)
         check_count("--overlap", self.overlap, 0)
         check_count("--batch-size", self.batch_size)
+        if self.precision is not None:
+            object.__setattr__(self, "precision", choose("--precision", self.precision, PRECISIONS))
+
+    def for_outputs(self) -> "TraceSettings":
+        """The same, for a model whose traces are not wanted."""
+        return replace(self, layer=None, pool=None, outputs_only=True)
 
 
 def list_models(given: Any) -> list[Any]:
@@ -51,6 +67,12 @@ class Runner:
     _loaded: Any = field(default=None, init=False)
     _adapted: dict[Any, Any] = field(default_factory=dict, init=False)
     _digest: str = field(default="", init=False)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A worker loads the model for itself, from wherever it is started."""
+        from askance.models.loading import anchored
+
+        return vars(self) | {"given": anchored(self.given), "_loaded": None, "_adapted": {}}
 
     def digest(self, inputs: Inputs, settings: TraceSettings) -> str:
         from askance.models.fingerprint import model_digest
@@ -77,7 +99,12 @@ class Runner:
         """Use a store named for what it holds, so that other settings lose no earlier work."""
         identity = self._identity(inputs, settings)
         key = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()
-        return self._fill(parent / f"{role}-{key[:10]}", role, inputs, settings, identity)
+        name = f"{role}-{key[:10]}"
+        for other in settings.other_stores:
+            if not is_finished(parent / name) and is_finished(other / name):
+                announce(f"Reusing {other / name}", settings.progress)
+                return open_store(other / name, inputs)
+        return self._fill(parent / name, role, inputs, settings, identity)
 
     def trace_into(self, folder: Path, inputs: Inputs, settings: TraceSettings) -> Traced:
         return self._fill(folder, "inputs", inputs, settings, self._identity(inputs, settings))
@@ -91,6 +118,15 @@ class Runner:
         if key not in self._adapted:
             self._adapted[key] = self._loaded.adapted(inputs, *key[1:], self.as_encoder)
         return self._adapted[key]
+
+    def checked_model(self, inputs: Inputs, settings: TraceSettings) -> Any:
+        """The model; in a worker that loads its own copy, only if that is the driver's."""
+        from askance.models.fingerprint import check_same_model
+
+        if self._loaded is None and self._digest and isinstance(self.given, str):
+            expected, self._digest = self._digest, ""
+            check_same_model(self.given, self.digest(inputs, settings), expected)
+        return self.model(inputs, settings)
 
     def _identity(self, inputs: Inputs, settings: TraceSettings) -> dict[str, Any]:
         """All that decides a store's content."""
@@ -108,6 +144,9 @@ class Runner:
             "window": getattr(model.encode, "window", None),
             "overlap": getattr(model.encode, "overlap", None),
             "outputs_only": settings.outputs_only,
+            **(
+                {} if settings.precision in (None, "float32") else {"precision": settings.precision}
+            ),
         }
 
     def _fill(
@@ -120,12 +159,13 @@ class Runner:
     ) -> Traced:
         if is_store(folder):
             stored = read_manifest(folder)["identity"]
-            if changed := [name for name in identity if identity[name] != stored.get(name)]:
+            if changed := [
+                key for key in identity | stored if identity.get(key) != stored.get(key)
+            ]:
                 raise AskanceError(
                     f"{folder} holds traces that differ from these in {changed[0]}; "
                     "choose another --out, or delete that folder."
                 )
-        folder.mkdir(parents=True, exist_ok=True)
         writer = StoreWriter(folder, inputs)
         if len(rows := writer.remaining()):
             self._run(writer, rows, role, settings, identity)
@@ -142,33 +182,48 @@ class Runner:
         identity: dict[str, Any],
     ) -> None:
         from askance.models.batching import plan_batches
-        from askance.models.fingerprint import running
-        from askance.models.tracer import Tracer
+        from askance.models.placement import device_of
 
         inputs = writer.inputs
         model = self.model(inputs, settings)
-        tracer = Tracer(model, inputs)
+        on_gpu = not str(settings.device or device_of(model.module)).lower().startswith("cpu")
+        batches = plan_batches(model, inputs, rows, settings.batch_size, on_gpu)
         manifest = {"identity": identity, "model": self._loaded.name, "task": model.task}
-        batches = plan_batches(model, inputs, rows, settings.batch_size)
         bar = progress_bar(
             f"Running {self._loaded.name}"
-            + f" on the {role}" * (role not in ("expert", "encoder")),
+            + f" on the {role.replace('-', ' ')}" * (role not in ("expert", "encoder")),
             done=len(inputs) - len(rows),
             total=len(inputs),
             work=sum(work for _, work in batches),
             shown=settings.progress,
         )
-        with running(model), bar as advance:
-            if not settings.outputs_only:
-                reading = tracer.read_layer(identity["layer"], identity["pooling"])
-                manifest |= {"layer": reading.tap.name, "pooling": ",".join(reading.poolings)}
+        worker = partial(self._working, inputs, replace(settings, engine=LOCAL), identity)
+        results = settings.engine.run(worker, [rows for rows, _ in batches], _BATCHES_PER_MESSAGE)
+        with bar as advance, closing(results):
             saved = time.monotonic()
             try:
-                for batch, work in batches:
-                    writer.add(batch, tracer.run(batch), manifest)
+                for number, (arrays, reading) in results:
+                    batch, work = batches[number]
+                    writer.add(batch, arrays, manifest | reading)
                     advance(len(batch), work)
                     if time.monotonic() - saved > _SAVE_SECONDS:
                         writer.save()
                         saved = time.monotonic()
             finally:
                 writer.save()
+
+    @contextmanager
+    def _working(
+        self, inputs: Inputs, settings: TraceSettings, identity: dict[str, Any]
+    ) -> Iterator[Work]:
+        from askance.models.fingerprint import running
+        from askance.models.placement import placed
+        from askance.models.tracer import Tracer
+
+        model = self.checked_model(inputs, settings)
+        with running(model), placed(model.module, settings.device, settings.precision or "float32"):
+            tracer, read = Tracer(model, inputs), {}
+            if not settings.outputs_only:
+                reading = tracer.read_layer(identity["layer"], identity["pooling"])
+                read = {"layer": reading.tap.name, "pooling": ",".join(reading.poolings)}
+            yield lambda batches: ((arrays, read) for arrays in tracer.run(batches))

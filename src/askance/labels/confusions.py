@@ -7,8 +7,8 @@ import numpy as np
 from askance.arrays import Array
 from askance.labels.pooling import Panel
 from askance.wordnet.hierarchy import Hierarchy
+from askance.wordnet.relations import OVERLAPPING
 
-_OVERLAPPING_RELATIONS = ("synonym", "ancestor", "part_of", "inherited_part_of")
 # Two classes overlap in practice if each is taken for the other this often, on this many inputs,
 # and this many times more than two classes usually are.
 _OVERLAP_RATE = 0.15
@@ -53,7 +53,7 @@ def overlapping_pairs(
         if (b, a) in rates
     }
     for entry in reversed(hierarchy.relations):
-        if entry.relation in _OVERLAPPING_RELATIONS:
+        if entry.relation in OVERLAPPING:
             pairs[frozenset(entry[:2])] = (
                 f"in WordNet, {entry.evidence[0].lower()}{entry.evidence[1:]}"
             )

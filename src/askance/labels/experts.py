@@ -6,6 +6,7 @@ import numpy as np
 
 from askance.arrays import Array
 from askance.errors import AskanceError
+from askance.scratch import gather
 
 # A probability of zero would give one expert a veto.
 _LEAST_PROBABILITY = 1e-9
@@ -27,7 +28,7 @@ class Expert:
         if np.array_equal(rows, np.arange(len(self.values))):
             return self
         listed = None if self.listed is None else self.listed[rows]
-        return replace(self, values=self.values[rows], listed=listed)
+        return replace(self, values=gather(self.values, rows), listed=listed)
 
     def probabilities(self, rows: slice | Array) -> Array:
         """A float32 copy, checked. Listed probabilities may leave some over."""

@@ -12,10 +12,12 @@ import torch
 from torch import Tensor, nn
 
 from askance.arrays import Array
+from askance.devices import is_out_of_memory
 from askance.errors import AskanceError
 from askance.inputs.images import inside_margin, open_image
 from askance.inputs.records import KIND_NAMES, Inputs
 from askance.models.model import Batch, Model
+from askance.models.placement import device_of
 
 
 @dataclass(frozen=True)
@@ -58,9 +60,9 @@ def users_code(what: str) -> Iterator[None]:
     """Report a failure in the user's own code as bad input, keeping its cause."""
     try:
         yield
-    except (AskanceError, MemoryError):
-        raise
     except Exception as error:
+        if isinstance(error, AskanceError) or is_out_of_memory(error):
+            raise
         raise AskanceError(
             f"{what} failed with {type(error).__name__}: {error}. Check that the model suits "
             "these inputs; set ASKANCE_TRACEBACK=1 to see where it failed."
@@ -72,8 +74,8 @@ class Caller:
 
     def __init__(self, model: Model) -> None:
         self.model = model
-        held = list(chain(model.module.parameters(), model.module.buffers()))
-        self._device = held[0].device if held else torch.device("cpu")
+        held = chain(model.module.parameters(), model.module.buffers())
+        self._device = device_of(model.module)
         self._dtype = next((t.dtype for t in held if t.is_floating_point()), torch.float32)
         self._lengths_parameter = lengths_parameter(model.module.forward)
         self._looks_up_ids = any(

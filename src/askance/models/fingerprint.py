@@ -15,6 +15,7 @@ import numpy as np
 import torch
 from torch import nn
 
+from askance.errors import AskanceError
 from askance.inputs.records import Inputs
 from askance.models.calling import Caller, evaluating
 from askance.models.model import Model
@@ -48,6 +49,14 @@ def model_digest(model: Model, code: bytes) -> str:
         kept = {name: value for name, value in entries if not name.startswith(incidental)}
         digest.update(json.dumps(kept, sort_keys=True, default=str).encode())
     return digest.hexdigest()
+
+
+def check_same_model(name: str, digest: str, expected: str) -> None:
+    if digest != expected:
+        raise AskanceError(
+            f"A worker's copy of {name} differs from this one; give every node the same files, "
+            "and seed whatever the model draws at random."
+        )
 
 
 def encoding_digest(model: Model, inputs: Inputs) -> str:

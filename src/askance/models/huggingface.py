@@ -46,6 +46,8 @@ class TextEncoder:
 class ImageEncoder:
     def __init__(self, processor: Any) -> None:
         self.processor = processor
+        normalises = getattr(processor, "do_normalize", False)
+        self.normalisation = (processor.image_mean, processor.image_std) if normalises else (0, 1)
 
     def __call__(self, images: Sequence[Any]) -> Any:
         return self.processor(images=list(images), return_tensors="pt")
@@ -84,13 +86,7 @@ def adapt(
     names = [module.config.id2label[index] for index in sorted(module.config.id2label)]
     if inputs.kind == "array" and kind != "qa":
         return Model(module, classes=names)  # pixel values or token ids, ready for the model
-    if inputs.kind != kind:
-        raise AskanceError(
-            f"{name} takes {KIND_NAMES[kind]}, but {inputs.source} holds "
-            f"{KIND_NAMES[inputs.kind]}; choose a model of the {_HEADS.get(inputs.kind)} kind."
-        )
-    if processor is None:
-        processor = _load_processor(module.name_or_path, kind)
+    processor = _fitting_processor(module, processor, kind, inputs)
     if kind == "image":
         return Model(module, encode=ImageEncoder(processor), classes=names)
     limit = _token_limit(module, processor)
@@ -103,20 +99,22 @@ def adapt(
 
 
 def adapt_encoder(module: Any, processor: Any, inputs: Inputs) -> Model:
-    name = module.name_or_path or type(module).__name__
     kind: Kind = "image" if module.main_input_name == "pixel_values" else "text"
-    if inputs.kind != kind:
-        raise AskanceError(
-            f"{name} encodes {KIND_NAMES[kind]}, but {inputs.source} holds "
-            f"{KIND_NAMES[inputs.kind]}; choose an encoder for those."
-        )
-    if processor is None:
-        processor = _load_processor(module.name_or_path, kind)
+    processor = _fitting_processor(module, processor, kind, inputs)
     features = Features(module.base_model)
     if kind == "image":
         return Model(features, task="regress", encode=ImageEncoder(processor))
     encoder = TextEncoder(processor, _token_limit(module, processor), None)
     return Model(features, task="regress", encode=encoder)
+
+
+def _fitting_processor(module: Any, processor: Any, kind: Kind, inputs: Inputs) -> Any:
+    if inputs.kind != kind:
+        raise AskanceError(
+            f"{module.name_or_path or type(module).__name__} takes {KIND_NAMES[kind]}, but "
+            f"{inputs.source} holds {KIND_NAMES[inputs.kind]}; choose a model for those."
+        )
+    return _load_processor(module.name_or_path, kind) if processor is None else processor
 
 
 def _kind(architectures: str, name: str) -> Kind:

@@ -80,6 +80,15 @@ def load(given: Any, as_encoder: bool = False) -> Loaded:
     return Loaded(name, huggingface.load_module(name, as_encoder))
 
 
+def anchored(given: Any) -> Any:
+    """A model's or function's name, made to mean the same from any working folder."""
+    if not isinstance(given, str | os.PathLike):
+        return given
+    name = os.fspath(given)
+    is_path = _FILE_AND_FUNCTION.fullmatch(name) or Path(name).exists()
+    return str(Path(name).absolute()) if is_path else name
+
+
 def _from_object(given: Any, what: str) -> Loaded:
     model, processor = given if isinstance(given, tuple) and len(given) == 2 else (given, None)
     if not isinstance(model, Model | nn.Module):

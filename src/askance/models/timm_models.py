@@ -10,8 +10,8 @@ from askance.models.model import Model
 
 
 class TimmEncoder:
-    def __init__(self, transform: Any) -> None:
-        self.transform = transform
+    def __init__(self, transform: Any, normalisation: tuple[Any, Any]) -> None:
+        self.transform, self.normalisation = transform, normalisation
 
     def __call__(self, images: Sequence[Any]) -> torch.Tensor:
         return torch.stack([self.transform(image) for image in images])
@@ -36,7 +36,6 @@ def load_timm(name: str, as_encoder: bool) -> Model:
             "Check its full name, such as timm/resnet50.tv_in1k, and the connection."
         ) from error
     data: Any = timm.data
-    transform = data.create_transform(**data.resolve_model_data_config(module))
-    return Model(
-        module, task="regress" if as_encoder else "classify", encode=TimmEncoder(transform)
-    )
+    config = data.resolve_model_data_config(module)
+    encode = TimmEncoder(data.create_transform(**config), (config["mean"], config["std"]))
+    return Model(module, task="regress" if as_encoder else "classify", encode=encode)

@@ -1,11 +1,15 @@
 """Running a model on a batch of inputs, for its outputs and traces."""
 
-from contextlib import ExitStack
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
 
 import numpy as np
 import torch
 
-from askance.arrays import Array, blocks
+from askance.arrays import Array, Results, blocks, joined
+from askance.devices import is_out_of_memory
 from askance.errors import AskanceError
 from askance.inputs.records import KIND_NAMES, Inputs
 from askance.models.calling import Call, Caller
@@ -15,8 +19,11 @@ from askance.models.model import Model
 from askance.models.outputs import read_scores, read_span_logits, to_array
 from askance.models.pooling import POOLINGS, Rows, join_windows, unseen_context
 from askance.models.spans import Window, merge_windows, read_window
+from askance.threads import one_ahead
 
 _WINDOWS_AT_ONCE = 16
+# Some windows of a call, with their start logits, end logits and activations.
+_Piece = tuple[slice, Array, Array, Array | None]
 
 
 class Tracer:
@@ -31,6 +38,7 @@ class Tracer:
         self.model, self.inputs = model, inputs
         self._caller = Caller(model)
         self._reading: Reading | None = None
+        self._most_rows = sys.maxsize
 
     @torch.no_grad()
     def read_layer(self, layer: str | None, pool: str | None) -> Reading:
@@ -43,14 +51,59 @@ class Tracer:
         self._reading = plan_reading(self.model, layer, pool, trial)
         return self._reading
 
+    def run(self, batches: Iterable[Array]) -> Iterator[Results]:
+        """The store's arrays for each batch of rows, the same however the rows are batched.
+
+        Encoding the next batch and decoding the last go on beside each forward pass. The user's
+        own `encode` may call the model, so it keeps to the model's thread.
+        """
+        encode = self.model.encode
+        is_own = encode is None or type(encode).__module__.startswith("askance.")
+        calls = (one_ahead if is_own else map)(self._prepare, batches)
+        return one_ahead(lambda finish: finish(), (self._launch(*call) for call in calls))
+
     @torch.no_grad()
-    def run(self, rows: Array) -> dict[str, Array]:
-        """The store's arrays for these rows, the same however the rows are batched."""
-        call = self._caller.prepare(self.inputs, rows)
-        if self.model.task == "qa":
-            return self._answer(call, rows)
-        output, activations = self._forward(call)
-        results = read_scores(self.model, output, call)
+    def _prepare(self, rows: Array) -> tuple[Array, Call | None]:
+        """No call, if there is no memory for it."""
+        with self._shrinking(len(rows)):
+            if len(rows) <= self._most_rows:
+                return rows, self._caller.prepare(self.inputs, rows)
+        return rows, None
+
+    @torch.no_grad()
+    def _launch(self, rows: Array, call: Call | None) -> Callable[[], Results]:
+        """Run the model, and return the rest of the work, which needs only NumPy."""
+        if call is not None:
+            size = min(max(len(rows), _WINDOWS_AT_ONCE), self._most_rows)
+            with self._shrinking(min(len(call), size)):
+                if self.model.task == "qa":
+                    pieces = [self._read_spans(call, part) for part in blocks(len(call), size)]
+                    return partial(self._answer, call, rows, pieces)
+                output, activations = self._forward(call)
+                results = read_scores(self.model, output, call)
+                return partial(self._classify, call, rows, results, activations)
+        parts = [self._launch(*self._prepare(rows[p])) for p in blocks(len(rows), self._most_rows)]
+        results = joined([finish() for finish in parts])
+        return lambda: results
+
+    @contextmanager
+    def _shrinking(self, rows: int) -> Iterator[None]:
+        """If memory runs out on this many rows, go on after the block with room for half."""
+        try:
+            yield
+        except (RuntimeError, MemoryError) as error:
+            if not is_out_of_memory(error):
+                raise
+            if rows == 1:
+                raise AskanceError(
+                    "Memory ran out on a single input; free some, lower --window, or try "
+                    "--precision bfloat16 or another --device."
+                ) from error
+            self._most_rows = min(self._most_rows, rows // 2)
+
+    def _classify(
+        self, call: Call, rows: Array, results: Results, activations: Array | None
+    ) -> Results:
         # A maximum lets −infinity through, which is how models rule a class out.
         self._check_finite(results["scores"].max(axis=1), rows, "output")
         if activations is not None:
@@ -58,30 +111,34 @@ class Tracer:
             results["traces"] = np.concatenate(pooled, axis=1)
         return results
 
-    def _answer(self, call: Call, rows: Array) -> dict[str, Array]:
+    def _read_spans(self, call: Call, part: slice) -> _Piece:
+        output, activations = self._forward(piece := call.take(part))
+        return part, *read_span_logits(self.model, output, piece), activations
+
+    def _answer(self, call: Call, rows: Array, pieces: list[_Piece]) -> Results:
         assert call.offsets is not None
         unseen = unseen_context(call.offsets, call.owners)
         windows: list[Window] = []
         pooled = []
-        for part in blocks(len(call), max(len(rows), _WINDOWS_AT_ONCE)):
-            piece = call.take(part)
-            output, activations = self._forward(piece)
-            starts, ends = read_span_logits(self.model, output, piece)
-            self._check_finite(starts.max(axis=1) + ends.max(axis=1), rows[piece.owners], "output")
+        for part, starts, ends, activations in pieces:
+            owners = rows[call.owners[part]]
+            self._check_finite(starts.max(axis=1) + ends.max(axis=1), owners, "output")
             windows += map(read_window, starts, ends, call.offsets[part])
             if activations is not None:
                 spans = np.array([window.best_steps for window in windows[part]])
+                real = None if call.real_steps is None else call.real_steps[part]
                 context = call.offsets[part, :, 0] >= 0
-                seen = Rows(activations, piece.real_steps, unseen[part], context, spans)
-                pooled.append(self._pool(seen, rows[piece.owners]))
+                pooled.append(
+                    self._pool(Rows(activations, real, unseen[part], context, spans), owners)
+                )
         owned = [np.flatnonzero(call.owners == owner) for owner in range(len(rows))]
         answers = [merge_windows([windows[n] for n in own]) for own in owned]
         results = {name: np.stack([answer[name] for answer in answers]) for name in answers[0]}
         if self._reading is not None:
             scores = np.array([window.best_score for window in windows])
             sections = [
-                join_windows(pooling, np.concatenate(pieces), owned, scores, unseen.sum(axis=1))
-                for pooling, *pieces in zip(self._reading.poolings, *pooled, strict=True)
+                join_windows(pooling, np.concatenate(parts), owned, scores, unseen.sum(axis=1))
+                for pooling, *parts in zip(self._reading.poolings, *pooled, strict=True)
             ]
             results["traces"] = np.concatenate(sections, axis=1)
         return results

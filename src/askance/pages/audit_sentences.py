@@ -3,12 +3,12 @@
 from askance.pages.sentences import Summary, noun
 
 KINDS = {
-    "wrong_label": "the experts clearly prefer another class",
+    "wrong_label": "the experts clearly prefer another class or answer",
     "several_objects": "the label and another class may both be there",
     "overlapping_classes": "the label and the experts' answer can hardly be told apart",
-    "unclear_input": "no class stands out",
+    "unclear_input": "no class or answer stands out",
     "cropped_away": "the label fits the whole picture, but not the crop that models see",
-    "fine": "the label is the likeliest class, or passes the rule",
+    "fine": "the experts believe the label most, or it passes the rule",
 }
 RELATIONS = {
     "synonym": "Two classes for one thing. Merge them.",
@@ -23,13 +23,16 @@ RELATIONS = {
 def audited(summary: Summary) -> str:
     count, experts = summary["inputs"]["count"], len(summary["experts"])
     suspects = count - summary["kinds"]["fine"]
+    classes = f" over {summary['classes']:,} classes" if "classes" in summary else ""
     return (
         f"{suspects:,} of {count:,} {noun(summary)} ({suspects / count:.1%}) have a suspect label, "
-        f"by {experts} expert{'s' * (experts > 1)} over {summary['classes']:,} classes."
+        f"by {experts} expert{'s' * (experts > 1)}{classes}."
     )
 
 
 def baselines(summary: Summary) -> str:
+    if "consensus_misses" not in summary:
+        return f"For comparison, some expert misses {summary['any_expert_disagrees']:,} answers."
     return (
         f"For comparison, some expert disagrees with {summary['any_expert_disagrees']:,} labels, "
         f"and {summary['consensus_misses']:,} are consensus misses, in no expert's top "

@@ -41,7 +41,7 @@ def covered(summary: Summary) -> str:
 def broken(summary: Summary) -> str:
     settings = summary["settings"]
     reach = "by another spelling of the same molecule"
-    if settings["kind"] == "text":
+    if settings["kind"] in ("text", "qa"):
         reach = f"by editing up to {settings['radius']:.0%} of the words"
     elif settings["kind"] != "smiles":
         norm = {"linf": "L∞", "l2": "L2"}[settings["norm"]]
@@ -49,6 +49,10 @@ def broken(summary: Summary) -> str:
             f"within {norm} {settings['radius']:.4g}{' standard deviations' * settings['relative']}"
         )
     change = "another class" if settings["tolerance"] is None else "a value beyond the tolerance"
+    if settings["kind"] == "qa":
+        change = "an answer with no word in common"
+    elif settings.get("overlapping_pairs") is not None:
+        change += ", and not one that overlaps"
     return (
         f"{summary['originals_broken']:,} of {summary['inputs']['count']:,} originals were broken: "
         f"{reach}, the model gives {change}."

@@ -1,8 +1,14 @@
-"""`report.html`: one file, with no script and nothing to fetch."""
+"""A run's pages. Each is one file that fetches nothing, and only review.html has a script."""
 
+import base64
+import hashlib
+from functools import cache
+from importlib import resources
 from pathlib import Path
+from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
 from askance.pages import (
     audit_charts,
@@ -12,12 +18,14 @@ from askance.pages import (
     fuzz_sentences,
     sentences,
 )
+from askance.pages.headlines import gate_sentences, headlines
 from askance.runs.atomic import write_text
 from askance.runs.folder import read_run
+from askance.runs.review import REVIEW_FILE, load_review
 
 
-def write_report(folder: Path) -> None:
-    summary, details = read_run(folder)
+@cache
+def _templates() -> Environment:
     templates = Environment(
         loader=PackageLoader("askance.pages"),
         autoescape=True,
@@ -25,17 +33,36 @@ def write_report(folder: Path) -> None:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters["thousands"] = "{:,}".format
-    templates.filters["percent"] = "{:.1%}".format
-    page = templates.get_template(f"{summary['job']}.html").render(
-        summary=summary,
-        details=details,
-        runs={name: read_run(folder / name)[0] for name in summary.get("runs", [])},
-        say=sentences,
-        say_audit=audit_sentences,
-        say_fuzz=fuzz_sentences,
-        fuzz_charts=fuzz_charts,
-        charts=charts,
-        audit_charts=audit_charts,
-    )
+    templates.filters |= {"thousands": "{:,}".format, "percent": "{:.1%}".format}
+    templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    templates.globals |= {
+        "say": sentences,
+        "say_audit": audit_sentences,
+        "say_fuzz": fuzz_sentences,
+        "headlines": headlines,
+        "gate_sentences": gate_sentences,
+        "charts": charts,
+        "audit_charts": audit_charts,
+        "fuzz_charts": fuzz_charts,
+    }
+    return templates
+
+
+def render(template: str, **content: Any) -> str:
+    return _templates().get_template(template).render(content)
+
+
+def write_pages(folder: Path) -> None:
+    summary, details = read_run(folder)
+    name, has_review = summary["job"], (folder / REVIEW_FILE).exists()
+    if name == "audit" and summary["inputs"]["kind"] == "qa":
+        name = "audit_answers"
+    page = render(f"{name}.html", summary=summary, details=details, has_review=has_review)
     write_text(folder / "report.html", page)
+    if has_review:
+        script = (resources.files("askance.pages") / "templates/review.js").read_text("utf-8")
+        digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+        page = render(
+            "review.html", review=load_review(folder), script=Markup(script), digest=digest
+        )
+        write_text(folder / "review.html", page)

@@ -7,6 +7,7 @@ Summary = dict[str, Any]
 
 _NOUNS = {"qa": "questions", "text": "texts", "image": "images"}
 _SIGNALS = {
+    "learned": "the chance of error, as learned from your labels",
     "experts": "how little the model and its experts believe the prediction",
     "doubt": "how little the model believes its own prediction",
     "confidence": "the probability of the prediction, lowest first",
@@ -52,6 +53,46 @@ def drift(summary: Summary) -> str:
         f"Drift from the reference is {verdict}: {auroc:.2f}, where 0.50 is none and 1 is no "
         f"overlap. {far:.1%} of the {noun(summary)} lie far out, against 5% of the reference."
     )
+
+
+def labelled(summary: Summary) -> list[str]:
+    given = summary["labelled"]
+    said = [f"{given['count']:,} labels were given, and show {given['wrong']:,} wrong predictions."]
+    if learning := given["learning"]:
+        learned, default = (learning["cross_validated"][name] for name in ("learned", "default"))
+        verdict = (
+            "helped" if learned["log_loss"] < default["log_loss"] - 0.002 else "has changed little"
+        )
+        verdict = "did not help" if learned["log_loss"] > default["log_loss"] + 0.002 else verdict
+        said.append(
+            f"Learning {verdict}: cross-validated on those labels, the log loss is "
+            f"{learned['log_loss']:.3f} against the default's {default['log_loss']:.3f}, and AUROC "
+            f"{learned['auroc']:.3f} against {default['auroc']:.3f}."
+        )
+    if estimate := given["estimate"]:
+        spans = ("{:.1%} to {:.1%}".format(*estimate[n]) for n in ("interval", "random_interval"))
+        said.append(
+            f"Accuracy on all inputs is estimated at {estimate['accuracy']:.1%}, with a 95% "
+            f"interval of {next(spans)}. As many labels drawn plainly at random would give "
+            f"{next(spans)}."
+        )
+    return said
+
+
+def selected(summary: Summary) -> str:
+    picked = summary["selected"]
+    aim = {"errors": "that are risky and unlike one another", "accuracy": "to estimate accuracy"}
+    return (
+        f"Selected {picked['count']:,} {noun(summary)} {aim[picked['for']]}. Fill in the label "
+        "column of selected.csv, and pass that file as --labelled."
+    )
+
+
+def approximation(summary: Summary) -> str:
+    errors = summary["approximation"]
+    each = ", ".join(f"{name} {error['spearman']:.3f}" for name, error in errors.items())
+    sample = next(iter(errors.values()))["sample"]
+    return f"Scores are approximate. Spearman with the exact ones, on {sample:,} inputs: {each}."
 
 
 def quality(summary: Summary) -> str:

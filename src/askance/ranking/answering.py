@@ -6,8 +6,15 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from askance.arrays import Array
+from askance.ranking.doubt import Witness, log_odds_against, pooled
 from askance.ranking.predictions import Candidate, Predictions, Verdicts
 from askance.ranking.squad_metrics import Words, answer_words, judge_answer, overlap_f1
+
+# Of 1, the log-odds against the answer's F1 support, log(1 + words), and the recheck's support.
+# They are a logistic fit to DistilBERT's mistakes on the even-numbered articles of SQuAD dev.
+_WEIGHTS, _WEIGHTS_WITH_RECHECK = (-1.2, 0.72, 0.94), (-0.3, 0.61, 0.70, -1.2)
+_SUREST = 1e-4
+_TOLERATED_DISPUTES = 0.1
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,17 +31,14 @@ class Answers(Predictions):
             merged[words] = first._replace(probability=first.probability + candidate.probability)
         return list(merged.values())
 
-    def support(self, answers: Sequence[str]) -> Array:
-        """This model's belief in each of `answers`, from 0 to 1.
-
-        A candidate gives half its probability for matching exactly, and half for its F1.
-        """
-        belief = np.zeros(len(answers))
+    def support(self, answers: Sequence[str]) -> tuple[Array, Array]:
+        """This model's belief in each of `answers`: in its very words, and by F1 with them."""
+        belief = np.zeros((2, len(answers)))
         for row, target in enumerate(map(answer_words, answers)):
             for words, candidate in self._each(row):
-                agreement = ((words == target) + overlap_f1(words, target)) / 2
-                belief[row] += candidate.probability * agreement
-        return np.minimum(belief, 1)
+                belief[0, row] += candidate.probability * (words == target)
+                belief[1, row] += candidate.probability * overlap_f1(words, target)
+        return np.minimum(belief[0], 1), np.minimum(belief[1], 1)
 
     def _each(self, row: int) -> list[tuple[Words, Candidate]]:
         order = np.argsort(-self.probabilities[row], kind="stable")
@@ -67,15 +71,26 @@ def read_answers(arrays: Mapping[str, Array], contexts: Sequence[str], abstain: 
     )
 
 
-def doubt_answers(own: Answers, experts: Sequence[Answers]) -> Array:
-    """From 0 to 1. The odds against the answer, by the models' mean support, × √(1 + words).
+def answer_lengths(own: Answers) -> Array:
+    return np.log1p([len(answer_words(answer)) for answer in own.values])
 
-    A long answer has more ways to differ from the right one than its probability shows.
-    """
-    support = np.mean([model.support(own.values) for model in (own, *experts)], axis=0)
-    words = np.array([len(answer_words(answer)) for answer in own.values])
-    against = (1 - support) * np.sqrt(1 + words)
-    return np.asarray(against / (against + support))
+
+def answer_log_odds(own: Answers, recheck: Witness | None) -> Array:
+    """A long answer has more ways to differ from the right one than its probability shows."""
+    against = log_odds_against(np.clip(own.support(own.values)[1], _SUREST, 1 - _SUREST))
+    terms = [np.ones(len(against)), against, answer_lengths(own)]
+    if recheck is None:
+        return np.asarray(np.dot(_WEIGHTS, terms))
+    return np.asarray(np.dot(_WEIGHTS_WITH_RECHECK, [*terms, recheck.support]))
+
+
+def with_answer_experts(own: Array, experts: Sequence[Witness]) -> Array:
+    return pooled(own, experts, _TOLERATED_DISPUTES)
+
+
+def reader_as_witness(own: Answers, other: Answers) -> Witness:
+    pairs = zip(map(answer_words, own.values), map(answer_words, other.values), strict=True)
+    return Witness(other.support(own.values)[0], np.array([a == b for a, b in pairs]))
 
 
 def judge_answers(predicted: Sequence[str], answers: Sequence[Sequence[str] | None]) -> Verdicts:

@@ -8,10 +8,12 @@ import numpy as np
 from askance.arrays import Array, row_blocks
 from askance.errors import AskanceError
 from askance.inputs.classes import Classes, same_classes
+from askance.ranking.doubt import Witness, pooled
 from askance.ranking.predictions import Candidate, Predictions, Verdicts
 
 # Probabilities from a bfloat16 softmax miss 1 by up to this much.
 _SUM_TOLERANCE = 0.01
+_TOLERATED_DISPUTES = 0.02
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,13 +85,29 @@ def read_classified(arrays: Mapping[str, Array], known: Classes) -> Classified:
     )
 
 
-def doubt_classes(own: Classified, experts: Sequence[Classified]) -> Array:
-    """The models' mean probability that the class is not the one predicted."""
-    against = [own.chance_against(own.classes)]
-    against += [
-        expert.chance_against(_same_classes(own, expert)[own.classes]) for expert in experts
-    ]
-    return np.asarray(np.mean(against, axis=0))
+def class_log_odds(own: Classified, witnesses: Sequence[Witness]) -> Array:
+    """With no witness, the log-odds of 1 − confidence."""
+    assert own.confidence is not None
+    against, confidence = np.maximum([own.chance_against(own.classes), own.confidence], 1e-300)
+    return pooled(np.log(against) - np.log(confidence), witnesses, _TOLERATED_DISPUTES)
+
+
+def classifier_as_witness(own: Classified, other: Classified) -> Witness:
+    predicted = _same_classes(own, other)[own.classes]
+    return _witness(1 - other.chance_against(predicted), predicted, other.classes)
+
+
+def neighbours_as_witness(own: Classified, neighbours: Array) -> Witness:
+    """`neighbours` holds the classes of each input's nearest training examples, nearest first."""
+    return _witness(
+        (neighbours == own.classes[:, None]).mean(axis=1), own.classes, neighbours[:, 0]
+    )
+
+
+def _witness(support: Array, predicted: Array, said: Array) -> Witness:
+    width = 1 + max(predicted.max(), said.max())
+    shares = (np.bincount(classes, minlength=width) / len(said) for classes in (predicted, said))
+    return Witness(np.clip(support, 0, 1), predicted == said, float(np.dot(*shares)))
 
 
 def _same_classes(own: Classified, expert: Classified) -> Array:

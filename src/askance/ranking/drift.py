@@ -8,6 +8,8 @@ import numpy as np
 from askance.arrays import Array, sample_rows
 from askance.ranking.measures import Auroc
 from askance.surprise.knn import NEIGHBOURS, index_directions, nearest_directions
+from askance.surprise.scorer import Part
+from askance.surprise.search import Search
 
 _HELD_OUT = 2000
 # With fewer, leaving one group out thins the reference enough to look like drift.
@@ -36,17 +38,31 @@ class Neighbourhood:
         }
 
 
-def find_neighbours(
-    traces: Array, reference: Array, groups: Sequence[str] | None, seed: int
-) -> Neighbourhood:
-    """A held-out reference trace ignores its own group, or its article would make it look usual."""
-    codes = np.unique(np.array(groups or []), return_inverse=True)[1]
-    if codes.max(initial=0) + 1 < _LEAST_GROUPS:
-        codes = np.arange(len(reference))
-    order = np.argsort(codes, kind="stable")
-    index, ordered = index_directions(reference, order), codes[order]
-    rows, distances = nearest_directions(index, traces, NEIGHBOURS)
-    held_out = sample_rows(len(reference), _HELD_OUT, seed)
-    skip = np.column_stack([ordered.searchsorted(ordered[held_out], s) for s in ("left", "right")])
-    _, usual = nearest_directions(index, reference[order[held_out]], NEIGHBOURS, skip)
-    return Neighbourhood(order[rows], distances, np.sort(usual.mean(1, where=np.isfinite(usual))))
+@dataclass(frozen=True)
+class ReferenceIndex:
+    """The reference's directions, with each group's rows together."""
+
+    part: Part
+    order: Array
+    groups: Array  # in that order
+
+    @classmethod
+    def of(cls, reference: Array, groups: Sequence[str] | None) -> "ReferenceIndex":
+        codes = np.unique(np.array(groups or []), return_inverse=True)[1]
+        if codes.max(initial=0) + 1 < _LEAST_GROUPS:
+            codes = np.arange(len(reference))
+        order = np.argsort(codes, kind="stable")
+        return cls(index_directions(reference, order), order, codes[order])
+
+    def nearest(self, traces: Array, search: Search) -> tuple[Array, Array]:
+        rows, distances = nearest_directions(self.part, traces, NEIGHBOURS, search)
+        return self.order[rows], distances
+
+    def usual_distances(self, reference: Array, seed: int, search: Search) -> Array:
+        """A held-out trace ignores its own group, or its article would make it look usual."""
+        held_out = sample_rows(len(reference), _HELD_OUT, seed)
+        own = self.groups[held_out]
+        skip = np.column_stack([self.groups.searchsorted(own, side) for side in ("left", "right")])
+        traces = reference[self.order[held_out]]
+        distances = nearest_directions(self.part, traces, NEIGHBOURS, search, skip)[1]
+        return np.sort(distances.mean(1, where=np.isfinite(distances)))

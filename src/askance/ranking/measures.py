@@ -30,6 +30,12 @@ def apfd(faults: ArrayLike, order: ArrayLike | None = None) -> float:
     return float(1 - ranks.mean() / len(flags) + 1 / (2 * len(flags)))
 
 
+def calibration_error(risk: Array, wrong: Array, bins: int = 10) -> float:
+    """The mean gap between risk and the share that is wrong, over equally wide bins of risk."""
+    gaps = np.bincount(np.minimum(risk * bins, bins - 1).astype(int), risk - wrong)
+    return float(np.abs(gaps).sum() / len(risk))
+
+
 def riskiest_first(signal: Array) -> Array:
     """Ties keep the inputs' own order."""
     return np.argsort(-signal, kind="stable")

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
 from askance.arrays import Array
 
 
@@ -21,6 +23,12 @@ class Verdicts:
     rows: Array
     exact: Array
     f1: Array | None = None
+
+    def without(self, rows: Array) -> "Verdicts":
+        kept = ~np.isin(self.rows, rows)
+        return Verdicts(
+            self.rows[kept], self.exact[kept], None if self.f1 is None else self.f1[kept]
+        )
 
 
 @dataclass(frozen=True)

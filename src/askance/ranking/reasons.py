@@ -19,14 +19,14 @@ def reasons(
         sentence = f"The model gives this {_percent(own.probability)}"
         rivals = sorted(rivals, key=lambda rival: -rival.probability)[:2]
         if named := [r for r in rivals if r.probability >= own.probability / 10]:
-            weighed = (f"{_percent(r.probability)} for {_quoted(r.text)}" for r in named)
+            weighed = (f"{_percent(r.probability)} for {quoted(r.text)}" for r in named)
             sentence += f", against {' and '.join(weighed)}"
         sentences.append(sentence + ".")
         if own.span is not None and len(own.text.split()) >= _LONG_ANSWER_WORDS:
             sentences.append(f"The answer is long, at {len(own.text.split())} words.")
         same = str.casefold if own.span is None else answer_words
         for name, other in experts:
-            verdict = "agrees" if same(other) == same(own.text) else f"says {_quoted(other)}"
+            verdict = "agrees" if same(other) == same(own.text) else f"says {quoted(other)}"
             sentences.append(f"{name} {verdict}.")
     if remoteness is not None and (remoteness >= _REMOTE or not sentences):
         share = "nearly all" if remoteness > 0.99 else f"{remoteness:.0%} of"
@@ -38,5 +38,5 @@ def _percent(probability: float) -> str:
     return "under 0.1%" if probability < 0.001 else f"{probability:.{int(probability < 0.1)}%}"
 
 
-def _quoted(text: str) -> str:
+def quoted(text: str) -> str:
     return f"“{text[:100]}{'…' * (len(text) > 100)}”" if text else "no answer"

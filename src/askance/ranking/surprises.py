@@ -1,27 +1,26 @@
 """The surprise scores of one run, and their blend."""
 
-import copy
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 import numpy as np
 
 from askance.arrays import Array
 from askance.errors import AskanceError, choose, split_names
 from askance.surprise.catalogue import SCORERS
-from askance.surprise.dsa import DSA
 from askance.surprise.mlsa import MLSA
-from askance.surprise.scorer import Scorer
 
 DEFAULT_SCORES = ("lsa", "mdsa", "knn")
-Scores = str | Iterable[str] | Mapping[str, Scorer]
+# Names; or, by names of the user's own, scorers or ready values.
+Scores = str | Iterable[str] | Mapping[str, Any]
 
 
-def make_scorers(scores: Scores, seed: int) -> dict[str, Scorer]:
+def is_scorer(given: object) -> bool:
+    return hasattr(given, "fit") and hasattr(given, "score")
+
+
+def make_scorers(scores: Scores, seed: int) -> dict[str, Any]:
     if isinstance(scores, Mapping):
-        if not all(isinstance(scorer, Scorer) for scorer in scores.values()):
-            raise AskanceError(
-                "scores must map names to scorers, as in {'mine': askance.KNN(k=5)}."
-            )
         return dict(scores)
     if not all(isinstance(name, str) for name in scores):
         raise AskanceError("scores lists names; to pass scorers, map names to them in a dict.")
@@ -34,26 +33,14 @@ def score_names(scorers: Iterable[str], sections: int) -> list[str]:
     return [name + suffix for name in scorers for suffix in suffixes]
 
 
-def score_traces(
-    scorer: Scorer,
-    traces: Array,
-    reference: Array,
-    classes: tuple[Array, Array] | None,
-    *,
-    per_class: bool,
-    sections: int,
-) -> list[Array]:
-    """Scores of the whole trace, then of each section. `classes` is (inputs', reference's)."""
+def cut_into_sections(traces: Array, sections: int) -> list[Array]:
+    """The whole trace, and then each section, as `score_names` lists them."""
     if traces.shape[1] % sections:
         raise AskanceError(
             f"Traces of {traces.shape[1]} columns do not cut into {sections} equal sections; "
             "choose a --sections that divides them."
         )
-    own, others = classes if classes and (per_class or isinstance(scorer, DSA)) else (None, None)
-    pieces = [(traces, reference)]
-    if sections > 1:
-        pieces += zip(np.hsplit(traces, sections), np.hsplit(reference, sections), strict=True)
-    return [copy.copy(scorer).fit(known, others).score(new, own) for new, known in pieces]
+    return [traces, *(np.hsplit(traces, sections) if sections > 1 else [])]
 
 
 def blend(scores: Iterable[Array]) -> Array:

@@ -17,6 +17,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     """Write beside `path`, and take its place only once everything is on disk."""
     partial = path.with_name(f".{path.name}.partial")
     try:
+        path.parent.mkdir(parents=True, exist_ok=True)
         with partial.open("wb") as file:
             yield file
             file.flush()

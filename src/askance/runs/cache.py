@@ -3,10 +3,12 @@
 import hashlib
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from askance.arrays import Array, row_blocks
+from askance.arrays import Array, Results, row_blocks
+from askance.inputs.numeric import load_arrays
 from askance.runs.atomic import replacing
 
 
@@ -22,13 +24,31 @@ def digest_of(parts: Iterable[object]) -> str:
     return digest.hexdigest()
 
 
+class Chunks:
+    """The numbered parts of one computation. Each is whole or absent."""
+
+    def __init__(self, folder: Path, name: str, sources: Iterable[object]) -> None:
+        self._folder = folder / f"{name}-{digest_of(sources)[:10]}"
+
+    def missing(self, count: int) -> list[int]:
+        return [number for number in range(count) if not self._path(number).exists()]
+
+    def save(self, number: int, arrays: Results) -> None:
+        named: dict[str, Any] = arrays
+        with replacing(self._path(number)) as file:
+            np.savez(file, **named)
+
+    def load(self, number: int) -> Results:
+        return dict(load_arrays(self._path(number), None))
+
+    def _path(self, number: int) -> Path:
+        return self._folder / f"{number}.npz"
+
+
 def computed_once(
     folder: Path, name: str, sources: Iterable[object], compute: Callable[[], Array]
 ) -> Array:
-    path = folder / f"{name}-{digest_of(sources)[:10]}.npy"
-    if not path.exists():
-        result = compute()
-        folder.mkdir(exist_ok=True)
-        with replacing(path) as file:
-            np.save(file, result)
-    return np.asarray(np.load(path))
+    chunks = Chunks(folder, name, sources)
+    if chunks.missing(1):
+        chunks.save(0, {name: compute()})
+    return chunks.load(0)[name]

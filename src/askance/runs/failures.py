@@ -22,6 +22,7 @@ class StoredFailures:
     originals: Array
     inputs: Array
     lengths: Array | None
+    contexts: Array | None  # of questions
     settings: dict[str, Any]
 
 
@@ -39,6 +40,7 @@ def save_failures(folder: Path, failures: StoredFailures) -> None:
     content = {"format_version": FORMAT_VERSION, "ids": failures.ids, "settings": failures.settings}
     if failures.inputs.dtype == object:
         content |= {"originals": failures.originals.tolist(), "inputs": failures.inputs.tolist()}
+        content |= {} if failures.contexts is None else {"contexts": failures.contexts.tolist()}
     else:
         path = folder / "failures.npz"
         save_mutants(
@@ -51,9 +53,9 @@ def load_failures(folder: Path) -> StoredFailures:
     if not (folder / "failures.json").is_file():
         raise AskanceError(f"{folder} has no failures.json; give the --out folder of askance fuzz.")
     content = read_versioned(folder / "failures.json", "fuzz run", FORMAT_VERSION)
-    keys = "originals", "inputs", "lengths"
+    keys = "originals", "inputs", "lengths", "contexts"
     if "inputs" in content:
-        arrays: Any = {key: np.array(content[key], object) for key in keys[:2]}
+        arrays: Any = {key: np.array(content[key], object) for key in keys if key in content}
     else:
         arrays = load_arrays(folder / "failures.npz", keys)
     if any(len(arrays.get(key, [])) != len(content["ids"]) for key in keys[:2]):

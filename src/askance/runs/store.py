@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from askance.arrays import Array, blocks
+from askance.arrays import Array
 from askance.errors import AskanceError
 from askance.inputs.records import Inputs
 from askance.runs.atomic import read_versioned, replacing, write_json
 from askance.runs.stored_inputs import INPUTS_FILE, load_inputs, save_inputs
+from askance.scratch import gather, write_zeros
 
 FORMAT_VERSION = 1
 _MANIFEST = "store.json"
@@ -34,12 +35,21 @@ class Traced:
     def take(self, rows: Array) -> "Traced":
         if np.array_equal(rows, np.arange(len(self.inputs))):
             return self
-        arrays = {name: array[rows] for name, array in self.arrays.items()}
+        arrays = {name: gather(array, rows) for name, array in self.arrays.items()}
         return replace(self, inputs=self.inputs.take(rows), arrays=arrays)
+
+    def with_ids(self, ids: list[str]) -> "Traced | None":
+        """Those rows, in that order; None unless all are here."""
+        row_of = {name: row for row, name in enumerate(self.inputs.ids)}
+        return self.take(np.array([row_of[n] for n in ids])) if row_of.keys() >= set(ids) else None
 
 
 def is_store(given: object) -> bool:
     return isinstance(given, str | os.PathLike) and (Path(given) / _MANIFEST).is_file()
+
+
+def is_finished(folder: Path) -> bool:
+    return is_store(folder) and bool(_map_arrays(folder, read_manifest(folder), "r")[_DONE].all())
 
 
 def read_manifest(folder: Path) -> dict[str, Any]:
@@ -103,11 +113,9 @@ class StoreWriter:
         for name, example in examples.items():
             shape = (len(self.inputs), *example.shape[1:])
             header = {"descr": example.dtype.str, "fortran_order": False, "shape": shape}
-            # Real zeros claim the space now: a full disk under a mapped file kills the process.
             with replacing(self.folder / f"{name}.npy") as file:
                 np.lib.format.write_array_header_1_0(file, header)
-                for part in blocks(len(self.inputs) * example[0].nbytes, 1 << 24):
-                    file.write(bytes(part.stop - part.start))
+                write_zeros(file, len(self.inputs) * example[0].nbytes)
         manifest = {
             "format_version": FORMAT_VERSION,
             "count": len(self.inputs),

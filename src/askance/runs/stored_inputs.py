@@ -51,7 +51,7 @@ def load_inputs(folder: Path) -> Inputs:
     plain = {name: content[name] for name in _PLAIN_FIELDS}
     inputs = Inputs(**plain, items=items, notes=tuple(content["notes"]))
     if content["kind"] == "array":
-        with suppress(AskanceError, IndexError):  # ranking needs only the traces
+        with suppress(AskanceError, IndexError, ValueError):  # ranking needs only the traces
             file = inputs_from_arrays(load_arrays(Path(content["array_file"])), inputs.source)
             rows = file.take(np.array(inputs.ids, int))
             if rows.digest == content["digest"]:

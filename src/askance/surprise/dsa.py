@@ -4,10 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from askance.arrays import Array, sample_rows
+from askance.arrays import Array, row_blocks, sample_rows
 from askance.errors import AskanceError
-from askance.surprise.kernel import Points, nearest
-from askance.surprise.scorer import Part, Scorer
+from askance.scratch import gather
+from askance.surprise.kernel import Points
+from askance.surprise.scorer import Groups, Part, Scorer
+from askance.surprise.search import Search
 from askance.threads import in_parallel
 
 # Where two classes hold the same trace, ‖a−b‖ is zero; it is raised to this share of the spread.
@@ -31,29 +33,37 @@ class DSA(Scorer):
         order = np.concatenate(by_class)
         sample = reference[sample_rows(len(reference), 256, 0)].astype(np.float64)
         centre = sample.mean(axis=0)
-        spread = np.abs(sample - centre).max() or np.abs(reference - centre).max() or 1.0
+        spread = np.abs(sample - centre).max() or _spread(reference, centre) or 1.0
         part = {"centre": centre, "spread": np.array(spread)}
         count, width = reference.shape
         points = Points.build(count, width, lambda rows: _place(part, reference[order[rows]]))
         return [{**part, **vars(points), "edges": np.cumsum([0, *map(len, by_class)])}]
 
-    def _score(self, traces: Array, groups: Sequence[tuple[int, Array | slice]]) -> Array:
+    def _score(self, traces: Array, groups: Groups, search: Search) -> Array:
         (part,) = self.parts_
         points, edges = Points(part["high"], part["low"]), part["edges"]
         anchors, distances = np.empty(len(traces), np.intp), np.empty(len(traces))
 
         def find_anchors(group: tuple[int, Array | slice]) -> None:
             number, rows = group
-            own, queries = points[edges[number] : edges[number + 1]], traces[rows]
-            found, lengths = nearest(own, len(queries), lambda r: _place(part, queries[r]), 1)
+            own, queries = points[edges[number] : edges[number + 1]], gather(traces, rows)
+            found, lengths = search.nearest(
+                own, len(queries), lambda r: _place(part, queries[r]), 1
+            )
             anchors[rows], distances[rows] = edges[number] + found[:, 0], lengths[:, 0]
 
         in_parallel(find_anchors, groups)
         distinct, anchor_of = np.unique(anchors, return_inverse=True)
         classes = np.searchsorted(edges, distinct, side="right")
         own_class = np.column_stack([edges[classes - 1], edges[classes]])
-        _, gaps = nearest(points, len(distinct), lambda r: points.exact(distinct[r]), 1, own_class)
+        _, gaps = search.nearest(
+            points, len(distinct), lambda r: points.exact(distinct[r]), 1, own_class
+        )
         return np.asarray(distances / np.maximum(gaps[anchor_of, 0], _LEAST_GAP))
+
+
+def _spread(reference: Array, centre: Array) -> float:
+    return max(float(np.abs(reference[rows] - centre).max()) for rows in row_blocks(reference))
 
 
 def _place(part: Part, traces: Array) -> Array:

@@ -7,12 +7,14 @@ is estimated afterwards, and the few that it could have misled are done again in
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from askance.arrays import Array, blocks, row_blocks, squared_norms
+from askance.scratch import scratch
 from askance.threads import even_blocks, in_parallel
 
 # Maps a slice of rows to their float64 coordinates, so that no whole copy is ever made.
@@ -42,7 +44,7 @@ class Points:
 
     @classmethod
     def build(cls, count: int, width: int, coordinates: Coordinates) -> "Points":
-        points = cls(np.empty((count, width + 1), np.float32), np.empty((count, width), np.float32))
+        points = cls(scratch((count, width + 1), np.float32), scratch((count, width), np.float32))
 
         def fill(rows: slice) -> None:
             exact = coordinates(rows)
@@ -59,17 +61,44 @@ class Points:
     def __getitem__(self, rows: slice) -> "Points":
         return Points(self.high[rows], self.low[rows])
 
+    @property
+    def address(self) -> tuple[int, int]:
+        """The same for any two views of the same points, while one of them is kept alive."""
+        return self.high.ctypes.data, len(self)
+
     def exact(self, rows: Array | slice) -> Array:
         return np.asarray(np.add(self.high[rows][..., :-1], self.low[rows], dtype=np.float64))
 
 
-def log_kernel_sums(points: Points, count: int, coordinates: Coordinates) -> Array:
+class Passes:
+    """The float32 passes over all points, which take nearly all the time. These use NumPy."""
+
+    def log_sums(self, points: Points, queries: Array) -> tuple[Array, Array]:
+        """Each query's log kernel sum, and its closest point."""
+        return _log_sums(points, queries, np.float32)
+
+    def closest(
+        self, points: Points, queries: Array, keep: int, skip: Array | None
+    ) -> tuple[Array, Array]:
+        """The `keep` closest points of each query, in no order, and their closeness."""
+        return _closest(points, queries, keep, skip, np.float32)
+
+    def cut(self, count: int) -> list[slice]:
+        return even_blocks(count, _LEAST_QUERIES_PER_CORE, _TILE_QUERIES)
+
+
+ON_CPU = Passes()
+
+
+def log_kernel_sums(
+    points: Points, count: int, coordinates: Coordinates, passes: Passes = ON_CPU
+) -> Array:
     """log Σ_r exp(−½‖q−r‖²) for each of `count` queries, to within 1e-3."""
     sums = np.empty(count)
 
     def estimate(rows: slice) -> Array:
         queries = coordinates(rows)
-        sums[rows], closest = _log_sums(points, queries, np.float32)
+        sums[rows], closest = passes.log_sums(points, queries)
         # Every addition rounds in proportion to the running total; the closest point weighs most.
         totals = np.cumsum(queries * points.high[closest, :-1], axis=1)
         error = _ROUNDING * (0.5 * np.sqrt(squared_norms(totals)) - points.high[closest, -1])
@@ -78,12 +107,17 @@ def log_kernel_sums(points: Points, count: int, coordinates: Coordinates) -> Arr
     def redo(rows: Array) -> None:
         sums[rows] = _log_sums(points, _gather(coordinates, rows), np.float64)[0]
 
-    _estimate_then_redo(count, estimate, redo)
+    _estimate_then_redo(passes.cut(count), estimate, redo)
     return sums
 
 
 def nearest(
-    points: Points, count: int, coordinates: Coordinates, k: int, skip: Array | None = None
+    points: Points,
+    count: int,
+    coordinates: Coordinates,
+    k: int,
+    skip: Array | None = None,
+    passes: Passes = ON_CPU,
 ) -> tuple[Array, Array]:
     """The rows of each query's `k` nearest points, nearest first, and their exact distances.
 
@@ -93,10 +127,10 @@ def nearest(
     k = min(k, len(points))
     found, distances = np.empty((count, k), np.intp), np.empty((count, k))
 
-    def search(rows: slice | Array, queries: Array, precision: Any) -> Array:
+    def search(rows: slice | Array, queries: Array, closest: Callable[..., Any]) -> Array:
         # Spare candidates show whether rounding could have kept a nearer point out.
         skipped = None if skip is None else skip[rows]
-        candidates, closeness = _closest(points, queries, k + 2 + k // 5, skipped, precision)
+        candidates, closeness = closest(points, queries, k + 2 + k // 5, skipped)
         squares = np.empty(candidates.shape)
         for part in row_blocks(np.broadcast_to(0, (*candidates.shape, 8 * queries.shape[1]))):
             squares[part] = squared_norms(points.exact(candidates[part]) - queries[part, None])
@@ -110,22 +144,21 @@ def nearest(
         return np.flatnonzero(np.isfinite(left_out) & (farthest**2 + error > left_out))
 
     _estimate_then_redo(
-        count,
-        lambda rows: rows.start + search(rows, coordinates(rows), np.float32),
-        lambda rows: search(rows, _gather(coordinates, rows), np.float64),
+        passes.cut(count),
+        lambda rows: rows.start + search(rows, coordinates(rows), passes.closest),
+        lambda rows: search(
+            rows, _gather(coordinates, rows), partial(_closest, precision=np.float64)
+        ),
     )
     return found, distances
 
 
 def _estimate_then_redo(
-    count: int, estimate: Callable[[slice], Array], redo: Callable[[Array], object]
+    parts: list[slice], estimate: Callable[[slice], Array], redo: Callable[[Array], object]
 ) -> None:
-    def cut(count: int) -> list[slice]:
-        return even_blocks(count, _LEAST_QUERIES_PER_CORE, _TILE_QUERIES)
-
-    doubtful = np.concatenate([np.empty(0, np.intp), *in_parallel(estimate, cut(count))])
+    doubtful = np.concatenate([np.empty(0, np.intp), *in_parallel(estimate, parts)])
     if len(doubtful):
-        in_parallel(redo, (doubtful[part] for part in cut(len(doubtful))))
+        in_parallel(redo, (doubtful[part] for part in ON_CPU.cut(len(doubtful))))
 
 
 def _gather(coordinates: Coordinates, rows: Array) -> Array:
@@ -133,11 +166,17 @@ def _gather(coordinates: Coordinates, rows: Array) -> Array:
     return np.concatenate([coordinates(slice(run[0], run[-1] + 1)) for run in runs])
 
 
-def _tiles(points: Points, queries: Array, precision: Any) -> Iterator[tuple[int, Array]]:
-    """Closeness, queries × points, with each tile's first row. The caller may spoil the tile."""
+def left_factor(queries: Array, precision: Any = np.float32) -> Array:
+    """Queries with a column of ones, to be multiplied by `Points.high`."""
     left = np.ones((len(queries), queries.shape[1] + 1), precision)
     limit = _LARGEST_COORDINATE if precision is np.float32 else np.inf
     np.clip(queries, -limit, limit, out=left[:, :-1], casting="same_kind")
+    return left
+
+
+def _tiles(points: Points, queries: Array, precision: Any) -> Iterator[tuple[int, Array]]:
+    """Closeness, queries × points, with each tile's first row. The caller may spoil the tile."""
+    left = left_factor(queries, precision)
     buffer = np.empty(len(queries) * min(_TILE_POINTS, len(points)), precision)
     for rows in blocks(len(points), _TILE_POINTS):
         right = points.high[rows]
@@ -157,13 +196,7 @@ def _log_sums(points: Points, queries: Array, precision: Any) -> tuple[Array, Ar
         highest = tile[everyone, columns]
         closest = np.where(highest > peak, first + columns, closest)
         peak = np.maximum(peak, highest)
-        for rows in blocks(len(tile), 64):  # four passes, while these rows are in the cache
-            part = tile[rows]
-            part -= highest[rows, None]
-            np.exp(np.clip(part, _NEGLIGIBLE_EXPONENT, 0, out=part), out=part)
-            sums[rows] = np.logaddexp(
-                sums[rows], highest[rows] + np.log(np.einsum("ij->i", part), dtype=np.float64)
-            )
+        sums = np.logaddexp(sums, tile_log_sums(tile, highest))
     if precision is np.float64:  # take the largest term from the differences, where none cancels
         return sums - peak - 0.5 * squared_norms(queries - points.exact(closest)), closest
     return sums - 0.5 * squared_norms(queries), closest
@@ -172,7 +205,6 @@ def _log_sums(points: Points, queries: Array, precision: Any) -> tuple[Array, Ar
 def _closest(
     points: Points, queries: Array, keep: int, skip: Array | None, precision: Any
 ) -> tuple[Array, Array]:
-    """The `keep` closest points of each query, in no order, and their closeness."""
     kept = np.zeros((len(queries), keep), np.intp)
     closeness = np.full((len(queries), keep), -np.inf)
     runs = [] if skip is None else _equal_runs(skip)
@@ -180,18 +212,34 @@ def _closest(
         for rows, start, stop in runs:
             if start < first + tile.shape[1] and stop > first:
                 tile[rows, max(start - first, 0) : stop - first] = -np.inf
-        # Few queries gain from any one tile, so peeling off maxima beats a partial sort.
-        gaining = np.arange(len(queries))
-        while len(gaining):
-            is_most = 2 * len(gaining) > len(tile)  # then a copy of their rows costs more
-            columns = tile.argmax(axis=1)[gaining] if is_most else tile[gaining].argmax(axis=1)
-            worst = closeness[gaining].argmin(axis=1)
-            gains = tile[gaining, columns] > closeness[gaining, worst]
-            gaining, columns, worst = gaining[gains], columns[gains], worst[gains]
-            kept[gaining, worst] = first + columns
-            closeness[gaining, worst] = tile[gaining, columns]
-            tile[gaining, columns] = -np.inf
+        keep_closest(tile, np.arange(first, first + tile.shape[1]), kept, closeness)
     return kept, closeness
+
+
+def tile_log_sums(tile: Array, highest: Array) -> Array:
+    """log Σ exp of each row, given its maximum. It spoils the tile."""
+    totals = np.empty(len(tile))
+    for rows in blocks(len(tile), 64):  # four passes, while these rows are in the cache
+        part = tile[rows]
+        part -= highest[rows, None]
+        np.exp(np.clip(part, _NEGLIGIBLE_EXPONENT, 0, out=part), out=part)
+        totals[rows] = np.einsum("ij->i", part)
+    return np.asarray(highest + np.log(totals))
+
+
+def keep_closest(tile: Array, point_rows: Array, kept: Array, closeness: Array) -> None:
+    """Let the tile's points displace farther ones in `kept` and `closeness`. It spoils the tile."""
+    # Few queries gain from any one tile, so peeling off maxima beats a partial sort.
+    gaining = np.arange(len(tile))
+    while len(gaining):
+        is_most = 2 * len(gaining) > len(tile)  # then a copy of their rows costs more
+        columns = tile.argmax(axis=1)[gaining] if is_most else tile[gaining].argmax(axis=1)
+        worst = closeness[gaining].argmin(axis=1)
+        gains = tile[gaining, columns] > closeness[gaining, worst]
+        gaining, columns, worst = gaining[gains], columns[gains], worst[gains]
+        kept[gaining, worst] = point_rows[columns]
+        closeness[gaining, worst] = tile[gaining, columns]
+        tile[gaining, columns] = -np.inf
 
 
 def _equal_runs(ranges: Array) -> list[tuple[slice, int, int]]:

@@ -6,8 +6,10 @@ import numpy as np
 
 from askance.arrays import Array, sample_rows, squared_norms
 from askance.errors import check_count
-from askance.surprise.kernel import Points, nearest
+from askance.scratch import gather
+from askance.surprise.kernel import Points
 from askance.surprise.scorer import Part, PartScorer
+from askance.surprise.search import Search
 
 NEIGHBOURS = 10
 
@@ -23,10 +25,10 @@ class KNN(PartScorer):
         self.k = k
 
     def _fit(self, reference: Array, members: Sequence[Array | slice]) -> list[Part]:
-        return [index_directions(reference[rows]) for rows in members]
+        return [index_directions(gather(reference, rows)) for rows in members]
 
-    def _score_part(self, part: Part, traces: Array) -> Array:
-        return np.asarray(nearest_directions(part, traces, self.k)[1].mean(axis=1))
+    def _score_part(self, part: Part, traces: Array, search: Search) -> Array:
+        return np.asarray(nearest_directions(part, traces, self.k, search)[1].mean(axis=1))
 
 
 def index_directions(reference: Array, order: Array | None = None) -> Part:
@@ -41,10 +43,12 @@ def index_directions(reference: Array, order: Array | None = None) -> Part:
 
 
 def nearest_directions(
-    index: Part, traces: Array, k: int, skip: Array | None = None
+    index: Part, traces: Array, k: int, search: Search, skip: Array | None = None
 ) -> tuple[Array, Array]:
     points = Points(index["high"], index["low"])
-    return nearest(points, len(traces), lambda rows: _unit(traces[rows]) - index["centre"], k, skip)
+    return search.nearest(
+        points, len(traces), lambda rows: _unit(traces[rows]) - index["centre"], k, skip
+    )
 
 
 def _unit(traces: Array) -> Array:

@@ -6,8 +6,10 @@ import numpy as np
 
 from askance.arrays import Array, row_blocks
 from askance.errors import AskanceError, check_count
-from askance.surprise.kernel import Coordinates, Points, log_kernel_sums
+from askance.scratch import gather
+from askance.surprise.kernel import Coordinates, Points
 from askance.surprise.scorer import Part, PartScorer
+from askance.surprise.search import Search
 from askance.surprise.whitening import class_whitenings
 
 
@@ -38,11 +40,11 @@ class LSA(PartScorer):
     def _fit(self, reference: Array, members: Sequence[Array | slice]) -> list[Part]:
         columns = self._columns(reference)
         width = len(columns)
-        kept = reference if width == reference.shape[1] else reference[:, columns]
+        kept = gather(reference, slice(None), columns)
         whitenings = class_whitenings(kept, members) if self.bandwidth is None else None
         parts = []
         for number, rows in enumerate(members):
-            traces = kept[rows]
+            traces = gather(kept, rows)
             if whitenings is None:
                 part = {"mean": traces.mean(axis=0, dtype=np.float64)}
                 scale, log_determinant = self.bandwidth, 0.0
@@ -60,10 +62,10 @@ class LSA(PartScorer):
             parts.append({**part, **vars(points), "columns": columns, "normaliser": normaliser})
         return parts
 
-    def _score_part(self, part: Part, traces: Array) -> Array:
-        kept = traces if len(part["columns"]) == traces.shape[1] else traces[:, part["columns"]]
+    def _score_part(self, part: Part, traces: Array, search: Search) -> Array:
+        kept = gather(traces, slice(None), part["columns"])
         points = Points(part["high"], part["low"])
-        sums = log_kernel_sums(points, len(kept), _in_kernel_widths(part, kept))
+        sums = search.log_kernel_sums(points, len(kept), _in_kernel_widths(part, kept))
         return np.asarray(part["normaliser"] - sums)
 
     def _columns(self, reference: Array) -> Array:

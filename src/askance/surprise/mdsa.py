@@ -6,6 +6,7 @@ import numpy as np
 
 from askance.arrays import Array, squared_norms
 from askance.surprise.scorer import Part, PartScorer
+from askance.surprise.search import Search
 from askance.surprise.whitening import class_whitenings
 from askance.threads import even_blocks, in_parallel
 
@@ -19,7 +20,7 @@ class MDSA(PartScorer):
             for mean, whitening in class_whitenings(reference, members)
         ]
 
-    def _score_part(self, part: Part, traces: Array) -> Array:
+    def _score_part(self, part: Part, traces: Array, search: Search) -> Array:
         return np.asarray(np.sqrt(squared_mahalanobis(traces, part["mean"], part["matrix"])))
 
 

@@ -5,15 +5,19 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from askance.arrays import Array
+from askance.arrays import Array, row_blocks, sample_rows
 from askance.errors import check_count
+from askance.scratch import gather
 from askance.surprise.mdsa import squared_mahalanobis
 from askance.surprise.scorer import Part, PartScorer
+from askance.surprise.search import Search
 from askance.surprise.whitening import Whitening, class_whitenings, mean_and_scatter, whiten
 
 # scikit-learn's stopping rule, so that the two agree.
 _MAX_STEPS = 100
 _LEAST_GAIN = 1e-3
+# k-means copies what it fits, and only gives the start, so a sample of this size will do.
+_CLUSTERED_NUMBERS = 1 << 26
 
 
 class MLSA(PartScorer):
@@ -37,19 +41,22 @@ class MLSA(PartScorer):
     def _fit(self, reference: Array, members: Sequence[Array | slice]) -> list[Part]:
         singles = class_whitenings(reference, members, ddof=0)
         return [
-            self._mixture(reference[rows]) or _as_part([(1.0, *single)])
+            self._mixture(gather(reference, rows)) or _as_part([(1.0, *single)])
             for rows, single in zip(members, singles, strict=True)
         ]
 
-    def _score_part(self, part: Part, traces: Array) -> Array:
+    def _score_part(self, part: Part, traces: Array, search: Search) -> Array:
         return np.asarray(-np.logaddexp.reduce(_log_joint(part, traces), axis=0))
 
     def _mixture(self, traces: Array) -> Part | None:
         from sklearn.cluster import KMeans
 
+        most_rows = _CLUSTERED_NUMBERS // traces.shape[1]
         for count in range(min(self.components, len(traces) // (traces.shape[1] + 1)), 1, -1):
             with warnings.catch_warnings(action="ignore"):  # an empty cluster is dealt with below
-                clusters = KMeans(count, n_init=1, random_state=self.seed).fit_predict(traces)
+                means = KMeans(count, n_init=1, random_state=self.seed)
+                means.fit(traces[sample_rows(len(traces), most_rows, self.seed)])
+            clusters = np.concatenate([means.predict(traces[rows]) for rows in row_blocks(traces)])
             if part := _expectation_maximisation(traces, np.eye(count)[:, clusters]):
                 return part
         return None

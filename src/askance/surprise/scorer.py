@@ -11,9 +11,13 @@ from numpy.typing import ArrayLike
 
 from askance.arrays import Array, as_traces
 from askance.errors import AskanceError
+from askance.scratch import gather
+from askance.surprise.search import Search, approximation_error
 
 # All that a scorer learned about one class, or about the whole reference.
 Part = dict[str, Array]
+# The number of a part, with the rows to score under it.
+Groups = Sequence[tuple[int, Array | slice]]
 
 
 class Scorer(ABC):
@@ -22,6 +26,8 @@ class Scorer(ABC):
     width_: int
     classes_: list[str] | None
     parts_: list[Part]
+    # After an approximate `score`, how far it was from the exact one on a sample.
+    approximation_: dict[str, float] | None = None
 
     def fit(self, reference: ArrayLike, classes: ArrayLike | None = None) -> Self:
         """Learn from `reference` (rows × columns); per class, given each row's class."""
@@ -36,8 +42,32 @@ class Scorer(ABC):
         self.width_, self.classes_ = traces.shape[1], names
         return self
 
-    def score(self, traces: ArrayLike, classes: ArrayLike | None = None) -> Array:
-        """One float64 per row. `classes`, the predicted ones, matter only after a per-class fit."""
+    def score(
+        self,
+        traces: ArrayLike,
+        classes: ArrayLike | None = None,
+        *,
+        device: str | None = None,
+        approximate: bool = False,
+    ) -> Array:
+        """One float64 per row. `classes`, the predicted ones, matter only after a per-class fit.
+
+        `device` and `approximate` say how LSA, DSA and KNN search the reference.
+        """
+        scores = self.score_with(Search(device, approximate), traces, classes)
+        self.approximation_ = None
+        if approximate and len(scores):
+            self.approximation_ = self.error_of(scores, traces, classes)
+        return scores
+
+    def error_of(self, scores: Array, traces: Any, classes: Any) -> dict[str, float]:
+        def exact_at(rows: Array) -> Array:
+            own = None if classes is None else np.asarray(classes)[rows]
+            return self.score_with(Search(), as_traces(traces, "traces")[rows], own)
+
+        return approximation_error(scores, exact_at)
+
+    def score_with(self, search: Search, traces: ArrayLike, classes: ArrayLike | None) -> Array:
         self._check_fitted()
         queries = as_traces(traces, "traces")
         if queries.shape[1] != self.width_:
@@ -48,7 +78,7 @@ class Scorer(ABC):
         if not len(queries):
             return np.empty(0)
         if self.classes_ is None:
-            return self._score(queries, [(0, slice(None))])
+            return self._score(queries, [(0, slice(None))], search)
         if classes is None:
             raise AskanceError("This scorer was fitted per class; pass each trace's class too.")
         names, members = group_rows(classes, len(queries))
@@ -59,7 +89,8 @@ class Scorer(ABC):
                     f"Class {name} has 0 reference traces; add some, or score against the whole "
                     "reference, without classes (which DSA cannot do)."
                 )
-        return self._score(queries, [(part_of[n], r) for n, r in zip(names, members, strict=True)])
+        groups = [(part_of[name], rows) for name, rows in zip(names, members, strict=True)]
+        return self._score(queries, groups, search)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fitted scorer to one file, for `askance.load_scorer`."""
@@ -85,21 +116,21 @@ class Scorer(ABC):
         """Learn from each class's rows."""
 
     @abstractmethod
-    def _score(self, traces: Array, groups: Sequence[tuple[int, Array | slice]]) -> Array:
+    def _score(self, traces: Array, groups: Groups, search: Search) -> Array:
         """Score each group of rows under the class of that number."""
 
 
 class PartScorer(Scorer):
     """A scorer that looks at no class but an input's own."""
 
-    def _score(self, traces: Array, groups: Sequence[tuple[int, Array | slice]]) -> Array:
+    def _score(self, traces: Array, groups: Groups, search: Search) -> Array:
         scores = np.empty(len(traces))
         for part, rows in groups:
-            scores[rows] = self._score_part(self.parts_[part], traces[rows])
+            scores[rows] = self._score_part(self.parts_[part], gather(traces, rows), search)
         return scores
 
     @abstractmethod
-    def _score_part(self, part: Part, traces: Array) -> Array: ...
+    def _score_part(self, part: Part, traces: Array, search: Search) -> Array: ...
 
 
 def group_rows(classes: ArrayLike, count: int) -> tuple[list[str], list[Array]]:

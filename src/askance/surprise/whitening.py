@@ -8,6 +8,7 @@ import numpy as np
 
 from askance.arrays import Array, blocks
 from askance.errors import AskanceError
+from askance.scratch import gather
 from askance.threads import even_blocks, in_parallel
 
 # The least variance of any direction, as a share of a column's. Float32 noise in a direction
@@ -94,7 +95,7 @@ def class_whitenings(
     pooled_scatter: Array | float = 0.0
     fitted = []
     for rows in members:
-        traces = reference[rows]
+        traces = gather(reference, rows)
         mean, scatter = mean_and_scatter(traces)
         pooled_scatter = pooled_scatter + scatter
         stands_alone = len(traces) > reference.shape[1] and scatter.any()

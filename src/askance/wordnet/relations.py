@@ -8,6 +8,8 @@ from typing import NamedTuple
 from askance.wordnet.lexicon import ancestors, common_ancestor, senses, singulars, synset
 
 # Strongest first. With any of these but a sibling, one input can rightly bear both labels.
+# Under these, one input can rightly have both classes.
+OVERLAPPING = ("synonym", "ancestor", "part_of", "inherited_part_of")
 RELATIONS = ("synonym", "ancestor", "part_of", "inherited_part_of", "homonym", "sibling")
 # Namesakes this close in the hierarchy mean the same for all that a labeller can tell.
 _SYNONYM_STEPS = 3

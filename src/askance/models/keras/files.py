@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 
 from askance.arrays import Array
-from askance.errors import AskanceError
+from askance.errors import AskanceError, require_extra
+from askance.inputs.files import check_expansion
 
 # Where a `.keras` file keeps a layer's weights, in the order that an `.h5` file lists them.
 _WEIGHT_GROUPS = ("", "cell/", "layer/", "forward_layer/cell/", "backward_layer/cell/")
@@ -28,15 +29,11 @@ class KerasFile:
 
 
 def read_keras_file(path: Path) -> KerasFile:
-    try:
-        import h5py
-    except ImportError as error:
-        raise AskanceError(
-            "Keras files need h5py; in askance's folder, run: pip install '.[keras]'"
-        ) from error
+    h5py = require_extra("h5py", "keras", "Reading Keras files")
     try:
         if zipfile.is_zipfile(path):
             with zipfile.ZipFile(path) as archive:
+                check_expansion(path, sum(member.file_size for member in archive.infolist()))
                 config, metadata = (
                     json.loads(archive.read(f"{n}.json")) for n in ("config", "metadata")
                 )
@@ -59,6 +56,8 @@ def read_keras_file(path: Path) -> KerasFile:
         return KerasFile(
             config, _layers(config), weights, numbers, str((training or {}).get("loss"))
         )
+    except AskanceError:
+        raise
     except (OSError, KeyError, ValueError, TypeError, zipfile.BadZipFile) as error:
         raise AskanceError(
             f"{path} is not a whole Keras model ({error}); write it with model.save, "

@@ -1,0 +1,1 @@
+"""Writing people's decisions into a copy of a data set, in its own format."""

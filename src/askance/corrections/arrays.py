@@ -1,0 +1,76 @@
+"""Labels in NumPy arrays: on their own, or under `labels` beside other arrays."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from askance.arrays import Array
+from askance.corrections.data_set import DataSet, Edits
+from askance.errors import AskanceError
+from askance.inputs.files import extension
+from askance.inputs.numeric import load_arrays
+from askance.inputs.records import row_numbers
+from askance.runs.atomic import replacing
+from askance.scratch import gather
+
+_NOT_BY_ROW = ("class_names", "model_names")
+# With several experts, these have them first and the rows second.
+_DIMENSIONS_WITH_EXPERTS = {
+    "top1_class": 2,
+    "top1_prob": 2,
+    "topk_class": 3,
+    "topk_prob": 3,
+    "probs": 3,
+    "logits": 3,
+}
+
+
+def from_file(path: Path) -> DataSet:
+    arrays = load_arrays(path, None)
+    held = from_object(arrays["inputs"] if extension(path) == ".npy" else arrays, str(path))
+
+    def write(target: Path, edits: Edits) -> None:
+        edited = held.write(target, edits)
+        with replacing(target) as file:
+            if isinstance(edited, dict):
+                np.savez(file, **edited)
+            else:
+                np.save(file, edited)
+
+    return replace(held, write=write)
+
+
+def from_object(given: Any, source: str = "The data") -> DataSet:
+    arrays = given if isinstance(given, Mapping) else {"labels": given}
+    labels = np.asarray(arrays.get("labels", []))
+    if not labels.size or labels.shape[1:] not in ((), (1,)) or labels.dtype == object:
+        raise AskanceError(
+            f"{source} is not one label per row; give the labels' own file or array, or a .npz "
+            "that has them under labels."
+        )
+
+    def write(_: Path, edits: Edits) -> Any:
+        cells = [edits.cells.get(row, cell) for row, cell in enumerate(labels.ravel().tolist())]
+        is_text = labels.dtype.kind in "SU"
+        try:
+            new = np.array(cells, labels.dtype.kind if is_text else labels.dtype)
+        except (OverflowError, ValueError) as error:
+            raise AskanceError(
+                f"A new label does not fit {labels.dtype} ({error}); mend it."
+            ) from error
+        kept = np.setdiff1d(np.arange(len(labels)), list(edits.removed))
+        edited = {**arrays, "labels": new.reshape(labels.shape)}
+        if edits.removed:
+            edited = {n: _rows(n, np.asarray(a), kept, len(labels)) for n, a in edited.items()}
+        return edited if isinstance(given, Mapping) else edited["labels"]
+
+    return DataSet(row_numbers(len(labels)), labels.ravel().tolist(), write)
+
+
+def _rows(name: str, array: Array, kept: Array, count: int) -> Array:
+    if array.ndim == _DIMENSIONS_WITH_EXPERTS.get(name):
+        return gather(array.swapaxes(0, 1), kept).swapaxes(0, 1)
+    return gather(array, kept) if array.shape[:1] == (count,) and name not in _NOT_BY_ROW else array

@@ -1,0 +1,137 @@
+"""From decisions to edits, each in the spelling and the shape of the data's other labels."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from askance.corrections.data_set import DataSet, Edits
+from askance.errors import AskanceError, listing
+from askance.inputs.answers import as_written, parse_answers
+from askance.inputs.classes import Classes, own_spellings
+from askance.inputs.judgements import Judgement
+from askance.inputs.records import label_text
+
+
+class Change(NamedTuple):
+    id: str
+    change: str  # "relabelled" or "removed"
+    before: str
+    after: str
+
+
+def plan_edits(
+    data: DataSet, judgements: Mapping[str, Judgement], classes: Classes | None
+) -> tuple[Edits, list[Change]]:
+    row_of = {name: row for row, name in enumerate(data.ids)}
+    if unknown := [name for name in judgements if name not in row_of]:
+        raise AskanceError(
+            f"The decisions have the ids {listing(unknown)}, which the data has not; its ids look "
+            f"like {listing(data.ids[:2])}. Give the data that was judged, and its --id."
+        )
+    if repeated := [n for n, count in Counter(data.ids).items() if count > 1 and n in judgements]:
+        raise AskanceError(f"The data repeats the ids {listing(repeated)}; give every row its own.")
+    style = _Labels(data, classes) if data.contexts is None else _Answers(data)
+    cells, removed, changes = {}, set(), []
+    for name, judgement in sorted(judgements.items(), key=lambda entry: row_of[entry[0]]):
+        if judgement.right is None and not judgement.remove:
+            continue
+        before = style.read(row := row_of[name])
+        after = None if judgement.right is None else style.spell(judgement.right)
+        if after is not None and before is not None and set(before) == set(after):
+            continue
+        if judgement.given is not None and style.spell([judgement.given])[0] not in (before or []):
+            raise AskanceError(
+                f"The id {name} was labelled {judgement.given!r} when it was judged, but the data "
+                f"has {listing(before or ['none'])}; give the data as it was then."
+            )
+        if after is None:
+            removed.add(row)
+        else:
+            cells[row] = style.cell(row, after, judgement.start)
+        kind = "removed" if after is None else "relabelled"
+        changes.append(Change(name, kind, " · ".join(before or []), " · ".join(after or [])))
+    return Edits(cells, frozenset(removed)), changes
+
+
+class _Labels:
+    def __init__(self, data: DataSet, classes: Classes | None) -> None:
+        self._labels, self._classes = list(map(label_text, data.cells)), classes
+        self._cells = dict(zip(self._labels, data.cells, strict=True))
+        self._cells.pop(None, None)
+        self._spellings = {str(label).casefold(): str(label) for label in self._cells}
+        self._own = [] if classes is None else own_spellings(classes, self._labels)
+        self._only_text = data.holds_only_text
+
+    def read(self, row: int) -> list[str] | None:
+        label = self._labels[row]
+        return None if label is None else [self._spellings[label.casefold()]]
+
+    def spell(self, right: list[str]) -> list[str]:
+        label = self._spellings.get(right[0].casefold())
+        if label is None and self._classes is not None:
+            label = self._own[self._classes.numbers(right[:1], "decided labels")[0]]
+        return [label or right[0]]
+
+    def cell(self, row: int, right: list[str], start: int | None) -> Any:
+        (label,), example = right, next(iter(self._cells.values()), "")
+        if label in self._cells:
+            return label if self._only_text else self._cells[label]
+        if not self._cells or not all(map(_is_number, self._spellings)):
+            return label
+        if not _is_number(label):
+            raise AskanceError(
+                f"The data's labels are numbers, but {label!r} was decided on; name the classes "
+                "in order with --classes."
+            )
+        return label if isinstance(example, str) else type(example)(label)
+
+
+def _is_number(label: str) -> bool:
+    return label.removeprefix("-").isdecimal()
+
+
+class _Answers:
+    def __init__(self, data: DataSet) -> None:
+        self._data = data
+        filled = (row for row in range(len(data.ids)) if self.read(row))
+        self._example = next((as_written(data.cells[row], "The data") for row in filled), [""])
+
+    def read(self, row: int) -> list[str] | None:
+        answers = parse_answers(self._data.cells[row], f"The id {self._data.ids[row]}")
+        return answers and list(dict.fromkeys(answers))
+
+    def spell(self, right: list[str]) -> list[str]:
+        return right
+
+    def cell(self, row: int, right: list[str], start: int | None) -> Any:
+        example, cell = self._example, list[Any](right)
+        if isinstance(example, Mapping):
+            located = [self._locate(row, answer, start) for answer in right]
+            return self._stored(
+                {key: [a[key] for a in located] for key in ("text", "answer_start")}
+            )
+        if not hasattr(example, "__len__") or isinstance(example, str):
+            if len(right) == 1 or (right and not self._data.holds_only_text):
+                return right[0]
+            return json.dumps(right, ensure_ascii=False)
+        if isinstance(example[0], Mapping):
+            cell = [self._locate(row, answer, start) for answer in right]
+        return self._stored(cell)
+
+    def _stored(self, cell: Any) -> Any:
+        return json.dumps(cell, ensure_ascii=False) if self._data.holds_only_text else cell
+
+    def _locate(self, row: int, answer: str, start: int | None) -> dict[str, Any]:
+        """Where it was marked; else its first place as whole words, else its first at all."""
+        context, pattern = (self._data.contexts or [])[row], re.escape(answer)
+        if start is not None and context.startswith(answer, start):
+            return {"answer_start": start, "text": answer}
+        found = re.search(rf"(?<!\w){pattern}(?!\w)", context) or re.search(pattern, context, re.I)
+        if found is None:
+            raise AskanceError(
+                f"The answer {answer[:60]!r} for the id {self._data.ids[row]} is not in its "
+                "passage; copy it from there."
+            )
+        return {"answer_start": found.start(), "text": found[0]}

@@ -1,0 +1,76 @@
+"""Parquet files, data frames and Hugging Face data sets."""
+
+from pathlib import Path
+from typing import Any
+
+from askance.corrections.data_set import DataSet, Edits
+from askance.corrections.rows import Roles
+from askance.errors import AskanceError
+from askance.inputs.columns import Columns
+from askance.inputs.objects import arrow_table, library_of, table_records
+from askance.runs.atomic import replacing
+
+
+def from_parquet(path: Path, columns: Columns) -> DataSet:
+    from pyarrow import parquet
+
+    from askance.inputs.parquet import read_parquet
+
+    table = read_parquet(path)
+    roles, rows = _read(table, columns)
+
+    def write(target: Path, edits: Edits) -> None:
+        with replacing(target) as file:
+            parquet.write_table(_edited(table, roles.label, edits), file)
+
+    return roles.data_set(rows, write)
+
+
+def from_object(given: Any, columns: Columns) -> DataSet:
+    if library_of(given) == "pandas":
+        rows = table_records(given, "data") or [{}]
+        roles = Roles.among(rows[0], columns)
+        return roles.data_set(rows, lambda _, edits: _edited_frame(given, roles.label, edits))
+    table = arrow_table(given, "data")
+    roles, rows = _read(table, columns)
+
+    def write(_: Path, edits: Edits) -> Any:
+        edited = _edited(table, roles.label, edits)
+        return edited if library_of(given) == "pyarrow" else type(given)(edited)
+
+    return roles.data_set(rows, write)
+
+
+def _read(table: Any, columns: Columns) -> tuple[Roles, list[dict[str, Any]]]:
+    roles = Roles.among(table.column_names, columns)
+    wanted = [name for name in table.column_names if name in vars(roles).values()]
+    return roles, table.select(wanted).to_pylist() if wanted else [{}] * len(table)
+
+
+def _edited(table: Any, name: str, edits: Edits) -> Any:
+    import pyarrow
+
+    place = table.schema.get_field_index(name)
+    cells = table[name].to_pylist() if place >= 0 else [None] * len(table)
+    for row, cell in edits.cells.items():
+        cells[row] = cell
+    kind = table[name].type if place >= 0 and table[name].null_count < len(table) else None
+    try:
+        column = pyarrow.array(cells, kind)
+    except (pyarrow.ArrowException, OverflowError) as error:
+        raise AskanceError(
+            f"A new label does not fit the column {name} ({error}); mend it."
+        ) from error
+    table = (
+        table.set_column(place, name, column) if place >= 0 else table.append_column(name, column)
+    )
+    return table.filter([row not in edits.removed for row in range(len(table))])
+
+
+def _edited_frame(frame: Any, name: Any, edits: Edits) -> Any:
+    copy = frame.copy()
+    cells = list(copy[name]) if name in copy else [None] * len(copy)
+    copy[name] = [edits.cells.get(row, cell) for row, cell in enumerate(cells)]
+    if name in frame and frame[name].dtype == "category":
+        copy[name] = copy[name].astype("category")
+    return copy.iloc[[row for row in range(len(copy)) if row not in edits.removed]]

@@ -1,0 +1,31 @@
+"""Limits that a run must keep to, for CI."""
+
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+from askance.errors import AskanceError
+
+
+@dataclass(frozen=True)
+class Gate:
+    """Made before the work, so that a bad limit costs no time. No limit means no gate."""
+
+    flag: str
+    limit: float | None
+    is_share: bool = True
+
+    def __post_init__(self) -> None:
+        most = 1 if self.is_share else float("inf")
+        limit: Any = self.limit
+        if limit is not None and not (isinstance(limit, Real) and 0 <= float(limit) <= most):
+            wanted = "a share from 0 to 1, such as 0.05" if self.is_share else "0 or more"
+            raise AskanceError(f"{self.flag} is {limit!r}; give {wanted}.")
+
+    def on(self, what: str, value: float) -> list[dict[str, Any]]:
+        """This gate's entry in a summary's "gates", if it was asked for."""
+        if self.limit is None:
+            return []
+        limit, value = float(self.limit), float(value)
+        passed = value >= limit if self.flag.startswith("--min") else value <= limit
+        return [{"flag": self.flag, "limit": limit, "what": what, "value": value, "passed": passed}]

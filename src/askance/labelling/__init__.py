@@ -1,0 +1,1 @@
+"""Spending a labelling budget, and learning from the labels."""

@@ -1,0 +1,52 @@
+"""Accuracy, with an interval, from stratified samples."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.stats import beta
+
+# Added to each side of a stratum's tally when its variance is judged: no errors in a few labels
+# does not mean that there are none.
+_PSEUDO_COUNT = 0.25
+
+
+@dataclass(frozen=True)
+class Stratum:
+    """Inputs of which a random few are labelled."""
+
+    size: float
+    labelled: int
+    wrong: int
+
+
+def estimate_accuracy(samples: Sequence[Sequence[Stratum]]) -> dict[str, float | list[float]]:
+    """Each sample's strata cover all inputs. Samples are weighted by how many they drew."""
+    drawn = np.array([sum(s.labelled for s in sample if s.labelled < s.size) for sample in samples])
+    errors, variances = np.array([_error_and_variance(sample) for sample in samples]).T
+    if not drawn.all():  # then every input is labelled
+        exact = 1 - float(errors[drawn.argmin()])
+        return {"accuracy": exact, "interval": [exact, exact], "random_interval": [exact, exact]}
+    weights = drawn / drawn.sum()
+    accuracy, variance = 1 - float(weights @ errors), float(weights**2 @ variances)
+    # The size of a simple random sample that would be as precise.
+    smoothed = (accuracy * drawn.sum() + 0.5) / (drawn.sum() + 1)
+    effective = smoothed * (1 - smoothed) / variance
+    return {
+        "accuracy": accuracy,
+        "interval": jeffreys_interval(accuracy, effective),
+        "random_interval": jeffreys_interval(accuracy, float(drawn.sum())),
+    }
+
+
+def jeffreys_interval(share: float, count: float) -> list[float]:
+    low, high = beta.ppf([0.025, 0.975], share * count + 0.5, (1 - share) * count + 0.5)
+    return [float(min(low, share)), float(max(high, share))]
+
+
+def _error_and_variance(strata: Sequence[Stratum]) -> tuple[float, float]:
+    size, labelled, wrong = np.array([(s.size, s.labelled, s.wrong) for s in strata], float).T
+    shares, smoothed = size / size.sum(), (wrong + _PSEUDO_COUNT) / (labelled + 2 * _PSEUDO_COUNT)
+    unseen = np.maximum(1 - labelled / size, 0)
+    variances = unseen * smoothed * (1 - smoothed) / np.maximum(labelled - 1, 0.5)
+    return float(shares @ (wrong / labelled)), float(shares**2 @ variances)

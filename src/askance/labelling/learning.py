@@ -1,0 +1,101 @@
+"""A calibrated probability of error, from labels and every signal.
+
+It is a Bayesian logistic regression whose prior is the default risk, so few labels move it
+little. Labels that were picked by their signals do not bias it, as it models the error given the
+signals. But they say nothing of risks that they do not reach, so the correction is a curve that
+returns towards the default away from the labels, and not a line carried on beyond them.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+
+from askance.arrays import Array, row_blocks
+from askance.ranking.measures import Auroc, calibration_error
+
+LEAST_LABELS, LEAST_OF_EACH = 40, 5
+FOLDS = 5
+# Prior deviations, in log-odds: of a shift, of the default's slope, and of each local bend.
+_SHIFT, _SLOPE, _BEND = 0.7, 0.15, 0.4
+_KNOTS, _KNOT_WIDTH = np.arange(-8, 8.1, 1.5), 2.0
+# And of one standard deviation of each other signal. The labels' evidence picks among these.
+_SIGNAL_SCALES = (0.0, 0.05, 0.1, 0.2, 0.4)
+_NEWTON_STEPS = 50
+
+
+@dataclass(frozen=True)
+class Learner:
+    """`default` is the log-odds of error without labels; `others`, what else the signals say."""
+
+    default: Array
+    others: Array
+
+    @classmethod
+    def of(cls, default: Array, signals: Mapping[str, Array]) -> "Learner":
+        """Keeps of each signal only what the default does not foretell. No label is needed."""
+        others = np.empty((len(default), len(signals)))
+        trend = np.vander(np.tanh((default - np.median(default)) / 4), 4)
+        for column, values in zip(others.T, signals.values(), strict=True):
+            rest = values - trend @ np.linalg.lstsq(trend, values)[0]
+            is_new = rest.std() > 0.05 * values.std() > 0
+            column[:] = np.clip(rest / rest.std(), -3, 3) if is_new else 0
+        return cls(default, others)
+
+    def fit(self, rows: Array, wrong: Array) -> Array:
+        features, fixed = self._features(rows), [_SHIFT, _SLOPE, *[_BEND] * len(_KNOTS)]
+        fits: list[tuple[float, Array]] = []
+        for scale in _SIGNAL_SCALES:
+            deviations = np.array(fixed + [scale] * self.others.shape[1])
+            weights, evidence = _posterior_mode(features * deviations, self.default[rows], wrong)
+            fits.append((evidence, weights * deviations))
+        return max(fits, key=lambda fit: fit[0])[1]
+
+    def predict(self, weights: Array, rows: Array) -> Array:
+        parts = (rows[p] for p in row_blocks(np.broadcast_to(0, (len(rows), len(weights)))))
+        return np.concatenate([expit(self.default[p] + self._features(p) @ weights) for p in parts])
+
+    def held_out(self, rows: Array, wrong: Array, folds: Array) -> Array:
+        """Each labelled row's risk, as learned from the other folds."""
+        risk = np.empty(len(rows))
+        for fold in np.unique(folds):
+            own = folds == fold
+            risk[own] = self.predict(self.fit(rows[~own], wrong[~own]), rows[own])
+        return risk
+
+    def _features(self, rows: Array) -> Array:
+        default = self.default[rows, None]
+        bends = np.exp(-0.5 * ((default - _KNOTS) / _KNOT_WIDTH) ** 2)
+        return np.hstack([np.ones_like(default), default, bends, self.others[rows]])
+
+
+def _posterior_mode(features: Array, offset: Array, wrong: Array) -> tuple[Array, float]:
+    """Weights under a standard normal prior, and Laplace's estimate of the log evidence."""
+    weights, signs = np.zeros(features.shape[1]), np.where(wrong, 1, -1)
+
+    def cost(weights: Array) -> float:
+        misfit = np.logaddexp(0, -signs * (offset + features @ weights)).sum()
+        return float(misfit + weights @ weights / 2)
+
+    for _ in range(_NEWTON_STEPS):
+        risk = expit(offset + features @ weights)
+        curvature = (features.T * (risk * (1 - risk))) @ features + np.eye(len(weights))
+        step = np.linalg.solve(curvature, features.T @ (wrong - risk) - weights)
+        while cost(weights + step) > cost(weights) + 1e-9:
+            step /= 2
+        weights = weights + step
+        if np.abs(step).max() < 1e-8:
+            break
+    return weights, -cost(weights) - float(np.linalg.slogdet(curvature)[1]) / 2
+
+
+def quality(risk: Array, wrong: Array) -> dict[str, Any]:
+    """How well probabilities of error fit what happened."""
+    chance = np.clip(np.where(wrong, risk, 1 - risk), 1e-6, 1)
+    return {
+        "auroc": Auroc(risk, wrong)(),
+        "log_loss": float(-np.log(chance).mean()),
+        "calibration_error": calibration_error(risk, wrong),
+    }

@@ -1,0 +1,53 @@
+"""Running a borrowed model on another device, or in less precision."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from itertools import chain
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from askance.devices import find_device, is_out_of_memory
+from askance.errors import AskanceError
+
+# A layer with this few outputs is a head, and costs next to nothing.
+_HEAD_OUTPUTS = 32
+
+
+def device_of(module: nn.Module) -> torch.device:
+    held = next(chain(module.parameters(), module.buffers()), None)
+    return torch.device("cpu") if held is None else held.device
+
+
+@contextmanager
+def placed(module: nn.Module, device: str | None, precision: str = "float32") -> Iterator[None]:
+    """With no `device`, the module stays where it is. Its weights keep their own precision."""
+    home = device_of(module)
+    target = home if device is None else find_device(device)
+    with ExitStack() as stack:
+        if target != home:
+            stack.callback(module.to, home)
+            _move(module, target)
+        if precision != "float32":
+            # One context for the whole run, within which each weight is converted only once.
+            stack.enter_context(torch.autocast(target.type, getattr(torch, precision)))
+            for layer in module.modules():
+                if type(layer) is nn.Linear and layer.out_features <= _HEAD_OUTPUTS:
+                    stack.enter_context(layer.register_forward_hook(_unrounded, prepend=True))
+        yield
+
+
+def _move(module: nn.Module, target: torch.device) -> None:
+    try:
+        module.to(target)
+    except RuntimeError as error:
+        if not is_out_of_memory(error):
+            raise
+        raise AskanceError(f"The model does not fit on {target}; use --device cpu.") from error
+
+
+def _unrounded(layer: Any, args: tuple[Tensor, ...], output: Tensor) -> Tensor:
+    """Logits of eight bits would tie many confidences, so a head runs again in full."""
+    with torch.autocast(output.device.type, enabled=False):
+        return layer.forward(args[0].to(layer.weight.dtype)) if args else output

@@ -1,0 +1,46 @@
+"""The log-odds that a prediction is wrong, from the model's own belief and from witnesses.
+
+A witness is any other view of the same inputs: an expert, the model's recheck of a changed input,
+or the vote of the nearest training examples. Its weight needs no labels. A model's surest
+predictions are nearly all right, so a witness that disputes those is a poor one.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from askance.arrays import Array
+
+# No witness is surer than this of anything, or it would have a veto.
+_LEAST_SUPPORT = 0.01
+# A witness is taken to have agreed on this many inputs already, so that a few do not condemn it.
+_CREDIT = 20
+
+
+@dataclass(frozen=True)
+class Witness:
+    support: Array  # its belief in each of the model's predictions, from 0 to 1
+    agrees: Array
+    chance: float = 0.0  # how often it would agree if it ignored the input
+
+    @property
+    def against(self) -> Array:
+        return log_odds_against(_LEAST_SUPPORT + (1 - 2 * _LEAST_SUPPORT) * self.support)
+
+    def weight(self, own: Array, tolerance: float) -> float:
+        """From 0 to 1; a half if it disputes the share `tolerance` of the surer half."""
+        sure = own <= np.median(own)
+        disputed = (~self.agrees[sure]).sum() / (sure.sum() + _CREDIT)
+        return float(1 / (1 + disputed / max(1 - self.chance, 1e-3) / tolerance))
+
+
+def log_odds_against(support: Array) -> Array:
+    return np.asarray(np.log1p(-support) - np.log(support))
+
+
+def pooled(own: Array, witnesses: Sequence[Witness], tolerance: float) -> Array:
+    """The weighted mean of the log-odds, in which the model's own have the weight 1."""
+    weights = [witness.weight(own, tolerance) for witness in witnesses]
+    total = own + sum(w * witness.against for w, witness in zip(weights, witnesses, strict=True))
+    return np.asarray(total / (1 + sum(weights)))

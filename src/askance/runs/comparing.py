@@ -1,0 +1,81 @@
+"""What changed between two runs of one job."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from askance.runs.folder import read_table
+
+CHANGES = ("broke", "fixed", "changed")
+
+
+class State(NamedTuple):
+    is_fault: bool | None  # None where no answer says
+    shown: str
+
+
+class Difference(NamedTuple):
+    id: str
+    change: str
+    before: str
+    after: str
+
+
+def _of_ranking(folder: Path) -> dict[str, State]:
+    path = folder / "evaluation.csv"
+    wrong = {row["id"]: row["wrong"] == "1" for row in read_table(path)} if path.exists() else {}
+    rows = read_table(folder / "ranking.csv")
+    return {row["id"]: State(wrong.get(row["id"]), row["prediction"]) for row in rows}
+
+
+def _of_audit(folder: Path) -> dict[str, State]:
+    rows = read_table(folder / "findings.csv")
+    return {r["id"]: State(r["kind"] != "fine", f"{r['given']} ({r['kind']})") for r in rows}
+
+
+def _of_fuzzing(folder: Path) -> dict[str, State]:
+    rows = read_table(folder / "failures.csv")
+    return {r["original"]: State(True, f"{r['before']} becomes {r['after']}") for r in rows}
+
+
+def _of_replay(folder: Path) -> dict[str, State]:
+    rows = read_table(folder / "replay.csv")
+    return {
+        r["original"]: State(r["still_fails"] == "True", f"{r['before']}, then {r['after']}")
+        for r in rows
+    }
+
+
+def _of_coverage(folder: Path) -> dict[str, State]:
+    rows = read_table(folder / "conditions.csv")
+    return {
+        f"{r['criterion']}: {r['condition']}": State(r["hits"] == "0", f"{r['hits']} hits")
+        for r in rows
+    }
+
+
+READERS: dict[str, Callable[[Path], dict[str, State]]] = {
+    "rank": _of_ranking,
+    "audit": _of_audit,
+    "fuzz": _of_fuzzing,
+    "replay": _of_replay,
+    "cover": _of_coverage,
+}
+
+
+def compare(job: str, old: Path, new: Path) -> tuple[int, list[Difference]]:
+    """How many ids were compared, and the differences: what broke first, then what was fixed."""
+    before, after = READERS[job](old), READERS[job](new)
+    if job == "fuzz":  # whose table lists only the failures
+        held = dict.fromkeys(before | after, State(False, "no failure"))
+        before, after = held | before, held | after
+    shared, differences = [name for name in after if name in before], []
+    for name in shared:
+        was, now = before[name], after[name]
+        if None not in (was.is_fault, now.is_fault) and was.is_fault != now.is_fault:
+            differences.append(
+                Difference(name, "broke" if now.is_fault else "fixed", was.shown, now.shown)
+            )
+        elif job == "rank" and was.shown != now.shown:
+            differences.append(Difference(name, "changed", was.shown, now.shown))
+    return len(shared), sorted(differences, key=lambda entry: CHANGES.index(entry.change))

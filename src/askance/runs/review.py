@@ -1,0 +1,28 @@
+"""What a run offers for review: the rows behind review.html and askance export."""
+
+import gzip
+import json
+from pathlib import Path
+from typing import Any
+
+from askance.errors import AskanceError
+from askance.inputs.files import parse_json, read_text
+from askance.runs.atomic import check_format, replacing
+
+FORMAT_VERSION = 1
+REVIEW_FILE = "review.json.gz"
+
+
+def save_review(folder: Path, review: dict[str, Any] | None) -> None:
+    if review is not None:
+        content = json.dumps({"format_version": FORMAT_VERSION, **review}, separators=(",", ":"))
+        with replacing(folder / REVIEW_FILE) as file:
+            file.write(gzip.compress(content.encode(), compresslevel=1, mtime=0))
+
+
+def load_review(folder: Path) -> dict[str, Any]:
+    if not (path := folder / REVIEW_FILE).is_file():
+        raise AskanceError(
+            f"{folder} has nothing to label; give the --out folder of askance rank or audit."
+        )
+    return check_format(parse_json(read_text(path), str(path)), path, "run folder", FORMAT_VERSION)

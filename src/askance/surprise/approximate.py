@@ -1,0 +1,104 @@
+"""The distance kernel's float32 passes over only the part of the reference near each query.
+
+faiss's k-means index cuts the points into cells, and names the cells nearest to a query. Within
+a cell the work is one matrix product for all the queries that visit it, which is several times
+faster than the query-by-query scan of faiss's own inverted lists.
+"""
+
+import threading
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from askance.arrays import Array, blocks, sample_rows, squared_norms
+from askance.errors import require_extra
+from askance.surprise.kernel import Passes, Points, keep_closest, left_factor, tile_log_sums
+from askance.threads import even_blocks
+
+# Below this many points, or queries, the index costs more than it saves.
+LEAST_POINTS, LEAST_QUERIES = 5000, 500
+_CELLS, _VISITED, _TRAINING_PER_CELL, _ROUNDS = 128, 6, 40, 6
+_FAR_SAMPLE = 512
+_QUERIES_AT_ONCE, _TILE_POINTS = 8192, 2048
+
+
+@dataclass(frozen=True)
+class _Cells:
+    index: Any
+    of_point: Array
+    members: list[Array]
+
+    @classmethod
+    def build(cls, points: Points) -> "_Cells":
+        faiss = require_extra("faiss", "faiss", "The approximate mode")
+        # By direction: in many dimensions, one cell near the origin would take most points.
+        means = faiss.Kmeans(points.low.shape[1], _CELLS, niter=_ROUNDS, spherical=True, seed=0)
+        means.cp.min_points_per_centroid = 1
+        means.train(points.high[sample_rows(len(points), _CELLS * _TRAINING_PER_CELL, 0), :-1])
+        parts = (points.high[rows, :-1] for rows in blocks(len(points), 1 << 14))
+        of_point = np.concatenate([means.index.search(part, 1)[1][:, 0] for part in parts])
+        ends = np.cumsum(np.bincount(of_point, minlength=_CELLS))[:-1]
+        return cls(means.index, of_point, np.split(np.argsort(of_point, kind="stable"), ends))
+
+    def visits(self, left: Array) -> Array:
+        """Queries × cells."""
+        visits = np.zeros((len(left), _CELLS), bool)
+        np.put_along_axis(visits, self.index.search(left[:, :-1], _VISITED)[1], True, axis=1)
+        return visits
+
+    def tiles(self, points: Points, left: Array, visits: Array) -> Iterator[tuple[Array, ...]]:
+        """Each tile of closeness, after the rows of its queries and of its points."""
+        for members, visited in zip(self.members, visits.T, strict=True):
+            if len(visitors := np.flatnonzero(visited)):
+                own = left[visitors]
+                for part in blocks(len(members), _TILE_POINTS):
+                    yield visitors, members[part], own @ points.high[members[part]].T
+
+
+class Approximate(Passes):
+    def __init__(self) -> None:
+        self._built: dict[tuple[int, int], tuple[Points, _Cells]] = {}
+        self._building = threading.Lock()
+
+    def cut(self, count: int) -> list[slice]:
+        return even_blocks(count, LEAST_QUERIES, _QUERIES_AT_ONCE)
+
+    def prepare(self, points: Points) -> _Cells:
+        with self._building:
+            if points.address not in self._built:
+                self._built[points.address] = points, _Cells.build(points)
+            return self._built[points.address][1]
+
+    def log_sums(self, points: Points, queries: Array) -> tuple[Array, Array]:
+        """Near cells are summed in full, and a random sample of the points stands for the rest."""
+        cells, left = self.prepare(points), left_factor(queries)
+        visits, sample = cells.visits(left), sample_rows(len(points), _FAR_SAMPLE, 1)
+        far = left @ points.high[sample].T
+        peak, closest = far.max(axis=1), sample[far.argmax(axis=1)]
+        far[visits[:, cells.of_point[sample]]] = -np.inf
+        sums = tile_log_sums(far, peak) + np.log(len(points) / len(sample))
+        for rows, members, tile in cells.tiles(points, left, visits):
+            columns = tile.argmax(axis=1)
+            highest = tile[np.arange(len(tile)), columns]
+            closest[rows] = np.where(highest > peak[rows], members[columns], closest[rows])
+            peak[rows] = np.maximum(peak[rows], highest)
+            sums[rows] = np.logaddexp(sums[rows], tile_log_sums(tile, highest))
+        return sums - 0.5 * squared_norms(queries), closest
+
+    def closest(
+        self, points: Points, queries: Array, keep: int, skip: Array | None
+    ) -> tuple[Array, Array]:
+        cells, left = self.prepare(points), left_factor(queries)
+        kept, closeness = np.zeros((len(left), keep), np.intp), np.full((len(left), keep), -np.inf)
+        for rows, members, tile in cells.tiles(points, left, cells.visits(left)):
+            if skip is not None:
+                tile[(skip[rows, :1] <= members) & (members < skip[rows, 1:])] = -np.inf
+            own = kept[rows], closeness[rows]
+            keep_closest(tile, members, *own)
+            kept[rows], closeness[rows] = own
+        if len(short := np.flatnonzero(np.isinf(closeness).any(axis=1))):
+            skipped = None if skip is None else skip[short]
+            kept[short], closeness[short] = super().closest(points, queries[short], keep, skipped)
+        return kept, closeness
