@@ -1,8 +1,16 @@
+import os
+import shutil
+import sys
 from pathlib import Path
 
 import pytest
 import subjects
 from hypothesis import settings
+from playwright.sync_api import sync_playwright
+
+from askance.cli import app
+
+QUIET = ["gpu", "quic", "background-networking", "component-update", "sync"]
 
 settings.register_profile("quick", max_examples=30, deadline=None, derandomize=True, database=None)
 settings.load_profile("quick")
@@ -26,3 +34,38 @@ def qa_folder(tmp_path_factory):
 def text_folder(tmp_path_factory):
     model = subjects.tiny_bert("SequenceClassification", id2label={0: "bad", 1: "good"})
     return subjects.save(tmp_path_factory.mktemp("text"), *model)
+
+
+@pytest.fixture
+def run(monkeypatch, capsys):
+    """Runs the command line, and gives its exit status, output and errors."""
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["askance", *map(str, arguments)])
+        with pytest.raises(SystemExit) as exit:
+            app.main()
+        return exit.value.code or 0, *capsys.readouterr()
+
+    return run
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = os.environ.get("CHROMIUM") or shutil.which("chromium")
+    if path is None:
+        pytest.skip("Chromium is not installed")
+    with sync_playwright() as playwright:
+        flags = [f"--disable-{name}" for name in QUIET]
+        browser = playwright.chromium.launch(executable_path=path, args=flags)
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def page(browser):
+    """A narrow page with storage of its own. A script error fails the test."""
+    context, errors = browser.new_context(viewport={"width": 420, "height": 800}), []
+    context.on("weberror", lambda error: errors.append(error.error))
+    yield context.new_page()
+    context.close()
+    assert not errors

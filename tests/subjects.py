@@ -163,3 +163,19 @@ def mnist(data):
         for name in ("images-idx3", "labels-idx1")
     )
     return images[16:].reshape(-1, 28, 28) / np.float32(255), labels[8:]
+
+
+def overconfident(count, seed=0):
+    """A model, inputs that are its logits over four classes, and labels drawn at a third of them."""
+    generator = np.random.default_rng(seed)
+    logits = generator.normal(size=(count, 4)) * generator.uniform(0.5, 5, (count, 1))
+    labels = (logits + generator.gumbel(size=logits.shape)).argmax(axis=1)
+    return nn.Identity(), 3 * logits.astype(np.float32), labels
+
+
+def write_csv(path, rows, **dialect):
+    with path.open("w", newline="", encoding="utf-8") as file:
+        writer = csv.DictWriter(file, list(rows[0]), **dialect)
+        writer.writeheader()
+        writer.writerows(rows)
+    return path

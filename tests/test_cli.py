@@ -12,17 +12,6 @@ import askance
 from askance.cli import app
 
 
-@pytest.fixture
-def run(monkeypatch, capsys):
-    def run(*arguments):
-        monkeypatch.setattr(sys, "argv", ["askance", *map(str, arguments)])
-        with pytest.raises(SystemExit) as exit:
-            app.main()
-        return exit.value.code or 0, *capsys.readouterr()
-
-    return run
-
-
 @pytest.mark.parametrize("command", app.app.registered_commands, ids=lambda c: c.callback.__name__)
 def test_every_flag_is_a_keyword_of_the_function(command):
     function = getattr(askance, command.callback.__name__)

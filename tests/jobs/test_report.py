@@ -1,27 +1,10 @@
-import os
-import shutil
-
 import pytest
 import subjects
-from playwright.sync_api import sync_playwright
 from torch import nn
 
 import askance
 
 SCRIPT = "<script>document.title='broken'</script>"
-QUIET = ["gpu", "quic", "background-networking", "component-update", "sync"]
-
-
-@pytest.fixture(scope="module")
-def page():
-    browser_path = os.environ.get("CHROMIUM") or shutil.which("chromium")
-    if browser_path is None:
-        pytest.skip("Chromium is not installed")
-    with sync_playwright() as playwright:
-        flags = [f"--disable-{name}" for name in QUIET]
-        browser = playwright.chromium.launch(executable_path=browser_path, args=flags)
-        yield browser.new_page(viewport={"width": 420, "height": 800})
-        browser.close()
 
 
 def test_a_qa_report_works_offline_and_keeps_text_as_text(page, tmp_path):

@@ -1,11 +1,18 @@
 import numpy as np
 import pytest
 
-from askance.ranking.drift import find_neighbours
+from askance.ranking.drift import Neighbourhood, ReferenceIndex
 from askance.ranking.evaluation import evaluate
 from askance.ranking.predictions import Verdicts
 from askance.ranking.projection import question_word
 from askance.ranking.surprises import blend
+from askance.surprise.search import Search
+
+
+def find_neighbours(traces, reference, groups, seed):
+    index = ReferenceIndex.of(reference, groups)
+    usual = index.usual_distances(reference, seed, Search())
+    return Neighbourhood(*index.nearest(traces, Search()), usual)
 
 
 def run(risk, exact, f1=None, groups=None, threshold=None, **signals):

@@ -1,0 +1,66 @@
+import json
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+import subjects
+from PIL import Image
+from torch import nn
+
+import askance
+from askance import AskanceError
+
+
+def annotation(name, cancelled=False, **value):
+    return {"was_cancelled": cancelled, "result": [{"from_name": name, "value": value}]}
+
+
+def exported(folder, *annotations):
+    tasks = json.loads((folder / "tasks.json").read_text())
+    for number, (task, own) in enumerate(zip(tasks, annotations, strict=True)):
+        task |= {"id": number, "annotations": own}
+    (path := folder.parent / "answers.json").write_text(json.dumps(tasks))
+    return path, [task["data"]["askance_id"] for task in tasks]
+
+
+def test_images_go_out_by_url_and_come_back_as_moves(tmp_path):
+    (folder := tmp_path / "photos/cat").mkdir(parents=True)
+    for n in range(6):
+        Image.new("RGB", (1, 1), (200, 30 * n, 0)).save(folder / f"my {n}.png")
+    model = askance.Model(nn.Flatten(), classes=["cat", "dog", "<b>"])
+    run = askance.rank(folder.parent, model=model, select=3, out=tmp_path / "run")
+    with pytest.raises(AskanceError, match="pass --image-url"):
+        askance.export(run)
+    export = askance.export(run, image_url="http://localhost:8081", out=tmp_path / "tasks")
+    assert export.tasks[0]["data"]["image"] == "http://localhost:8081/cat/my%205.png"
+    config = ElementTree.parse(tmp_path / "tasks/config.xml")
+    assert [choice.get("value") for choice in config.iter("Choice")] == ["cat", "dog", "<b>"]
+    assert config.find("Choices").get("toName") == config.find("Image").get("name")
+    cat, dog = (annotation("label", choices=[name]) for name in ("cat", "dog"))
+    cancelled = annotation("label", cancelled=True, choices=["dog"])
+    answers, ids = exported(export.out, [dog, dog], [cancelled], [cat, dog])
+    fixed = askance.apply(folder.parent, decisions=answers, out=tmp_path / "fixed")
+    assert (ids, fixed.to_dict()["id"]) == (run.selected, ids[:1])
+    assert subjects.read_csv(fixed.out / "disagreements.csv") == [
+        {"id": ids[2], "labels": "cat / dog"}
+    ]
+    assert "Skipped 1 cancelled" in fixed.summary["notes"][0]
+
+
+def test_marked_answers_serve_as_labels_and_keep_their_draw(tmp_path):
+    rows = [{"context": f"a{n} b{n / 2}", "question": "?"} for n in range(1, 41)]
+    options = {"model": subjects.word_picker(), "map_points": 0}
+    run = askance.rank(rows, select=4, for_="accuracy", out=tmp_path / "run", **options)
+    export = askance.export(run, out=tmp_path / "tasks")
+    right = [[annotation("answer", text=t["data"]["context"].split()[0])] for t in export.tasks]
+    answers, _ = exported(export.out, *right[:3], [annotation("no_answer", choices=["none"])])
+    estimate = askance.rank(rows, labelled=answers, **options).summary["labelled"]["estimate"]
+    assert (estimate["labels"], estimate["accuracy"]) == (4, 0.75)
+
+
+def test_an_audit_exports_its_suspects(tmp_path):
+    probs, labels, _ = subjects.noisy_predictions()
+    audit = askance.audit(predictions=probs, labels=labels, out=tmp_path)
+    tasks = askance.export(tmp_path).to_dict()
+    assert tasks["askance_id"] == list(np.array(audit.ids)[np.array(audit.kinds) != "fine"])
+    assert len(askance.export(tmp_path, top=7).tasks) == 7

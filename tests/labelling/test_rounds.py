@@ -1,0 +1,111 @@
+"""Select, label, rank again."""
+
+import numpy as np
+import pytest
+import subjects
+from torch import nn
+
+import askance
+from askance import AskanceError
+
+MODEL, INPUTS, LABELS = subjects.overconfident(3000)
+ACCURACY = np.mean(INPUTS.argmax(axis=1) == LABELS)
+
+
+def rank(out=None, **options):
+    return askance.rank(INPUTS, **{"model": MODEL, "map_points": 0, "out": out} | options)
+
+
+def fill_in(folder, count=None, **dialect):
+    rows = subjects.read_csv(folder / "selected.csv")
+    for row in rows[:count]:
+        row["label"] = LABELS[int(row["id"])]
+    return subjects.write_csv(folder / "selected.csv", rows, **dialect)
+
+
+def test_a_sample_gives_an_accuracy_and_a_calibrated_risk_with_no_second_pass(tmp_path):
+    model, passes = nn.Identity(), []
+    first = rank(tmp_path / "a", model=model, select=400, for_="accuracy")
+    rows = subjects.read_csv(tmp_path / "a/selected.csv")
+    assert [row["id"] for row in rows] == first.selected
+    assert {row["label"] for row in rows} == {""}
+    assert sum(1 / float(row["inclusion_probability"]) for row in rows) == pytest.approx(3000)
+    model.register_forward_hook(lambda *_: passes.append(1))
+    filled = fill_in(tmp_path / "a", delimiter=";")
+    second = rank(tmp_path / "b", model=model, labelled=filled, labels=LABELS)
+    assert not passes
+    labelled, signals = second.summary["labelled"], second.summary["evaluation"]["signals"]
+    low, high = labelled["estimate"]["interval"]
+    assert low < ACCURACY < high < low + 0.09
+    evidence = labelled["learning"]["cross_validated"]
+    assert evidence["learned"]["log_loss"] < evidence["default"]["log_loss"]
+    assert signals["learned"]["calibration_error"] < 0.05 < signals["doubt"]["calibration_error"]
+    assert second.summary["evaluation"]["count"] == 3000 - 400
+    assert f"{labelled['estimate']['accuracy']:.1%}" in (tmp_path / "b/report.html").read_text()
+
+
+def test_labels_picked_for_risk_give_no_accuracy_until_a_sample_joins_them(tmp_path):
+    errors = rank(tmp_path, select=200)
+    assert np.mean([INPUTS[int(n)].argmax() != LABELS[int(n)] for n in errors.selected]) > 0.4
+    sample = rank(tmp_path, labelled=fill_in(tmp_path), select=300, for_="accuracy")
+    assert sample.summary["labelled"]["estimate"] is None
+    assert any("biased" in note for note in sample.summary["notes"])
+    assert not set(sample.selected) & set(errors.selected)
+    both = rank(tmp_path, labelled=[tmp_path / "labelled.csv", fill_in(tmp_path)])
+    low, high = both.summary["labelled"]["estimate"]["interval"]
+    assert (both.summary["labelled"]["count"], low < ACCURACY < high) == (500, True)
+    assert rank(labelled=tmp_path / "labelled.csv").summary["labelled"] == both.summary["labelled"]
+    alone = rank(labelled=tmp_path / "selected.csv").summary
+    assert alone["labelled"]["estimate"] is None
+    assert any("pass labelled.csv" in note for note in alone["notes"])
+
+
+def test_a_half_filled_sample_counts_and_a_cut_one_does_not(tmp_path):
+    rank(tmp_path, select=300, for_="accuracy")
+    rows = subjects.read_csv(fill_in(tmp_path, 150))
+    assert rank(labelled=rows).summary["labelled"]["estimate"]["labels"] == 150
+    cut = rank(labelled=rows[:150]).summary
+    assert cut["labelled"]["estimate"] is None
+    assert any("keep every row" in note for note in cut["notes"])
+
+
+def test_too_few_labels_fall_back_and_say_so():
+    ranking = rank(labelled={str(row): LABELS[row] for row in range(20)})
+    assert (ranking.summary["settings"]["by"], ranking.ids) == ("doubt", rank().ids)
+    assert "too few to learn" in ranking.summary["notes"][0]
+
+
+def test_a_filled_in_file_is_never_lost(tmp_path):
+    rank(tmp_path, select=50)
+    work = fill_in(tmp_path).read_bytes()
+    rank(tmp_path, select=50, overwrite=True)
+    assert (tmp_path / "earlier/1/selected.csv").read_bytes() == work
+
+
+def test_questions_are_selected_whole_and_answered_in_the_label_column(qa_folder, tmp_path):
+    questions = [row | {"id": f"={row['id']}", "answers": None} for row in subjects.questions(60)]
+    askance.rank(questions, model=qa_folder, select=60, for_="accuracy", out=tmp_path)
+    rows = subjects.read_csv(tmp_path / "selected.csv")
+    assert {row["context"] for row in rows} == {row["context"] for row in questions}
+    for number, row in enumerate(rows):
+        row["label"] = f"The {row['prediction'].upper()}" if number % 4 else "something else"
+    filled = subjects.write_csv(tmp_path / "selected.csv", rows)
+    summary = askance.rank(questions, model=qa_folder, labelled=filled, out=tmp_path).summary
+    assert summary["labelled"]["estimate"]["interval"] == [0.75, 0.75]
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"labelled": {"x9": 1}}, "x9, which are not among the inputs"),
+        ({"labelled": {"0": "zebra"}}, "zebra"),
+        ({"labelled": [{"id": 0, "label": 1}, {"id": 0, "label": 2}]}, "again, differently"),
+        ({"labelled": [{"id": 0, "label": 1, "inclusion_probability": 7}]}, "up to 1"),
+        ({"labelled": [{"id": 0, "verdict": 1}]}, "need an id and a label"),
+        ({"for_": "accuracy"}, "add --select"),
+        ({"select": 5, "for_": "fun"}, "'fun' is unknown"),
+    ],
+)
+def test_bad_labels_get_a_remedy(options, message):
+    with pytest.raises(AskanceError, match=message):
+        rank(**options)
