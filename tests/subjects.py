@@ -3,9 +3,15 @@
 import csv
 import gzip
 import json
+import os
+import shutil
+import subprocess
+import sys
 from functools import cache
+from pathlib import Path
 
 import numpy as np
+import pytest
 import torch
 import transformers
 from torch import nn
@@ -166,7 +172,7 @@ def mnist(data):
 
 
 def overconfident(count, seed=0):
-    """A model, inputs that are its logits over four classes, and labels drawn at a third of them."""
+    """A model, inputs that are its logits, and labels drawn from a third of those logits."""
     generator = np.random.default_rng(seed)
     logits = generator.normal(size=(count, 4)) * generator.uniform(0.5, 5, (count, 1))
     labels = (logits + generator.gumbel(size=logits.shape)).argmax(axis=1)
@@ -179,3 +185,15 @@ def write_csv(path, rows, **dialect):
         writer.writeheader()
         writer.writerows(rows)
     return path
+
+
+def in_namespace(kind, prepare, *arguments):
+    """Python in a private namespace, after the shell command `prepare`; or a skip."""
+    start = ["unshare", "--map-root-user", kind, "sh", "-c", f'{prepare} && exec "$@"', "sh"]
+    if not shutil.which("unshare") or subprocess.run([*start, "true"]).returncode:
+        pytest.skip(f"no namespace can be made with unshare {kind} and {prepare.split()[0]}")
+    environment = os.environ | {"PYTHONPATH": str(Path(__file__).parent)}
+    command = [*start, sys.executable, *map(str, arguments)]
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=600)
+    assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-6000:]
+    return done.stdout

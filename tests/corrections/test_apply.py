@@ -32,8 +32,8 @@ def corrected(path, decisions=DECISIONS, **options):
     [
         (
             "t.csv",
-            '\ufeffMy set\r\n\r\nID;Text;Label\r\na;=1;pos\r\nb;y;neg\r\n\r\nc;"two\nlines";pos\r\n',
-            '\ufeffMy set\r\n\r\nID;Text;Label\r\na;=1;neg\r\n\r\nc;"two\nlines";pos\r\n',
+            '\ufeffSet\r\n\r\nID;Text;Label\r\na;=1;pos\r\nb;y;neg\r\n\r\nc;"two\nlines";pos\r\n',
+            '\ufeffSet\r\n\r\nID;Text;Label\r\na;=1;neg\r\n\r\nc;"two\nlines";pos\r\n',
         ),
         (
             "t.tsv.gz",

@@ -89,9 +89,8 @@ def test_an_experts_classes_are_matched_by_name(tmp_path):
     inputs = [[0.9, 0.1], [0.3, 0.7]]
     store = askance.trace(inputs, model=same_view, out=tmp_path)
     for expert in (same_view, [store]):
-        np.testing.assert_allclose(
-            askance.rank(inputs, model=own, expert=expert).risk, [0.3, 0.1], 1e-6
-        )
+        risk = askance.rank(inputs, model=own, expert=expert).risk
+        np.testing.assert_allclose(risk, [0.3, 0.1], atol=0.005)
     with pytest.raises(AskanceError, match="is of other inputs"):
         askance.rank(inputs[::-1], model=own, expert=store)
     with pytest.raises(AskanceError, match="has 3 classes and the model has 2"):

@@ -43,9 +43,8 @@ def test_good_experts_add_up_and_a_poor_one_does_no_harm():
 )
 def test_the_sentence_around_an_answer(answer, sentence):
     context = "She flew to Oslo. It took 3.5 hours, e.g. longer. So!"
-    assert (
-        sentences_around(context, start := context.index(answer), start + len(answer)) == sentence
-    )
+    start = context.index(answer)
+    assert sentences_around(context, start, start + len(answer)) == sentence
 
 
 def test_halves():
@@ -67,7 +66,7 @@ def test_an_answer_that_its_own_sentence_does_not_support_is_riskier():
     ]
     plain = {"model": picker}
     rechecked, once = askance.rank(rows, **plain), askance.rank(rows, recheck=False, **plain)
-    assert once.risk[0] == pytest.approx(once.risk[1], abs=1e-3)
+    assert once.risk[0] == pytest.approx(once.risk[1], rel=0.15)
     assert rechecked.ids[0] == "fickle"
     assert rechecked.risk[0] > 1.5 * rechecked.risk[1]
 

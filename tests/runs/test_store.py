@@ -49,10 +49,10 @@ def test_an_interrupted_run_resumes(tmp_path):
     sizes = counting(model := subjects.perceptron(), stop_after=5)
     with pytest.raises(KeyboardInterrupt):
         askance.trace(INPUTS, model=model, batch_size=10, out=tmp_path / "a")
-    with pytest.raises(AskanceError, match="unfinished trace store, with 40 of 100"):
+    with pytest.raises(AskanceError, match="unfinished trace store, with 30 of 100"):
         askance.rank(tmp_path / "a")
     resumed = askance.trace(INPUTS, model=model, batch_size=10, out=tmp_path / "a")
-    assert sizes.count(10) == 10
+    assert sizes.count(10) == 11  # the batch that was still being decoded runs again
     whole = askance.trace(INPUTS, model=model, batch_size=10, out=tmp_path / "b")
     np.testing.assert_array_equal(resumed.traces, whole.traces)
 
@@ -72,7 +72,7 @@ def test_a_killed_run_resumes(tmp_path, request):
     assert subprocess.run([sys.executable, "-c", KILLED, tmp_path], cwd=folder).returncode == -9
     sizes = counting(model := subjects.perceptron())
     store = askance.trace(INPUTS, model=model, batch_size=10, out=tmp_path)
-    assert sizes.count(10) == 3
+    assert sizes.count(10) == 4
     np.testing.assert_allclose(store.traces, model[:2](torch.tensor(INPUTS)).detach(), atol=1e-6)
 
 
@@ -110,7 +110,8 @@ def test_a_store_is_not_reused_for_anything_else(tmp_path, change, what):
 
 def test_a_run_folder_keeps_one_store_per_model(tmp_path):
     for seed in (0, 1, 0):
-        ranking = askance.rank(INPUTS, model=subjects.perceptron(seed), out=tmp_path, map_points=0)
+        options = {"out": tmp_path, "map_points": 0, "overwrite": True}
+        ranking = askance.rank(INPUTS, model=subjects.perceptron(seed), **options)
         assert ranking.ids == askance.rank(INPUTS, model=subjects.perceptron(seed)).ids
     assert len(list(tmp_path.glob("traces/inputs-*"))) == 2
 
@@ -119,7 +120,7 @@ def test_stores_stand_in_for_inputs_and_reference(qa_folder, tmp_path):
     rows, training = subjects.questions(30), subjects.questions(50, seed=1)
     options = {"model": qa_folder, "layer": 0, "pool": "context-mean"}
     direct = askance.rank(rows, reference=training, **options)
-    inputs = askance.trace(rows, out=tmp_path / "inputs", **options)
+    inputs = askance.trace(rows, recheck=True, out=tmp_path / "inputs", **options)
     reference = askance.trace(training, out=tmp_path / "reference", **options)
     for ranking in (
         askance.rank(inputs, reference=reference),

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from askance.arrays import Array, Results, as_numbers, blocks, joined
-from askance.engines.engine import Engine, Work
+from askance.engines.engine import LOCAL, Engine, Work
 from askance.errors import AskanceError
 from askance.progress import progress_bar
 from askance.ranking.drift import Neighbourhood, ReferenceIndex
@@ -88,9 +88,9 @@ class Scoring:
             bar = progress_bar(
                 f"Scoring ({title})", done=count - left, total=count, work=left, shown=shown
             )
-            results = self.engine.run(
-                partial(_working, prepare(), self.device, self.approximate), tasks
-            )
+            # One chunk is done sooner than workers start, but a device may be theirs alone.
+            engine = self.engine if len(tasks) > 1 or self.device else LOCAL
+            results = engine.run(partial(_working, prepare(), self.device, self.approximate), tasks)
             with bar as advance, closing(results):
                 for number, arrays in results:
                     chunks.save(missing[number], arrays)

@@ -48,8 +48,9 @@ class Tracer:
             call = self._caller.prepare(self.inputs, np.zeros(rows, int))
             return self._caller.forward(call.take(slice(rows)))
 
-        self._reading = plan_reading(self.model, layer, pool, trial)
-        return self._reading
+        with self._shrinking(1):
+            self._reading = reading = plan_reading(self.model, layer, pool, trial)
+        return reading
 
     def run(self, batches: Iterable[Array]) -> Iterator[Results]:
         """The store's arrays for each batch of rows, the same however the rows are batched.

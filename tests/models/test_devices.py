@@ -1,0 +1,63 @@
+import numpy as np
+import pytest
+import subjects
+import torch
+
+import askance
+from askance import AskanceError
+
+NO_GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
+DEVICES = ["cpu", pytest.param("cuda", marks=NO_GPU)]
+
+
+def cramped(module, most):
+    def check(_, arguments, keywords):
+        if len([*arguments, *keywords.values()][0]) > most:
+            raise torch.OutOfMemoryError("CUDA out of memory")
+
+    module.register_forward_pre_hook(check, with_kwargs=True)
+    return module
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_a_batch_shrinks_until_it_fits(device, tmp_path):
+    rows, (module, tokenizer) = subjects.questions(40), subjects.tiny_bert("QuestionAnswering")
+    roomy = askance.trace(rows, model=(module, tokenizer), window=24, out=tmp_path / "a")
+    model = cramped(module, 3), tokenizer
+    tight = askance.trace(rows, model=model, window=24, device=device, out=tmp_path / "b")
+    assert tight.predictions == roomy.predictions
+    np.testing.assert_allclose(tight.traces, roomy.traces, atol=1e-4)
+    assert module.device.type == "cpu"
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_recurrent_signals_on_a_device(device):
+    inputs, model = subjects.sequences(40), subjects.Reader()
+    expected = askance.cover(inputs, model=model).coverage
+    assert askance.cover(inputs, model=model, device=device).coverage == pytest.approx(
+        expected, abs=0.01
+    )
+    assert len(askance.fuzz(inputs, model=model, device=device)) > 0
+
+
+def test_no_room_for_one_input_and_no_such_device():
+    inputs = subjects.points(9)
+    with pytest.raises(AskanceError, match="Memory ran out on a single input"):
+        askance.rank(inputs, model=cramped(subjects.perceptron(), 0))
+    with pytest.raises(AskanceError, match="--device cuda:99 cannot be used"):
+        askance.rank(inputs, model=subjects.perceptron(), device="cuda:99")
+
+
+def test_less_precision_is_close_leaves_the_weights_and_has_its_own_store(tmp_path):
+    options = {"inputs": subjects.points(200), "model": subjects.perceptron()}
+    options["model"].append(torch.nn.Identity())[0] = torch.nn.Sequential(
+        torch.nn.Linear(4, 64), torch.nn.Linear(64, 6)
+    )
+    full = askance.trace(out=tmp_path / "full", **options)
+    half = askance.trace(precision="bfloat16", out=tmp_path / "half", **options)
+    assert 1e-4 < np.abs(half.traces - full.traces).max() < 0.05
+    assert {p.dtype for p in options["model"].parameters()} == {torch.float32}
+    with pytest.raises(AskanceError, match="differ from these in precision"):
+        askance.trace(out=tmp_path / "half", **options)
+    with pytest.raises(AskanceError, match="traced with --precision"):
+        askance.rank(half, reference=full)
