@@ -7,25 +7,12 @@ import time
 from importlib import import_module
 
 import numpy as np
+from synthetic import fill_predictions
 from timing import in_fresh_process, peak_bytes, report
 
 import askance
 
 EXPERTS, ROWS, CLASSES = 4, 50_000, 1000
-
-
-def predictions() -> tuple[np.ndarray, np.ndarray]:
-    """Experts that are right about three times in four, and 5% of labels wrong."""
-    generator = np.random.default_rng(0)
-    truth = np.arange(ROWS) % CLASSES
-    probs = np.empty((EXPERTS, ROWS, CLASSES), np.float32)
-    for expert in probs:
-        for rows in np.array_split(np.arange(ROWS), 100):
-            logits = 2 * generator.standard_normal((len(rows), CLASSES), np.float32)
-            logits[np.arange(len(rows)), truth[rows]] += 8
-            expert[rows] = np.exp(logits) / np.exp(logits).sum(axis=1, keepdims=True)
-    noise = generator.integers(CLASSES, size=ROWS)
-    return probs, np.where(generator.random(ROWS) < 0.05, noise, truth)
 
 
 def ours(probs: np.ndarray, labels: np.ndarray) -> None:
@@ -46,7 +33,8 @@ def measure(contender, modules: list[str]) -> tuple[float, int]:
     """The best time, and the peak memory beyond the imports and the input arrays."""
     for module in modules:
         import_module(module)
-    probs, labels = predictions()
+    probs = np.empty((EXPERTS, ROWS, CLASSES), np.float32)
+    labels = fill_predictions(probs)
     before, times = peak_bytes(), []
     for _ in range(3):
         started = time.perf_counter()

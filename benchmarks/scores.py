@@ -8,24 +8,13 @@ import sys
 from contextlib import redirect_stderr
 
 import numpy as np
+from synthetic import traces
 from timing import best_times, in_fresh_process, peak_bytes, report
 
 import askance
 
 REFERENCES, QUERIES, WIDTH = 87_599, 10_570, 768  # SQuAD's training and dev sets
 SCIPY_QUERIES = 64
-
-
-def traces(count: int, width: int, seed: int) -> np.ndarray:
-    """Correlated, clustered and off the origin, as real traces are."""
-    shared = np.random.default_rng(0)
-    mixing = shared.standard_normal((width, width), np.float32) / np.sqrt(np.float32(width))
-    centres = 2 + shared.standard_normal((50, width), np.float32)
-    generator, rows = np.random.default_rng(seed), np.empty((count, width), np.float32)
-    for part in np.array_split(rows, 40):
-        noise = generator.standard_normal(part.shape, np.float32)
-        part[:] = noise + noise @ mixing / 2 + centres[generator.integers(50, size=len(part))]
-    return rows
 
 
 def lsa_peak() -> int:

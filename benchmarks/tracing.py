@@ -1,35 +1,93 @@
-"""`askance.trace`, from file to store, against the time spent in the model's own forward passes.
+"""Tracing DistilBERT on SQuAD, beside a plain transformers loop; and on Ray, beside local.
 
-Usage: python benchmarks/tracing.py SQUAD_FILE [QUESTIONS]
-Both are timed in the same pass, so a change in the machine's speed affects them alike.
+Usage: python benchmarks/tracing.py SQUAD_FILE [plain] [ray]
+Ray asks cloud metadata addresses as it starts, so `ray` runs only where loopback is all there is:
+HF_HUB_OFFLINE=1 unshare -rn sh -c 'ip link set lo up && python benchmarks/tracing.py FILE ray'
 """
 
+import gzip
+import json
+import socket
 import sys
+from functools import partial
+from pathlib import Path
 from tempfile import TemporaryDirectory
-from time import perf_counter
+from typing import Any
 
-from timing import report
+import torch
+from timing import best_times, report
 from transformers import AutoTokenizer
 
 import askance
 
 MODEL = "distilbert/distilbert-base-cased-distilled-squad"
+BATCH, BATCHES, RAY_QUESTIONS = 32, 16, 3000
 
 
-def main(squad: str, questions: int = 400) -> None:
+def questions(path: Path) -> list[dict[str, Any]]:
+    """Evenly spaced batches of the file, each whole, so that their padding is the file's."""
+    articles = json.loads(gzip.decompress(path.read_bytes()))["data"]
+    rows = [
+        q | {"context": p["context"]} for a in articles for p in a["paragraphs"] for q in p["qas"]
+    ]
+    starts = (BATCH * (n * (len(rows) // BATCH) // BATCHES) for n in range(BATCHES))
+    return [row for start in starts for row in rows[start : start + BATCH]]
+
+
+def plain(path: Path) -> None:
     module, tokenizer = askance.load_model(MODEL), AutoTokenizer.from_pretrained(MODEL)
-    starts, ends, trace = [], [], askance.trace
-    module.register_forward_pre_hook(lambda *_: starts.append(perf_counter()))
-    module.register_forward_hook(lambda *_: ends.append(perf_counter()))
-    with TemporaryDirectory() as folder:
-        started = perf_counter()
-        trace(squad, model=(module, tokenizer), sample=questions, out=folder)
-        whole = perf_counter() - started
-    forward = sum(ends[1:]) - sum(starts[1:])  # the first is askance's trial pass, its own cost
-    print(f"{questions} questions: trace {whole:.1f} s; forward passes {forward:.1f} s")
-    ratio = whole / forward
-    report("Tracing, file to store: time against forward passes", ratio, "×", "≤ 1.1", ratio <= 1.1)
+    rows, evaluations = questions(path), {}
+
+    @torch.inference_mode()
+    def loop() -> None:
+        for batch in (rows[start : start + BATCH] for start in range(0, len(rows), BATCH)):
+            pairs = [(row["question"], row["context"]) for row in batch]
+            cut = {"truncation": "only_second", "max_length": 384}
+            module(
+                **tokenizer(pairs, padding=True, return_tensors="pt", **cut)
+            ).start_logits.argmax(1)
+
+    def trace(precision: str, recheck: bool = False) -> None:
+        with TemporaryDirectory() as out:
+            askance.trace(
+                rows, model=(module, tokenizer), precision=precision, recheck=recheck, out=out
+            )
+            evaluations[precision, recheck] = askance.rank(out).summary["evaluation"]
+
+    full, half = partial(trace, "float32"), partial(trace, "bfloat16")
+    times = best_times(1, loop=loop, full=full, half=half, rechecked=partial(half, True))
+    print("Questions a second: " + ", ".join(f"{n} {len(rows) / t:.1f}" for n, t in times.items()))
+    for name, title in (("full", "float32"), ("half", "bfloat16")):
+        gain = times["loop"] / times[name]
+        report(f"Tracing in {title}: speed against the plain loop", gain, "×", "≥ 2", gain >= 2)
+    cost = times["rechecked"] / times["half"]
+    report("With rechecks: time against one pass", cost, "×", "≤ 3", cost <= 3)
+    exact, rough = evaluations["float32", False], evaluations["bfloat16", False]
+    gap = abs(exact["exact_match"] - rough["exact_match"])
+    report("bfloat16: change in exact match", gap, "", "≤ 0.5", gap <= 0.5)
+    gap = abs(exact["signals"]["risk"]["auroc"] - rough["signals"]["risk"]["auroc"])
+    report("bfloat16: change in AUROC", gap, "", "≤ 0.005", gap <= 0.005)
+
+
+def ray(path: Path) -> None:
+    if [name for _, name in socket.if_nameindex()] != ["lo"]:
+        print("Ray is skipped, as there is a network besides loopback; see the usage.")
+        return
+    answers = {}
+
+    def trace(engine: str) -> None:
+        with TemporaryDirectory() as out:
+            store = askance.trace(path, model=MODEL, sample=RAY_QUESTIONS, engine=engine, out=out)
+            answers[engine] = store.predictions
+
+    times = best_times(1, local=partial(trace, "local"), ray=partial(trace, "ray"))
+    assert answers["ray"] == answers["local"]
+    print(f"{RAY_QUESTIONS:,} questions: local {times['local']:.0f} s, Ray {times['ray']:.0f} s")
+    ratio = times["ray"] / times["local"]
+    report("Ray, start-up included: time against local", ratio, "×", "≤ 1.3", ratio <= 1.3)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], *map(int, sys.argv[2:]))
+    benchmarks = {"plain": plain, "ray": ray}
+    for name in sys.argv[2:] or benchmarks:
+        benchmarks[name](Path(sys.argv[1]))

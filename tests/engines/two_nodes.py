@@ -46,7 +46,8 @@ def same(job, *arguments, **options):
     )
     assert len(next(iter(here.values()))) > 0
     for name, cells in here.items():
-        assert list(there[name]) == pytest.approx(list(cells), rel=1e-5), name
+        expected = pytest.approx(cells, rel=1e-5) if isinstance(cells[0], float) else cells
+        assert there[name] == expected, name
 
 
 def main():

@@ -8,10 +8,11 @@ returns towards the default away from the labels, and not a line carried on beyo
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, softmax
 
 from askance.arrays import Array, row_blocks
 from askance.ranking.measures import Auroc, calibration_error
@@ -21,8 +22,8 @@ FOLDS = 5
 # Prior deviations, in log-odds: of a shift, of the default's slope, and of each local bend.
 _SHIFT, _SLOPE, _BEND = 0.7, 0.15, 0.4
 _KNOTS, _KNOT_WIDTH = np.arange(-8, 8.1, 1.5), 2.0
-# And of one standard deviation of each other signal. The labels' evidence picks among these.
-_SIGNAL_SCALES = (0.0, 0.05, 0.1, 0.2, 0.4)
+# The default may be nearly right or far off, and the other signals may be worth little or much.
+_CURVE_SCALES, _SIGNAL_SCALES = (0.25, 1.0, 3.0), (0.0, 0.1, 0.2, 0.4)
 _NEWTON_STEPS = 50
 
 
@@ -45,13 +46,15 @@ class Learner:
         return cls(default, others)
 
     def fit(self, rows: Array, wrong: Array) -> Array:
-        features, fixed = self._features(rows), [_SHIFT, _SLOPE, *[_BEND] * len(_KNOTS)]
-        fits: list[tuple[float, Array]] = []
-        for scale in _SIGNAL_SCALES:
-            deviations = np.array(fixed + [scale] * self.others.shape[1])
+        """The mean of the fits under each prior, weighted by how well it foretells the labels."""
+        features, curve = self._features(rows), np.array([_SHIFT, _SLOPE, *[_BEND] * len(_KNOTS)])
+        fits, evidences = [], []
+        for curve_scale, signal_scale in product(_CURVE_SCALES, _SIGNAL_SCALES):
+            deviations = np.append(curve_scale * curve, [signal_scale] * self.others.shape[1])
             weights, evidence = _posterior_mode(features * deviations, self.default[rows], wrong)
-            fits.append((evidence, weights * deviations))
-        return max(fits, key=lambda fit: fit[0])[1]
+            fits.append(weights * deviations)
+            evidences.append(evidence)
+        return np.asarray(softmax(evidences) @ np.array(fits))
 
     def predict(self, weights: Array, rows: Array) -> Array:
         parts = (rows[p] for p in row_blocks(np.broadcast_to(0, (len(rows), len(weights)))))
