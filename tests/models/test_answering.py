@@ -48,10 +48,10 @@ def test_a_token_shared_by_two_windows_counts_once():
 def test_confidence_and_doubt_by_hand():
     ranking = askance.rank([ask(f"x{np.log(3)} y0")], model=subjects.word_picker())
     # x has 9/16, "x y" has 3/16 with an F1 of 2/3, and y has 1/16.
-    support = 9 / 16 + 3 / 16 / 3
-    against = (1 - support) * np.sqrt(2)
+    support = 9 / 16 + 3 / 16 * 2 / 3
+    log_odds = -0.2 + 0.62 * np.log((1 - support) / support) + 0.72 * np.log(2) - 1.19 * 9 / 16
     assert ranking.confidence[0] == pytest.approx(9 / 16)
-    assert ranking.risk[0] == pytest.approx(against / (against + support))
+    assert ranking.risk[0] == pytest.approx(1 / (1 + np.exp(-log_odds)))
 
 
 def test_squad_2_lets_the_model_abstain(tmp_path):

@@ -10,6 +10,7 @@ from sklearn.neighbors import KernelDensity, NearestNeighbors
 from sklearn.preprocessing import normalize
 
 from askance import DSA, KNN, LSA, MDSA, MLSA, AskanceError
+from askance.surprise.dsa import Distrust
 
 REFERENCE, CLASSES = [[0, 0], [1, 0], [0, 2], [4, 4], [5, 4], [4, 7]], [0, 0, 0, 1, 1, 1]
 QUERIES, PREDICTED = [[1, 1], [3, 5]], [0, 1]
@@ -128,3 +129,11 @@ def test_knn_is_scikit_learns(k, offset):
 def test_knn_with_few_or_zero_traces():
     scores = KNN().fit([[3, 0], [0, 5]]).score([[7, 0], [0, 0]])
     np.testing.assert_allclose(scores, [np.sqrt(2) / 2, 1])
+
+
+def test_distrust_is_the_ratio_of_the_two_nearest_distances():
+    known, queries = np.split(np.random.default_rng(0).normal(size=(260, 5)), [200])
+    classes, own = np.arange(200) % 3, np.arange(60) % 3
+    distances, same = np.linalg.norm(queries[:, None] - known, axis=2), own[:, None] == classes
+    near, far = (distances.min(axis=1, where=side, initial=np.inf) for side in (same, ~same))
+    np.testing.assert_allclose(Distrust().fit(known, classes).score(queries, own), near / far)

@@ -18,10 +18,12 @@ from askance.ranking.drift import Neighbourhood, ReferenceIndex
 from askance.runs.cache import Chunks
 from askance.runs.store import Traced
 from askance.surprise.catalogue import SCORERS
+from askance.surprise.dsa import Distrust
 from askance.surprise.scorer import Scorer
 from askance.surprise.search import Search, approximation_error
 
 _CHUNK_ROWS = 12_288
+_OWN_SCORERS = (*SCORERS.values(), Distrust)
 # Takes the search and a chunk's rows. It goes to the engine's workers, so it must pickle.
 Compute = Callable[[Search, slice], Results]
 
@@ -48,7 +50,7 @@ class Scoring:
             (fresh := copy.copy(scorer)).fit(reference, others)
             return fresh
 
-        if type(scorer) not in SCORERS.values():  # a change to the user's code would go unseen
+        if type(scorer) not in _OWN_SCORERS:  # a change to the user's code would go unseen
             return checked_scores(name, fitted().score(traces, own), len(traces))
         sources = [repr(scorer), traces, reference, *classes]
         scores = self._in_chunks(

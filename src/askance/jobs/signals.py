@@ -21,7 +21,7 @@ from askance.ranking.drift import Neighbourhood
 from askance.ranking.predictions import Predictions
 from askance.ranking.surprises import blend, cut_into_sections, is_scorer, score_names
 from askance.runs.store import Traced
-from askance.surprise.dsa import DSA
+from askance.surprise.dsa import DSA, Distrust
 from askance.surprise.knn import KNN, NEIGHBOURS
 
 # Best first: the default risk is the first of these that a run has.
@@ -48,6 +48,7 @@ class Signals:
     log_odds: Array = field(default_factory=lambda: np.empty(0))
     features: dict[str, Array] = field(default_factory=dict)
     neighbourhood: Neighbourhood | None = None
+    distrust: Array | None = None
     per_class: bool = False
     notes: list[str] = field(default_factory=list)
 
@@ -108,10 +109,8 @@ def _add_doubt(signals: Signals, traces: Traces, abstain: bool) -> None:
         signals.log_odds = answering.with_answer_experts(alone, list(experts.values()))
         signals.features["length"] = answering.answer_lengths(own)
     else:
-        near, others = signals.neighbourhood, signals.reference_predictions
-        if near is not None and isinstance(others, Classified):
-            votes = others.classes[near.rows]
-            witnesses["neighbours"] = classifying.neighbours_as_witness(shown, votes)
+        if signals.distrust is not None:
+            witnesses["neighbours"] = classifying.neighbours_as_witness(signals.distrust)
         alone = classifying.class_log_odds(own, list(witnesses.values()))
         signals.log_odds = classifying.class_log_odds(own, list((witnesses | experts).values()))
     if experts:
@@ -155,6 +154,9 @@ def _add_surprise(
             )
     signals.per_class = bool(per_class)
     signals.neighbourhood = scoring.neighbours(traces, reference, seed)
+    has_doubt = isinstance(signals.predictions, Classified)
+    if has_doubt and classes and np.isin(*classes).all() and len(np.unique(classes[1])) > 1:
+        signals.distrust = scoring.scores("classes", Distrust(), traces, known, classes)
     for name, scorer in scorers.items():
         if type(scorer) is KNN and scorer.k == NEIGHBOURS and not per_class and sections == 1:
             signals.scores[name] = signals.neighbourhood.distances.mean(axis=1)  # the same search

@@ -12,7 +12,7 @@ from askance.ranking.squad_metrics import Words, answer_words, judge_answer, ove
 
 # Of 1, the log-odds against the answer's F1 support, log(1 + words), and the recheck's support.
 # They are a logistic fit to DistilBERT's mistakes on the even-numbered articles of SQuAD dev.
-_WEIGHTS, _WEIGHTS_WITH_RECHECK = (-1.2, 0.72, 0.94), (-0.3, 0.61, 0.70, -1.2)
+_WEIGHTS, _WEIGHTS_WITH_RECHECK = (-1.08, 0.72, 0.96), (-0.2, 0.62, 0.72, -1.19)
 _SUREST = 1e-4
 _TOLERATED_DISPUTES = 0.1
 

@@ -13,7 +13,7 @@ from askance.ranking.predictions import Candidate, Predictions, Verdicts
 
 # Probabilities from a bfloat16 softmax miss 1 by up to this much.
 _SUM_TOLERANCE = 0.01
-_TOLERATED_DISPUTES = 0.02
+_TOLERATED_DISPUTES, _DISTRUST_POWER = 0.02, 5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -93,21 +93,15 @@ def class_log_odds(own: Classified, witnesses: Sequence[Witness]) -> Array:
 
 
 def classifier_as_witness(own: Classified, other: Classified) -> Witness:
-    predicted = _same_classes(own, other)[own.classes]
-    return _witness(1 - other.chance_against(predicted), predicted, other.classes)
+    predicted, count = _same_classes(own, other)[own.classes], len(own.known)
+    shares = (np.bincount(c, minlength=count) / len(c) for c in (predicted, other.classes))
+    support = np.clip(1 - other.chance_against(predicted), 0, 1)
+    return Witness(support, predicted == other.classes, float(np.dot(*shares)))
 
 
-def neighbours_as_witness(own: Classified, neighbours: Array) -> Witness:
-    """`neighbours` holds the classes of each input's nearest training examples, nearest first."""
-    return _witness(
-        (neighbours == own.classes[:, None]).mean(axis=1), own.classes, neighbours[:, 0]
-    )
-
-
-def _witness(support: Array, predicted: Array, said: Array) -> Witness:
-    width = 1 + max(predicted.max(), said.max())
-    shares = (np.bincount(classes, minlength=width) / len(said) for classes in (predicted, said))
-    return Witness(np.clip(support, 0, 1), predicted == said, float(np.dot(*shares)))
+def neighbours_as_witness(distrust: Array) -> Witness:
+    """From each input's distance to its own class in the reference, over that to any other."""
+    return Witness(1 / (1 + distrust**_DISTRUST_POWER), distrust <= 1, least_support=1e-4)
 
 
 def _same_classes(own: Classified, expert: Classified) -> Array:

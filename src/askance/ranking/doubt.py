@@ -1,7 +1,7 @@
 """The log-odds that a prediction is wrong, from the model's own belief and from witnesses.
 
 A witness is any other view of the same inputs: an expert, the model's recheck of a changed input,
-or the vote of the nearest training examples. Its weight needs no labels. A model's surest
+or the nearest training examples. Its weight needs no labels. A model's surest
 predictions are nearly all right, so a witness that disputes those is a poor one.
 """
 
@@ -12,8 +12,6 @@ import numpy as np
 
 from askance.arrays import Array
 
-# No witness is surer than this of anything, or it would have a veto.
-_LEAST_SUPPORT = 0.01
 # A witness is taken to have agreed on this many inputs already, so that a few do not condemn it.
 _CREDIT = 20
 
@@ -23,10 +21,11 @@ class Witness:
     support: Array  # its belief in each of the model's predictions, from 0 to 1
     agrees: Array
     chance: float = 0.0  # how often it would agree if it ignored the input
+    least_support: float = 0.01  # a witness that could be certain would have a veto
 
     @property
     def against(self) -> Array:
-        return log_odds_against(_LEAST_SUPPORT + (1 - 2 * _LEAST_SUPPORT) * self.support)
+        return log_odds_against(self.least_support + (1 - 2 * self.least_support) * self.support)
 
     def weight(self, own: Array, tolerance: float) -> float:
         """From 0 to 1; a half if it disputes the share `tolerance` of the surer half."""

@@ -7,7 +7,7 @@ import numpy as np
 from askance.arrays import Array, row_blocks, sample_rows
 from askance.errors import AskanceError
 from askance.scratch import gather
-from askance.surprise.kernel import Points
+from askance.surprise.kernel import Coordinates, Points
 from askance.surprise.scorer import Groups, Part, Scorer
 from askance.surprise.search import Search
 from askance.threads import in_parallel
@@ -40,6 +40,15 @@ class DSA(Scorer):
         return [{**part, **vars(points), "edges": np.cumsum([0, *map(len, by_class)])}]
 
     def _score(self, traces: Array, groups: Groups, search: Search) -> Array:
+        anchors, distances = self._nearest_of_own_class(traces, groups, search)
+        (part,), (distinct, anchor_of) = self.parts_, np.unique(anchors, return_inverse=True)
+        points = Points(part["high"], part["low"])
+        gaps = self._gaps(distinct, lambda rows: points.exact(distinct[rows]), search)
+        return np.asarray(distances / gaps[anchor_of])
+
+    def _nearest_of_own_class(
+        self, traces: Array, groups: Groups, search: Search
+    ) -> tuple[Array, Array]:
         (part,) = self.parts_
         points, edges = Points(part["high"], part["low"]), part["edges"]
         anchors, distances = np.empty(len(traces), np.intp), np.empty(len(traces))
@@ -53,13 +62,31 @@ class DSA(Scorer):
             anchors[rows], distances[rows] = edges[number] + found[:, 0], lengths[:, 0]
 
         in_parallel(find_anchors, groups)
-        distinct, anchor_of = np.unique(anchors, return_inverse=True)
-        classes = np.searchsorted(edges, distinct, side="right")
+        return anchors, distances
+
+    def _gaps(self, anchors: Array, queries: Coordinates, search: Search) -> Array:
+        """Each query's distance to the nearest trace outside its anchor's class."""
+        (part,) = self.parts_
+        points, edges = Points(part["high"], part["low"]), part["edges"]
+        classes = np.searchsorted(edges, anchors, side="right")
         own_class = np.column_stack([edges[classes - 1], edges[classes]])
-        _, gaps = search.nearest(
-            points, len(distinct), lambda r: points.exact(distinct[r]), 1, own_class
+        gaps = search.nearest(points, len(anchors), queries, 1, own_class)[1]
+        return np.asarray(np.maximum(gaps[:, 0], _LEAST_GAP))
+
+
+class Distrust(DSA):
+    """‖x−a‖ / ‖x−c‖, with c the trace of any other class nearest to x itself.
+
+    It is the inverse of the trust score of Jiang et al. (2018).
+    """
+
+    def _score(self, traces: Array, groups: Groups, search: Search) -> Array:
+        anchors, distances = self._nearest_of_own_class(traces, groups, search)
+        order, part = np.argsort(anchors), self.parts_[0]  # a class's rows are skipped together
+        distances[order] /= self._gaps(
+            anchors[order], lambda r: _place(part, traces[order[r]]), search
         )
-        return np.asarray(distances / np.maximum(gaps[anchor_of, 0], _LEAST_GAP))
+        return distances
 
 
 def _spread(reference: Array, centre: Array) -> float:
