@@ -1,8 +1,7 @@
 """The distance kernel's float32 passes over only the part of the reference near each query.
 
 faiss's k-means index cuts the points into cells, and names the cells nearest to a query. Within
-a cell the work is one matrix product for all the queries that visit it, which is several times
-faster than the query-by-query scan of faiss's own inverted lists.
+a cell the work is one matrix product for all the queries that visit it.
 """
 
 import threading
