@@ -197,3 +197,12 @@ def in_namespace(kind, prepare, *arguments):
     done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=600)
     assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-6000:]
     return done.stdout
+
+
+def fixed_perceptron():
+    """Its weights depend on no random generator."""
+    model = perceptron()
+    for weights in model.parameters():
+        steps = torch.arange(weights.numel()).reshape(weights.shape)
+        weights.data = (steps * 7 % 11 - 5) / 8
+    return model

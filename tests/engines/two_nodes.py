@@ -1,7 +1,6 @@
 """Every job on a Ray of two nodes, against the local engine. test_ray.py runs this."""
 
 import os
-import socket
 import sys
 from pathlib import Path
 
@@ -12,7 +11,7 @@ import subjects
 import askance
 from askance.jobs import scoring
 
-assert [name for _, name in socket.if_nameindex() if name.startswith(("eth", "en", "wl"))] == []
+assert len(Path("/proc/net/route").read_text().splitlines()) <= 1, "there must be no network"
 os.environ |= {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}
 os.chdir(sys.argv[1])
 scoring._CHUNK_ROWS = 100

@@ -1,0 +1,66 @@
+"""What an earlier askance stored still opens. Never regenerate format_1; add format_2 beside it."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+import subjects
+
+import askance
+from askance.pages.report import write_pages
+
+STORED = Path(__file__).with_name("format_1")
+ARRAYS = dict(np.load(STORED / "arrays.npz"))
+
+
+@pytest.fixture(autouse=True)
+def in_a_copy(tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(STORED, tmp_path / "stored"))
+
+
+@pytest.mark.parametrize("name", ["LSA", "MDSA", "DSA", "MLSA", "KNN"])
+def test_scorers(name):
+    fresh = getattr(askance, name)().fit(ARRAYS["known"], np.arange(40) % 2)
+    asked = ARRAYS["inputs"], np.arange(12) % 2
+    stored = askance.load_scorer(f"{name.lower()}.npz")
+    np.testing.assert_allclose(stored.score(*asked), fresh.score(*asked), 1e-4)
+
+
+def test_a_store_is_still_known_as_its_models():
+    options = {"model": subjects.fixed_perceptron(), "scores": "knn"}
+    stored, fresh = (
+        askance.rank(ARRAYS["inputs"], reference=given, **options)
+        for given in ("classifier-store", ARRAYS["known"])
+    )
+    np.testing.assert_allclose(stored.scores["knn"], fresh.scores["knn"], atol=1e-5)
+
+
+def test_a_store_of_answers_with_its_rechecks():
+    ranking = askance.rank("qa-store")
+    answers = dict(zip(ranking.ids, ranking.predictions, strict=True))
+    assert answers == {"q1": "B3", "q2": "B3", "q5": "a5.", "q6": "a6."}
+    assert (sum(ranking.wrong), ranking.summary["settings"]["recheck"]) == (2, True)
+
+
+@pytest.mark.parametrize("job", ["rank", "audit", "fuzz", "cover"])
+def test_run_folders_render_and_compare(job):
+    write_pages(Path(job))
+    assert f"askance {job}" in Path(job, "report.html").read_text(encoding="utf-8")
+    assert askance.report([job, job], out="both").summary["comparisons"][0]["compared"] > 0
+
+
+def test_failures_thresholds_and_selections():
+    assert set(askance.replay("fuzz", model=subjects.fixed_perceptron()).still_fails) == {True}
+    again = askance.cover(ARRAYS["steps"], model=subjects.Reader(), thresholds="cover")
+    criteria = json.loads(Path("cover/summary.json").read_text())["coverage"]["criteria"]
+    assert again.coverage == pytest.approx({n: c["coverage"] for n, c in criteria.items()}, abs=0.2)
+    selected = [row["id"] for row in subjects.read_csv(Path("rank/selected.csv"))]
+    assert askance.export("rank").to_dict()["askance_id"] == selected
+
+
+def test_decisions():
+    assert askance.apply(np.zeros(12, int), decisions="decisions.json").data.sum() == 4
+    options = {"model": subjects.fixed_perceptron(), "labelled": "decisions.json"}
+    assert askance.rank(ARRAYS["inputs"], **options).summary["labelled"]["estimate"]["labels"] == 4
