@@ -71,7 +71,7 @@ def _explainer(signals: Signals, summary: dict[str, Any]) -> Callable[[int], lis
     own, near = signals.predictions, signals.neighbourhood
     remoteness = None if near is None else near.remoteness
     names = [expert["name"] for expert in summary["experts"]]
-    names += ["Given only that sentence, it"] * len(signals.rechecks)
+    names += ["Given only that sentence, the model"] * len(signals.rechecks)
     others = list(zip(names, [*signals.experts, *signals.rechecks], strict=True))
     return lambda row: reasons(
         [] if own is None else own.candidates(row),

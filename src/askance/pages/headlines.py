@@ -66,7 +66,8 @@ def _compared(pair: dict[str, Any]) -> str:
         f"fixed and {pair['broke']:,} are new"
     )
     if pair["p_value"] is not None:
-        sentence += f" (p = {pair['p_value']:.2g} if neither run is the better)"
+        size = "< 0.0001" if pair["p_value"] < 1e-4 else f"= {pair['p_value']:.2g}"
+        sentence += f" (p {size} if neither run is the better)"
     if pair["changed"]:
         sentence += (
             f". {pair['changed']:,} more predictions differ, with no verdict changed or known"

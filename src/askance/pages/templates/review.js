@@ -271,7 +271,7 @@ const KEYS = new Map([
 ]);
 if (classes?.length <= 10) {
   classes.forEach((_, place) => KEYS.set(String(place), () => decide("correct", place)));
-  $("hint").append(...classes.flatMap((known, place) => [element("kbd", place), ` ${known.name} `]));
+  $("hint").append(...classes.flatMap((known, place) => [element("kbd", place), known.name === String(place) ? " " : ` ${known.name} `]));
 } else if (isQa) {
   $("hint").textContent = "To correct an answer, select it in the passage and press c.";
 }
