@@ -12,7 +12,7 @@ class AskanceError(ValueError):
 
 def listing(values: Iterable[object], most: int = 8) -> str:
     """Join values for a message, cutting a long list short."""
-    names = [str(value)[:60] for value in values]
+    names = [text if len(text := str(value)) <= 100 else f"{text[:99]}…" for value in values]
     rest = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(names[:most]) + rest
 

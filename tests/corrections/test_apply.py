@@ -130,3 +130,21 @@ def test_decisions_that_do_not_fit_are_refused(tmp_path, decisions, out, message
     with pytest.raises(AskanceError, match=message):
         askance.apply(path, decisions=decisions, out=tmp_path / out)
     assert list(tmp_path.iterdir()) == [path]
+
+
+@pytest.mark.parametrize(
+    "kind", ["bool", "int8", "Int64", "float32", pd.CategoricalDtype([2, 1, 0], True)]
+)
+def test_a_frames_label_type_is_kept(kind):
+    before, after = (pd.DataFrame({"label": labels}).astype(kind) for labels in ([0, 0], [1, 0]))
+    pd.testing.assert_frame_equal(askance.apply(before, decisions=pd.Series([1])).data, after)
+
+
+def test_names_become_synset_ids_and_a_strange_label_is_pointed_out():
+    fixed = askance.apply(np.array(["n01443537"] * 2), decisions={0: "goldfish", 1: "tench"})
+    assert (fixed.data.tolist(), fixed.summary["confirmed"]) == (["n01443537", "n01440764"], 1)
+    typo = askance.apply(np.array(["cat", "dog"]), decisions={0: "dgo"})
+    assert "dgo are new to the data" in typo.summary["notes"][0]
+    unnamed = askance.apply(pd.DataFrame({"stars": [1, 2]}), decisions={0: 2})
+    assert "pass --label" in unnamed.summary["notes"][0]
+    assert len(askance.apply(np.arange(3), decisions=[{"id": 0, "decision": "remove"}]).data) == 2

@@ -40,7 +40,7 @@ def test_images_go_out_by_url_and_come_back_as_moves(tmp_path):
     cancelled = annotation("label", cancelled=True, choices=["dog"])
     answers, ids = exported(export.out, [dog, dog], [cancelled], [cat, dog])
     fixed = askance.apply(folder.parent, decisions=answers, out=tmp_path / "fixed")
-    assert (ids, fixed.to_dict()["id"]) == (run.selected, ids[:1])
+    assert (ids, fixed.to_dict()["id"]) == (run.selected["id"], ids[:1])
     assert subjects.read_csv(fixed.out / "disagreements.csv") == [
         {"id": ids[2], "labels": "cat / dog"}
     ]
@@ -64,3 +64,13 @@ def test_an_audit_exports_its_suspects(tmp_path):
     tasks = askance.export(tmp_path).to_dict()
     assert tasks["askance_id"] == list(np.array(audit.ids)[np.array(audit.kinds) != "fine"])
     assert len(askance.export(tmp_path, top=7).tasks) == 7
+
+
+def test_a_marked_answer_keeps_its_place(tmp_path):
+    rows = [{"id": "q", "context": "a9 b1 b1", "question": "?", "answers": ["zz"]}]
+    squad = subjects.write_squad(tmp_path / "squad.json", rows)
+    audit = askance.audit(squad, model=subjects.word_picker(), out=tmp_path / "audit")
+    export = askance.export(audit, out=tmp_path / "tasks")
+    answers, _ = exported(export.out, [annotation("answer", text="b1", start=6, end=8)])
+    copy = askance.apply(squad, decisions=answers, out=tmp_path / "fixed").data
+    assert '{"answer_start": 6, "text": "b1"}' in copy.read_text()

@@ -67,7 +67,7 @@ def test_lists_of_one_a_line(tmp_path, text):
 
 def test_a_spreadsheets_decimal_comma_and_per_cent(tmp_path):
     (path := tmp_path / "s.csv").write_text("id;label;inclusion_probability\na;x;0,25\nb;x;25%\n")
-    assert [j.probability for j in read_judgements(path, Columns(), False).by_id.values()] == [
+    assert [j.origin[0] for j in read_judgements(path, Columns(), False).by_id.values()] == [
         0.25
     ] * 2
 

@@ -91,7 +91,7 @@ def test_an_answer_is_corrected_by_selecting_it(page, tmp_path):
     rows = [{"id": str(n), "context": f"😀1 b{n} c2", "question": "?"} for n in range(3, 43)]
     options = {"model": subjects.word_picker(), "map_points": 0}
     ranking = askance.rank(rows, select=4, for_="accuracy", out=tmp_path, **options)
-    assert opened(page, ranking).inner_text("#passage mark") == f"b{ranking.selected[0]}"
+    assert opened(page, ranking).inner_text("#passage mark") == f"b{ranking.selected['id'][0]}"
     page.evaluate("const t = passage.lastChild; getSelection().setBaseAndExtent(t, 0, t, 3)")
     press(page, "c", "a", "a", "a")
     path = export(page, tmp_path)

@@ -82,6 +82,14 @@ def test_a_report_says_what_a_new_model_fixed_and_broke(tmp_path):
         askance.report([tmp_path])
 
 
+def test_only_originals_that_both_runs_searched_are_compared(tmp_path):
+    options = {"inputs": subjects.points(60), "model": subjects.perceptron(), "radius": 2}
+    runs = [askance.fuzz(sample=20, seed=n, out=tmp_path / str(n), **options) for n in (0, 1)]
+    pair = askance.report(runs).summary["comparisons"][0]
+    assert set(runs[0].originals) != set(runs[1].originals)
+    assert (0 < pair["compared"] < 20, pair["fixed"], pair["broke"]) == (True, 0, 0)
+
+
 @pytest.fixture
 def files(tmp_path, monkeypatch):
     probs, labels, _ = subjects.noisy_predictions()

@@ -48,6 +48,12 @@ def test_the_interval_holds_the_truth_even_if_the_risk_misleads(risk_is_right):
     assert (np.mean(high - low) < 0.85 * np.ptp(estimates[0]["random_interval"])) == risk_is_right
 
 
+@pytest.mark.parametrize("count", [20, 40, 100])
+def test_no_errors_in_a_few_labels_is_no_surer_than_plain_sampling(count):
+    estimate = estimate_accuracy([[Stratum(1e6, count, 0)]])
+    assert estimate["interval"] == pytest.approx(estimate["random_interval"], abs=0.01)
+
+
 def test_copies_of_a_pick_give_way_to_a_safer_input():
     traces = np.array([[1, 0], [1, 0], [2, 0.01], [0, 1.0]])
     assert pick_errors(np.array([0.9, 0.9, 0.8, 0.3]), traces, 2).tolist() == [0, 3]

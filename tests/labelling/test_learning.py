@@ -13,7 +13,7 @@ def learned(true_log_odds, default, signals, rows):
     wrong = np.random.default_rng(1).random(COUNT) < expit(true_log_odds)
     learner = Learner.of(default, signals)
     risk = learner.predict(learner.fit(rows, wrong[rows]), EVERYONE)
-    return quality(risk, wrong), quality(expit(default), wrong)
+    return (quality(values, wrong, EVERYONE % 2) for values in (risk, expit(default)))
 
 
 def test_calibration_error_by_hand():

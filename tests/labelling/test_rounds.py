@@ -27,7 +27,7 @@ def test_a_sample_gives_an_accuracy_and_a_calibrated_risk_with_no_second_pass(tm
     model, passes = nn.Identity(), []
     first = rank(tmp_path / "a", model=model, select=400, for_="accuracy")
     rows = subjects.read_csv(tmp_path / "a/selected.csv")
-    assert [row["id"] for row in rows] == first.selected
+    assert [row["id"] for row in rows] == first.selected["id"]
     assert {row["label"] for row in rows} == {""}
     assert sum(1 / float(row["inclusion_probability"]) for row in rows) == pytest.approx(3000)
     model.register_forward_hook(lambda *_: passes.append(1))
@@ -46,11 +46,11 @@ def test_a_sample_gives_an_accuracy_and_a_calibrated_risk_with_no_second_pass(tm
 
 def test_labels_picked_for_risk_give_no_accuracy_until_a_sample_joins_them(tmp_path):
     errors = rank(tmp_path, select=200)
-    assert np.mean([INPUTS[int(n)].argmax() != LABELS[int(n)] for n in errors.selected]) > 0.4
+    assert np.mean([INPUTS[int(n)].argmax() != LABELS[int(n)] for n in errors.selected["id"]]) > 0.4
     sample = rank(tmp_path, labelled=fill_in(tmp_path), select=300, for_="accuracy")
     assert sample.summary["labelled"]["estimate"] is None
     assert any("biased" in note for note in sample.summary["notes"])
-    assert not set(sample.selected) & set(errors.selected)
+    assert not set(sample.selected["id"]) & set(errors.selected["id"])
     both = rank(tmp_path, labelled=[tmp_path / "labelled.csv", fill_in(tmp_path)])
     low, high = both.summary["labelled"]["estimate"]["interval"]
     assert (both.summary["labelled"]["count"], low < ACCURACY < high) == (500, True)
@@ -60,13 +60,54 @@ def test_labels_picked_for_risk_give_no_accuracy_until_a_sample_joins_them(tmp_p
     assert any("pass labelled.csv" in note for note in alone["notes"])
 
 
-def test_a_half_filled_sample_counts_and_a_cut_one_does_not(tmp_path):
+def test_a_half_filled_sample_counts_while_its_strata_can_be_sized(tmp_path):
     rank(tmp_path, select=300, for_="accuracy")
     rows = subjects.read_csv(fill_in(tmp_path, 150))
-    assert rank(labelled=rows).summary["labelled"]["estimate"]["labels"] == 150
-    cut = rank(labelled=rows[:150]).summary
-    assert cut["labelled"]["estimate"] is None
-    assert any("keep every row" in note for note in cut["notes"])
+    whole, bare = rank(labelled=rows).summary, [row | {"stratum_size": ""} for row in rows]
+    assert (whole["labelled"]["estimate"]["labels"], whole["notes"]) == (150, [])
+    for same in (bare, [row | {"inclusion_probability": "0.0"} for row in rows[:150]]):
+        interval = rank(labelled=same).summary["labelled"]["estimate"]["interval"]
+        assert interval == pytest.approx(whole["labelled"]["estimate"]["interval"])
+    assert "keep every row" in rank(labelled=bare[:150]).summary["notes"][0]
+
+
+def test_rounds_that_stop_part_of_the_way_all_count(tmp_path):
+    files = []
+    for purpose, count in [("errors", 50), ("accuracy", 150), ("errors", 200), ("accuracy", 100)]:
+        rank(tmp_path, labelled=files, select=300, for_=purpose)
+        files = [*tmp_path.glob("labelled.csv"), fill_in(tmp_path, count)]
+    assert rank(labelled=files).summary["labelled"]["estimate"]["labels"] == 250
+
+
+def filled_sample(**options):
+    table = rank(select=100, for_="accuracy", **options).selected
+    return table | {"label": [LABELS[int(name)] for name in table["id"]]}
+
+
+def test_independent_samples_combine_with_no_files():
+    first, second = filled_sample(), filled_sample(seed=1)
+    estimate = rank(labelled=[first, second]).summary["labelled"]["estimate"]
+    assert estimate["labels"] == len({*first["id"], *second["id"]})
+
+
+def test_labels_of_other_inputs_or_of_mistakes_alone_are_pointed_out():
+    table = filled_sample()
+    other = askance.rank(INPUTS[::-1], model=MODEL, labelled=table)
+    assert "labels of other inputs" in other.summary["notes"][0]
+    pairs = zip(table["label"], table["prediction"], strict=True)
+    table["label"] = [
+        "" if str(label) == said and n % 2 else label for n, (label, said) in enumerate(pairs)
+    ]
+    assert any("left at random" in note for note in rank(labelled=table).summary["notes"])
+
+
+def test_bare_predictions_are_matched_to_named_labels_or_refused():
+    traces = {"traces": INPUTS, "predictions": INPUTS.argmax(axis=1)}
+    options = {"reference": traces, "labelled": dict(enumerate(np.array(list("abcd"))[LABELS]))}
+    named = askance.rank(traces, classes=list("abcd"), **options).summary["labelled"]
+    assert named["estimate"]["accuracy"] == pytest.approx(ACCURACY)
+    with pytest.raises(AskanceError, match="No label is spelled as any prediction"):
+        askance.rank(traces, **options)
 
 
 def test_too_few_labels_fall_back_and_say_so():

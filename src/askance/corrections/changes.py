@@ -3,15 +3,16 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
 from askance.corrections.data_set import DataSet, Edits
 from askance.errors import AskanceError, listing
 from askance.inputs.answers import as_written, parse_answers
-from askance.inputs.classes import Classes, own_spellings
+from askance.inputs.classes import Classes, own_spellings, read_classes
 from askance.inputs.judgements import Judgement
 from askance.inputs.records import label_text
+from askance.wordnet.lexicon import imagenet_synsets
 
 
 class Change(NamedTuple):
@@ -44,7 +45,7 @@ def plan_edits(
         if judgement.given is not None and style.spell([judgement.given])[0] not in (before or []):
             raise AskanceError(
                 f"The id {name} was labelled {judgement.given!r} when it was judged, but the data "
-                f"has {listing(before or ['none'])}; give the data as it was then."
+                f"has {listing(before or ['none'])}; give the data as it was then, and its --label."
             )
         if after is None:
             removed.add(row)
@@ -57,10 +58,11 @@ def plan_edits(
 
 class _Labels:
     def __init__(self, data: DataSet, classes: Classes | None) -> None:
-        self._labels, self._classes = list(map(label_text, data.cells)), classes
+        self._labels = list(map(label_text, data.cells))
         self._cells = dict(zip(self._labels, data.cells, strict=True))
         self._cells.pop(None, None)
         self._spellings = {str(label).casefold(): str(label) for label in self._cells}
+        self._classes = classes = classes or _evident_classes(self._spellings)
         self._own = [] if classes is None else own_spellings(classes, self._labels)
         self._only_text = data.holds_only_text
 
@@ -78,6 +80,8 @@ class _Labels:
         (label,), example = right, next(iter(self._cells.values()), "")
         if label in self._cells:
             return label if self._only_text else self._cells[label]
+        if isinstance(example, bool):
+            return label.casefold() in ("true", "1")
         if not self._cells or not all(map(_is_number, self._spellings)):
             return label
         if not _is_number(label):
@@ -86,6 +90,14 @@ class _Labels:
                 "in order with --classes."
             )
         return label if isinstance(example, str) else type(example)(label)
+
+
+def _evident_classes(labels: Collection[str]) -> Classes | None:
+    if labels and set(labels) <= {"false", "true"}:
+        return read_classes(["False", "True"])
+    if labels and set(labels) <= set(imagenet_synsets()):
+        return read_classes("imagenet")
+    return None
 
 
 def _is_number(label: str) -> bool:

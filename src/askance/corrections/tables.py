@@ -71,6 +71,11 @@ def _edited_frame(frame: Any, name: Any, edits: Edits) -> Any:
     copy = frame.copy()
     cells = list(copy[name]) if name in copy else [None] * len(copy)
     copy[name] = [edits.cells.get(row, cell) for row, cell in enumerate(cells)]
-    if name in frame and frame[name].dtype == "category":
-        copy[name] = copy[name].astype("category")
+    if name in frame and frame[name].notna().any():
+        kind = frame[name].dtype
+        if kind == "category":
+            new = set(edits.cells.values()) - set(kind.categories)
+            kind = frame[name].cat.add_categories(sorted(new)).dtype
+        if (typed := copy[name].astype(kind)).dropna().tolist() == copy[name].dropna().tolist():
+            copy[name] = typed  # unless a new label does not fit that type
     return copy.iloc[[row for row in range(len(copy)) if row not in edits.removed]]

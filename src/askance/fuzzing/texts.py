@@ -22,7 +22,7 @@ _LEAST_RATE = 0.01
 def synonyms(word: str) -> tuple[str, ...]:
     """Stand-ins for a word, with the punctuation around it kept."""
     before, core, after = _CORE.fullmatch(word).groups()  # type: ignore[union-attr]
-    if core.lower() in ENGLISH_STOP_WORDS or len(core) < 2:
+    if core.lower() in ENGLISH_STOP_WORDS or len(core) < 2 or "<" in before:  # as in <br>
         return ()
     names = {name.lower() for sense in senses(core, "nvar") for name in synset(sense).names}
     return tuple(

@@ -81,7 +81,7 @@ class Classes:
         if unknown := sorted(label for label in distinct if label.casefold() not in scheme):
             raise AskanceError(
                 f"The {what} {listing(unknown)} are not among the {len(self):,} classes "
-                f"({listing(self.titles)}); list the classes in the model's order with --classes."
+                f"({listing(self.titles)}); mend them, or list the model's classes with --classes."
             )
         meant = {label: sorted(scheme[label.casefold()]) for label in sorted(distinct)}
         for label, numbers in meant.items():

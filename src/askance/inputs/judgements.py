@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from askance.errors import AskanceError, choose, listing
 from askance.inputs import label_studio
@@ -22,6 +22,15 @@ FORMAT_VERSION = 1
 DECISIONS = ("accept", "correct", "skip", "remove")
 
 
+class Origin(NamedTuple):
+    """How an input came to be labelled, in the columns of selected.csv."""
+
+    inclusion_probability: float | None = None
+    stratum: str | None = None
+    stratum_size: int | None = None
+    draw: str | None = None
+
+
 @dataclass(frozen=True)
 class Judgement:
     """One input's right class, or its right answers; None if it has been given none yet."""
@@ -29,16 +38,14 @@ class Judgement:
     right: list[str] | None
     remove: bool = False
     given: str | None = None  # the label that the data had when this was judged
-    # How the input came to be labelled.
-    draw: str | None = None
-    stratum: str | None = None
-    probability: float | None = None
+    predicted: str | None = None  # what the model said then
+    origin: Origin = field(default_factory=Origin)
     start: int | None = None  # where in its passage an answer was marked
 
 
 @dataclass
 class Judgements:
-    """By id, in the order first met."""
+    """By id, in the order that they were labelled."""
 
     by_id: dict[str, Judgement] = field(default_factory=dict)
     disagreements: dict[str, list[str]] = field(default_factory=dict)
@@ -49,7 +56,7 @@ class Judgements:
 def read_judgements(given: Any, columns: Columns, are_answers: bool) -> Judgements:
     """From one source or a list of them. Where two differ, the later one holds."""
     is_several = isinstance(given, list | tuple) and not any(
-        isinstance(part, Mapping) and "id" in part for part in given
+        isinstance(part, Mapping) and not isinstance(part.get("id", []), list) for part in given
     )
     found, changed = Judgements(), []
     for source in given if is_several else [given]:
@@ -69,10 +76,12 @@ def read_judgements(given: Any, columns: Columns, are_answers: bool) -> Judgemen
             own[name] = _merged(earlier, judgement)
         for name, judgement in own.items():
             earlier = found.by_id.get(name)
+            if earlier and earlier.right is None:
+                del found.by_id[name]
             found.by_id[name] = _merged(earlier, judgement)
             if earlier and earlier.right not in (None, found.by_id[name].right):
                 changed.append(name)
-        found.ids_by_source.append(list(own))
+        found.ids_by_source.append([name for name in own if own[name].right is not None])
     if changed:
         found.notes.append(f"Two files label {listing(changed)} differently; the later one holds.")
     if disputed := found.disagreements:
@@ -89,23 +98,21 @@ def _merged(earlier: Judgement | None, later: Judgement) -> Judgement:
     if earlier is None:
         return later
     labelled = earlier if later.right is None and not later.remove else later
-    is_answered = earlier.right is not None and earlier.probability is not None
-    drawn = earlier if is_answered or later.probability is None else later
-    return replace(labelled, draw=drawn.draw, stratum=drawn.stratum, probability=drawn.probability)
+    is_answered = earlier.right is not None and any(earlier.origin)
+    return replace(
+        labelled, origin=(earlier if is_answered or not any(later.origin) else later).origin
+    )
 
 
 def _rows(source: Any, columns: Columns, found: Judgements) -> list[Row]:
     if not isinstance(source, str | os.PathLike):
-        records = table_records(source, "labels")
-        if records is None and isinstance(source, Mapping):
-            records = [{"id": name, "label": label} for name, label in source.items()]
-        return number_rows(records if records is not None else source, "The labels")
+        return number_rows(_records(source), "The labels")
     if not (path := Path(source)).is_file():
         raise AskanceError(f"The file {path} does not exist; check the path.")
     if extension(path) != ".json":
         return read_rows(
             path,
-            lambda names: _label_column(names, columns) is not None and "id" in columns.find(names),
+            lambda names: _is_header(names, columns),
         )
     document, records = json_records(text := read_text(path), str(path))
     if document is None:
@@ -123,9 +130,29 @@ def _rows(source: Any, columns: Columns, found: Judgements) -> list[Row]:
     return number_rows(records, str(path))
 
 
+def _records(source: Any) -> Any:
+    """From a table object, a dict of columns, a dict or series of labels by id, or rows."""
+    if (records := table_records(source, "labels")) is not None:
+        return records
+    if not hasattr(source, "items"):
+        return source
+    if isinstance(source.get("id"), list):
+        return [dict(zip(source, row, strict=True)) for row in zip(*source.values(), strict=True)]
+    plain = (
+        (name, label.tolist() if hasattr(label, "tolist") else label)
+        for name, label in source.items()
+    )
+    return [{"id": name, "label": label} for name, label in plain]
+
+
 def _label_column(names: Collection[str], columns: Columns) -> str | None:
     roles = columns.find(names)
     return "label" if "label" in names else roles.get("label") or roles.get("answers")
+
+
+def _is_header(names: Collection[str], columns: Columns) -> bool:
+    says_something = _label_column(names, columns) is not None or "decision" in names
+    return says_something and "id" in columns.find(names)
 
 
 def _judgements(
@@ -133,9 +160,7 @@ def _judgements(
 ) -> Iterable[tuple[str, str, Judgement]]:
     names = list(dict.fromkeys(name for _, row in rows for name in row))
     id_column, label_column = columns.find(names).get("id"), _label_column(names, columns)
-    if rows and (
-        id_column is None or (label_column is None and "inclusion_probability" not in names)
-    ):
+    if rows and not _is_header(names, columns):
         raise AskanceError(
             f"{rows[0][0]} has the columns {listing(names, 20)}, but labels need an id and a label "
             "column; fill in selected.csv, or name yours with --id and --label."
@@ -155,21 +180,18 @@ def _judgements(
         else:
             text = label_text(label[0] if isinstance(label, list) and label else label)
             right = None if text is None else [text]
-        yield (
-            where,
-            name,
-            Judgement(
-                right,
-                decision == "remove",
-                cell_text(cells.get("given")),
-                cell_text(cells.get("draw")),
-                label_text(cells.get("stratum")),
-                _probability(cell_text(cells.get("inclusion_probability")), where),
-                start
-                if isinstance(start := cells.get("answer_start"), int) and start >= 0
-                else None,
-            ),
+        given, predicted, draw = (cell_text(cells.get(n)) for n in ("given", "prediction", "draw"))
+        stratum, size, start = (
+            label_text(cells.get(n)) for n in ("stratum", "stratum_size", "answer_start")
         )
+        chance = _probability(cell_text(cells.get("inclusion_probability")), where)
+        origin = Origin(chance, stratum, _whole_number(size), draw)
+        remove = decision == "remove"
+        yield where, name, Judgement(right, remove, given, predicted, origin, _whole_number(start))
+
+
+def _whole_number(text: str | None) -> int | None:
+    return int(text) if text and text.isdecimal() else None
 
 
 def _probability(text: str | None, where: str) -> float | None:
@@ -179,10 +201,10 @@ def _probability(text: str | None, where: str) -> float | None:
         # Nothing here reaches a thousand, so a comma is a decimal one.
         value = float(text.replace(",", ".").removesuffix("%")) / (100 if text[-1] == "%" else 1)
     except ValueError:
-        value = 0
-    if not 0 < value <= 1:
+        value = -1
+    if not 0 <= value <= 1:  # a small one may have been rounded to 0
         raise AskanceError(
-            f"{where} has the inclusion_probability {text!r}; it must be above 0 and up to 1, as "
+            f"{where} has the inclusion_probability {text!r}; it must be from 0 up to 1, as "
             "askance wrote it."
         )
     return value

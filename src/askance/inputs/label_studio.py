@@ -10,7 +10,7 @@ from askance.ranking.squad_metrics import answer_words, overlap_f1
 # Label Studio numbers its tasks under "id", so ours has a name of its own.
 ID = "askance_id"
 NO_ANSWER = "no_answer"
-PASSED_ON = ("given", "draw", "stratum", "inclusion_probability")
+PASSED_ON = ("given", "draw", "stratum", "stratum_size", "inclusion_probability")
 
 
 def is_export(records: list[Any]) -> bool:
@@ -39,7 +39,9 @@ def read_export(tasks: list[Any], source: str) -> tuple[list[Any], dict[str, lis
             disagreements[name], label = [_in_words(label) for label in said], None
         elif isinstance(label, list):
             label = list(dict.fromkeys(text for texts in said for text in texts))
-        rows.append({"id": name, "label": label, **{key: data.get(key) for key in PASSED_ON}})
+        starts = (part["value"].get("start") for result in kept for part in result)
+        said_here = {"id": name, "label": label, "answer_start": next(starts, None)}
+        rows.append(said_here | {key: data.get(key) for key in PASSED_ON})
     return rows, disagreements, cancelled
 
 

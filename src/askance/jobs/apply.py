@@ -8,12 +8,12 @@ from typing import Any
 
 from askance.corrections.changes import Change, plan_edits
 from askance.corrections.opening import open_data_set
-from askance.errors import AskanceError, check_count
+from askance.errors import AskanceError, check_count, listing
 from askance.inputs.classes import read_classes
 from askance.inputs.columns import Columns
 from askance.inputs.judgements import read_judgements
 from askance.inputs.objects import declared_classes
-from askance.inputs.records import row_numbers
+from askance.inputs.records import label_text, row_numbers
 from askance.jobs.finishing import Result, finishing
 from askance.runs.cache import digest_of
 from askance.runs.folder import make_summary, run_folder, write_table
@@ -76,6 +76,12 @@ def apply(
         held, judgements.by_id, None if classes is None else read_classes(classes)
     )
     notes = list(judgements.notes)
+    had = set(map(label_text, held.cells)) - {None}
+    if new := sorted({change.after for change in changes if change.after} - had):
+        if not had:
+            notes.append("The data had no labels, so they are added; if it has, pass --label.")
+        elif held.contexts is None:
+            notes.append(f"The labels {listing(new)} are new to the data; check their spelling.")
     if edits.removed and held.ids == row_numbers(len(held.ids)):
         notes.append(
             "Later rows have moved up; remove the same rows from files that go by position."

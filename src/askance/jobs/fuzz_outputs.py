@@ -107,6 +107,7 @@ class Findings:
         details = {
             "failures": failure_cards(self.stored, self.table, plan.bed.kind),
             "by_radius": self._by_radius(),
+            "originals": plan.originals.ids,
         }
         if self._measured is None or plan.seen is None:
             return details

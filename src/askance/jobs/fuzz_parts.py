@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -161,12 +162,16 @@ def overlapping_classes(classes: Classes, bed: Testbed, before: Array) -> dict[s
 
 def riskiest(inputs: Inputs, ranking: Any, top: int) -> Inputs:
     """The first of a ranking's result or folder."""
+    summary = ranking.summary if hasattr(ranking, "summary") else read_summary(Path(ranking))
+    if summary["job"] != "rank":
+        raise AskanceError(f"{ranking} holds no ranking; give the --out folder of askance rank.")
     if hasattr(ranking, "ids"):
         ids = ranking.ids[:top]
-    elif read_summary(Path(ranking))["job"] == "rank":
-        ids = [row["id"] for row in read_table(Path(ranking) / "ranking.csv")[:top]]
     else:
-        raise AskanceError(f"{ranking} holds no ranking; give the --out folder of askance rank.")
+        ids = [row["id"] for row in read_table(Path(ranking) / "ranking.csv")[:top]]
+    if summary["inputs"]["sha256"] != inputs.digest and not summary["settings"]["sample"]:
+        note = "The ranking is of other inputs than these, and is matched by id alone."
+        inputs = replace(inputs, notes=(*inputs.notes, note))
     row_of = {name: row for row, name in enumerate(inputs.ids)}
     if unknown := [name for name in ids if name not in row_of]:
         raise AskanceError(

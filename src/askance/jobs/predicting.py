@@ -4,7 +4,7 @@ import numpy as np
 
 from askance.arrays import Array
 from askance.inputs.classes import Classes, model_classes, same_classes
-from askance.inputs.records import Inputs
+from askance.inputs.records import Inputs, pick
 from askance.ranking.answering import judge_answers, read_answers
 from askance.ranking.classifying import (
     class_count,
@@ -36,7 +36,12 @@ def read_predictions(traced: Traced, abstain: bool, classes: Classes | None) -> 
         return read_classified(arrays, classes or own)
     if task == "regress":
         return Predictions([" ".join(map(str, values)) for values in traced.arrays["scores"]])
-    return None if inputs.predictions is None else Predictions(inputs.predictions)
+    if inputs.predictions is None:
+        return None
+    if classes is None:
+        return Predictions(inputs.predictions)
+    numbers = classes.numbers(list(map(str, inputs.predictions)), "predictions")
+    return Predictions(pick(classes.titles, numbers), known=classes)
 
 
 def predicted_classes(traced: Traced, predictions: Predictions | None) -> Array | None:

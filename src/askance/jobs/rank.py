@@ -40,7 +40,7 @@ class Ranking(Result):
     Attributes:
         scores: The surprise scores, by name.
         wrong: Whether each prediction is wrong; None where no answer was given.
-        selected: The ids that `select` picked, in the order to label them.
+        selected: The columns of `selected.csv`. With `label` filled in, it serves as `labelled`.
         summary: The content of `summary.json`.
         out: The run folder, if one was asked for.
     """
@@ -51,7 +51,7 @@ class Ranking(Result):
     confidence: Array | None
     scores: dict[str, Array]
     wrong: list[bool | None]
-    selected: list[str]
+    selected: dict[str, list[Any]] | None
     summary: dict[str, Any]
     out: Path | None = None
 
@@ -183,14 +183,14 @@ def rank(
             "evaluation": ranked.evaluation,
             "gates": gate.on("drift", drift["auroc"]) if drift else [],
         }
-        picked = pick(read.ids, selected.selection.rows) if selected else []
+        picked = selected.table(ranked) if selected else None
         ranking = _in_order(ranked, picked, make_summary("rank", content))
         if out is None:
             return ranking
         announce("Drawing the report", progress)
         details = rank_details(ranked, ranking.summary, map_points, run.folder / STORES, seed)
         with finishing(run, ranking.summary, details) as draft:
-            write_rank_tables(draft, ranking.to_dict(), ranked, selected)
+            write_rank_tables(draft, ranking.to_dict(), ranked, picked)
             save_review(draft, rank_review(ranked, selected, ranking.summary))
     return replace(ranking, out=run.folder)
 
@@ -222,7 +222,7 @@ def _notes(traces: Traces, recheck: bool) -> list[str]:
     return notes
 
 
-def _in_order(ranked: Ranked, selected: list[str], summary: dict[str, Any]) -> Ranking:
+def _in_order(ranked: Ranked, selected: Any, summary: dict[str, Any]) -> Ranking:
     signals, order, own = ranked.signals, ranked.order, ranked.signals.predictions
     return Ranking(
         ids=pick(signals.inputs.inputs.ids, order),

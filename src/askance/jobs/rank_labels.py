@@ -10,14 +10,13 @@ from scipy.special import expit
 from askance.arrays import Array
 from askance.errors import AskanceError, listing
 from askance.inputs.classes import Classes
-from askance.inputs.judgements import Judgement, Judgements
+from askance.inputs.judgements import Judgement, Judgements, Origin
 from askance.inputs.records import Inputs, pick
 from askance.jobs.predicting import judge
 from askance.jobs.signals import Signals
 from askance.labelling.draws import estimate_from_draws
 from askance.labelling.learning import FOLDS, LEAST_LABELS, LEAST_OF_EACH, Learner, quality
 from askance.labels.folds import assign_folds, repeated_rows
-from askance.ranking.classifying import Classified
 from askance.ranking.evaluation import wrong_rows
 
 
@@ -47,7 +46,7 @@ def learn_from(
     judgements: Judgements, signals: Signals, wrong_below_f1: float | None, seed: int
 ) -> Learned:
     rows, wrong = _hold_against_predictions(judgements, signals, wrong_below_f1)
-    signals.notes += judgements.notes
+    signals.notes += [*judgements.notes, *_other_predictions(judgements, signals, rows)]
     ids = signals.inputs.inputs.ids
     verdicts = dict(zip(pick(ids, rows), wrong.tolist(), strict=True))
     summary = {
@@ -60,6 +59,17 @@ def learn_from(
     return Learned(rows, judgements, summary)
 
 
+def _other_predictions(judgements: Judgements, signals: Signals, rows: Array) -> list[str]:
+    """Ids that are row numbers fit any inputs, but the predictions beside them do not."""
+    ids, now = signals.inputs.inputs.ids, signals.predictions
+    then = {row: judgements.by_id[ids[row]].predicted for row in rows.tolist()}
+    differs = [said != now.values[row] for row, said in then.items() if now and said]
+    return [
+        f"The predictions in --labelled differ from this model's in {sum(differs):,} of "
+        f"{len(differs):,} rows. Unless the model has changed, these are labels of other inputs."
+    ] * (4 * sum(differs) > len(differs))
+
+
 def _hold_against_predictions(
     judgements: Judgements, signals: Signals, wrong_below_f1: float | None
 ) -> tuple[Array, Array]:
@@ -70,7 +80,7 @@ def _hold_against_predictions(
         inputs = replace(inputs, answers=right, labels=None)
     else:
         labels = [given[0] if given else None for given in right]
-        if isinstance(own, Classified):
+        if own is not None and own.known is not None:
             labels = _as_titles(labels, own.known)
         inputs = replace(inputs, labels=labels)
     verdicts = judge(inputs, signals.inputs.manifest.get("task"), own)
@@ -122,7 +132,7 @@ def _learn(rows: Array, wrong: Array, signals: Signals, seed: int) -> dict[str, 
     return {
         "folds_by": "groups" if by_group else "inputs",
         "signals": list(signals.features),
-        "cross_validated": {name: quality(values, wrong) for name, values in risks.items()},
+        "cross_validated": {name: quality(values, wrong, folds) for name, values in risks.items()},
     }
 
 
@@ -138,7 +148,5 @@ def labelled_table(judgements: Judgements, are_answers: bool) -> dict[str, list[
     return {
         "id": list(judgements.by_id),
         "label": [cell(entry.right) for entry in entries],
-        "inclusion_probability": [entry.probability for entry in entries],
-        "stratum": [entry.stratum for entry in entries],
-        "draw": [entry.draw for entry in entries],
+        **{name: [getattr(entry.origin, name) for entry in entries] for name in Origin._fields},
     }

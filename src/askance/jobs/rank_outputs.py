@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -15,10 +15,7 @@ from askance.jobs.signals import Signals
 from askance.ranking.evaluation import evaluate, wrong_rows
 from askance.ranking.measures import calibration_error, riskiest_first
 from askance.ranking.predictions import Verdicts
-from askance.runs.folder import SELECTED, write_table
-
-if TYPE_CHECKING:
-    from askance.jobs.rank_selection import Selected
+from askance.runs.folder import LABELLED, SELECTED, write_table
 
 SHOWN_NEIGHBOURS = 3
 
@@ -82,7 +79,10 @@ def _evaluation(
 
 
 def write_rank_tables(
-    folder: Path, main: Mapping[str, Sequence[Any]], ranked: Ranked, selected: "Selected | None"
+    folder: Path,
+    main: Mapping[str, Sequence[Any]],
+    ranked: Ranked,
+    selected: Mapping[str, Any] | None,
 ) -> None:
     signals, order = ranked.signals, ranked.order
     inputs = signals.inputs.inputs
@@ -95,9 +95,9 @@ def write_rank_tables(
         )
     if ranked.learned is not None:
         table = labelled_table(ranked.learned.judgements, inputs.kind == "qa")
-        write_table(folder / "labelled.csv", table)
+        write_table(folder / LABELLED, table)
     if selected is not None:
-        write_table(folder / SELECTED, selected.table(ranked))
+        write_table(folder / SELECTED, selected)
     if signals.neighbourhood is not None and signals.reference is not None:
         rows = signals.neighbourhood.rows[order, :SHOWN_NEIGHBOURS]
         nearest = {

@@ -7,6 +7,8 @@ import numpy as np
 from scipy.special import expit
 
 from askance.arrays import Array, sample_rows
+from askance.errors import AskanceError
+from askance.inputs.judgements import Origin
 from askance.inputs.records import Inputs, pick
 from askance.jobs.rank_outputs import Ranked
 from askance.labelling.draws import name_draw
@@ -26,12 +28,10 @@ class Selected:
 
     def provenance(self) -> dict[str, list[Any]]:
         """The columns that an estimate of accuracy needs back."""
-        count, strata = len(self.selection.rows), self.selection.strata
-        return {
-            "inclusion_probability": self.selection.probabilities.tolist(),
-            "stratum": [None] * count if strata is None else strata.tolist(),
-            "draw": [self.draw] * count,
-        }
+        own, count = self.selection, len(self.selection.rows)
+        arrays = own.probabilities, own.strata, own.stratum_sizes
+        columns = [[None] * count if array is None else array.tolist() for array in arrays]
+        return dict(zip(Origin._fields, [*columns, [self.draw] * count], strict=True))
 
     def table(self, ranked: Ranked) -> dict[str, list[Any]]:
         rows, own, inputs = (
@@ -51,6 +51,8 @@ class Selected:
 
 def select_inputs(ranked: Ranked, count: int, purpose: str, seed: int) -> Selected:
     signals = ranked.signals
+    if purpose == "accuracy" and signals.predictions is None:
+        raise AskanceError("An accuracy needs predictions; pass --model, or add them to the .npz.")
     ids, traces = signals.inputs.inputs.ids, signals.inputs.traces
     done = np.empty(0, np.intp) if ranked.learned is None else ranked.learned.rows
     open_rows = np.setdiff1d(np.arange(len(ids)), done)
@@ -68,7 +70,9 @@ def select_inputs(ranked: Ranked, count: int, purpose: str, seed: int) -> Select
         worth = np.sort(chances[open_rows])[::-1][: len(rows)]
         picks = pick_errors(worth, traces[rows] - centre, count)
         selection = Selection(rows[picks], np.ones(len(picks)))
-    return Selected(selection, purpose, name_draw(purpose, pick(ids, done)))
+    return Selected(
+        selection, purpose, name_draw(purpose, pick(ids, selection.rows), pick(ids, done))
+    )
 
 
 def _input_columns(inputs: Inputs, rows: Array) -> dict[str, list[Any]]:

@@ -67,7 +67,7 @@ def gather_signals(
     own, reference = read_predictions(traces.inputs, abstain, classes), traces.reference
     signals = Signals(traces.inputs, reference, own)
     if reference is not None:
-        known = own.known if isinstance(own, Classified) else None
+        known = None if own is None else own.known
         signals.reference_predictions = read_predictions(reference, abstain, known)
         scoring_ones = {name: given for name, given in scorers.items() if is_scorer(given)}
         _add_surprise(signals, reference, scoring_ones, scoring, per_class, sections, seed)

@@ -5,17 +5,19 @@ import json
 from collections import defaultdict
 from typing import Any
 
-from askance.inputs.judgements import Judgement, Judgements
+from askance.inputs.judgements import Judgements, Origin
 from askance.labelling.estimation import Stratum, estimate_accuracy
 
-# Inclusion probabilities may have been rounded by a spreadsheet.
+# Without its stratum_size, a stratum is sized by probabilities that may have been rounded.
 _SIZE_TOLERANCE = 0.01
+# Past this share of blanks among the labelled rows, they were hardly left at random.
+_MOST_PASSED_OVER = 0.2
 
 
-def name_draw(purpose: str, skipped: list[str]) -> str:
+def name_draw(purpose: str, picked: list[str], skipped: list[str]) -> str:
     """The name tells which inputs the draw left out, as an estimate must add them back."""
-    digest = hashlib.sha256(json.dumps(sorted(skipped)).encode()).hexdigest()
-    return f"{purpose}_{len(skipped)}_{digest[:6]}" if skipped else purpose
+    name = f"{purpose}-{_digest(picked)}"
+    return f"{name}_{len(skipped)}_{_digest(skipped)}" if skipped else name
 
 
 def estimate_from_draws(
@@ -23,70 +25,78 @@ def estimate_from_draws(
 ) -> dict[str, Any] | None:
     """The accuracy on all `count` inputs, from `wrong` by id; or a note on why there is none."""
     if len(wrong) == count:
-        return {
-            "labels": count,
-            **estimate_accuracy([[Stratum(count, count, sum(wrong.values()))]]),
-        }
-    draws = defaultdict[str, dict[str, Judgement]](dict)
+        census = Stratum(count, count, sum(wrong.values()))
+        return {"labels": count, **estimate_accuracy([[census]])}
+    draws = defaultdict[str, dict[str, Origin]](dict)
     for name, judgement in judgements.by_id.items():
-        is_random = (judgement.draw or "").startswith("accuracy") or (
-            judgement.probability or 1
-        ) < 1
-        if is_random and judgement.probability:
-            draws[judgement.draw or "accuracy"][name] = judgement
+        chance, _, size, draw = judgement.origin
+        if size or (chance and (chance < 1 or (draw or "").startswith("accuracy"))):
+            draws[draw or "accuracy"][name] = judgement.origin
     samples, used = [], 0
     for draw, members in draws.items():
         strata = _strata(draw, members, wrong, judgements, count)
         if isinstance(strata, str):
             notes.append(f"The draw {draw} gives no accuracy: {strata}")
-        else:
-            samples.append(strata)
-            used += len(members.keys() & wrong.keys())
+            continue
+        samples.append(strata)
+        places = [place for place, name in enumerate(members) if name in wrong]
+        used += len(places)
+        if (blanks := places[-1] + 1 - len(places)) > _MOST_PASSED_OVER * len(places):
+            notes.append(
+                f"{blanks:,} rows of the draw {draw} are blank above labelled ones. The accuracy "
+                "holds only if they were left at random; label right predictions too."
+            )
     if wrong and not draws:
         notes.append(
             "There is no estimate of accuracy, as these labels are not known to be a random "
             "sample, and labels picked for risk are biased; draw one with --select N --for "
-            "accuracy."
+            "accuracy, and keep its columns."
         )
     return {"labels": used, **estimate_accuracy(samples)} if samples else None
 
 
 def _strata(
     draw: str,
-    members: dict[str, Judgement],
+    members: dict[str, Origin],
     wrong: dict[str, bool],
     judgements: Judgements,
     count: int,
 ) -> list[Stratum] | str:
     """Strata that cover all `count` inputs, or why there are none."""
     grouped = defaultdict[object, list[str]](list)
-    for name, judgement in members.items():
-        grouped[judgement.stratum or judgement.probability].append(name)
+    for name, origin in members.items():
+        grouped[origin.stratum or origin.inclusion_probability].append(name)
     strata = []
     for names in grouped.values():
         verdicts = [wrong[name] for name in names if name in wrong]
+        size = members[names[0]].stratum_size or round(
+            sum(1 / (members[name].inclusion_probability or 1) for name in names), 6
+        )
         if len(verdicts) < min(2, len(names)):
             return "too few of its rows are labelled; fill in more of them, from the top."
-        size = sum(1 / (members[name].probability or 1) for name in names)
-        strata.append(Stratum(round(size, 6), len(verdicts), sum(verdicts)))
-    if draw != "accuracy":
-        sources, middle = judgements.ids_by_source, "".join(draw.split("_")[1:2])
-        # The inputs that it skipped lead the other labels, whichever way the files were listed.
-        for order in (sources, sources[::-1]):
-            others = dict.fromkeys(
-                n for ids in order for n in ids if n in wrong and n not in members
-            )
-            skipped = list(others)[: int(middle) if middle.isdecimal() else 0]
-            if name_draw("accuracy", skipped) == draw:
-                strata.append(
-                    Stratum(len(skipped), len(skipped), sum(map(wrong.__getitem__, skipped)))
-                )
-                break
-        else:
+        strata.append(Stratum(size, len(verdicts), sum(verdicts)))
+    if "_" in draw:
+        if (skipped := _skipped(draw, members, judgements)) is None:
             return "it skipped inputs that were already labelled; pass labelled.csv first too."
+        known = [wrong[name] for name in skipped if name in wrong]
+        strata += [Stratum(len(known), len(known), sum(known))] * bool(known)
     if abs((covered := sum(s.size for s in strata)) / count - 1) > _SIZE_TOLERANCE:
         return (
-            f"its rows stand for {covered:,.0f} inputs, and there are {count:,}; keep every row of "
-            "selected.csv, blank ones too, and rank the inputs that it was drawn from."
+            f"its rows stand for {covered:,.0f} inputs, and there are {count:,}; keep every row "
+            "and column of selected.csv, and rank the inputs that it was drawn from."
         )
     return strata
+
+
+def _skipped(draw: str, members: dict[str, Origin], judgements: Judgements) -> list[str] | None:
+    """They lead the other labels, whichever way round the files were listed."""
+    *_, count, digest = draw.split("_")
+    for sources in (judgements.ids_by_source, judgements.ids_by_source[::-1]):
+        others = dict.fromkeys(name for ids in sources for name in ids if name not in members)
+        if count.isdecimal() and _digest(skipped := list(others)[: int(count)]) == digest:
+            return skipped
+    return None
+
+
+def _digest(ids: list[str]) -> str:
+    return hashlib.sha256(json.dumps(sorted(ids)).encode()).hexdigest()[:6]

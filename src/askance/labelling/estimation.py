@@ -23,15 +23,14 @@ class Stratum:
 def estimate_accuracy(samples: Sequence[Sequence[Stratum]]) -> dict[str, float | list[float]]:
     """Each sample's strata cover all inputs. Samples are weighted by how many they drew."""
     drawn = np.array([sum(s.labelled for s in sample if s.labelled < s.size) for sample in samples])
-    errors, variances = np.array([_error_and_variance(sample) for sample in samples]).T
+    errors, smoothed, variances = np.array(list(map(_error_and_variance, samples))).T
     if not drawn.all():  # then every input is labelled
         exact = 1 - float(errors[drawn.argmin()])
         return {"accuracy": exact, "interval": [exact, exact], "random_interval": [exact, exact]}
     weights = drawn / drawn.sum()
     accuracy, variance = 1 - float(weights @ errors), float(weights**2 @ variances)
     # The size of a simple random sample that would be as precise.
-    smoothed = (accuracy * drawn.sum() + 0.5) / (drawn.sum() + 1)
-    effective = smoothed * (1 - smoothed) / variance
+    effective = float(weights @ smoothed * (1 - weights @ smoothed)) / variance
     return {
         "accuracy": accuracy,
         "interval": jeffreys_interval(accuracy, effective),
@@ -44,9 +43,14 @@ def jeffreys_interval(share: float, count: float) -> list[float]:
     return [float(min(low, share)), float(max(high, share))]
 
 
-def _error_and_variance(strata: Sequence[Stratum]) -> tuple[float, float]:
+def _error_and_variance(strata: Sequence[Stratum]) -> tuple[float, float, float]:
+    """The error, plain and smoothed, and the variance that goes with the smoothed one."""
     size, labelled, wrong = np.array([(s.size, s.labelled, s.wrong) for s in strata], float).T
     shares, smoothed = size / size.sum(), (wrong + _PSEUDO_COUNT) / (labelled + 2 * _PSEUDO_COUNT)
     unseen = np.maximum(1 - labelled / size, 0)
     variances = unseen * smoothed * (1 - smoothed) / np.maximum(labelled - 1, 0.5)
-    return float(shares @ (wrong / labelled)), float(shares**2 @ variances)
+    return (
+        float(shares @ (wrong / labelled)),
+        float(shares @ smoothed),
+        float(shares**2 @ variances),
+    )

@@ -94,11 +94,15 @@ def _posterior_mode(features: Array, offset: Array, wrong: Array) -> tuple[Array
     return weights, -cost(weights) - float(np.linalg.slogdet(curvature)[1]) / 2
 
 
-def quality(risk: Array, wrong: Array) -> dict[str, Any]:
-    """How well probabilities of error fit what happened."""
+def quality(risk: Array, wrong: Array, folds: Array) -> dict[str, Any]:
+    """How well probabilities of error fit what happened.
+
+    AUROC compares only within a fold, as each fold's fit leans away from that fold's own errors.
+    """
     chance = np.clip(np.where(wrong, risk, 1 - risk), 1e-6, 1)
+    aurocs = [Auroc(risk[folds == fold], wrong[folds == fold])() for fold in np.unique(folds)]
     return {
-        "auroc": Auroc(risk, wrong)(),
+        "auroc": float(np.mean([a for a in aurocs if not np.isnan(a)] or Auroc(risk, wrong)())),
         "log_loss": float(-np.log(chance).mean()),
         "calibration_error": calibration_error(risk, wrong),
     }

@@ -17,6 +17,7 @@ class Selection:
     rows: Array
     probabilities: Array  # of each row's being picked
     strata: Array | None = None  # counted from 1, safest first
+    stratum_sizes: Array | None = None
 
 
 def candidates(risk: Array, open_rows: Array, count: int, width: int) -> Array:
@@ -66,4 +67,6 @@ def draw_for_accuracy(
     rows = [generator.choice(s, n, replace=False) for s, n in zip(strata, taken, strict=True)]
     shuffled = generator.permutation(count)
     of_row = np.repeat(np.arange(len(strata)), taken)[shuffled]
-    return Selection(np.concatenate(rows)[shuffled], (taken / sizes)[of_row], of_row + 1)
+    return Selection(
+        np.concatenate(rows)[shuffled], (taken / sizes)[of_row], of_row + 1, sizes[of_row]
+    )

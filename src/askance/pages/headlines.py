@@ -72,7 +72,7 @@ def _compared(pair: dict[str, Any]) -> str:
         sentence += (
             f". {pair['changed']:,} more predictions differ, with no verdict changed or known"
         )
-    return sentence + ("." if pair["compared"] or pair["job"] == "fuzz" else ". They share no id.")
+    return sentence + ("." if pair["compared"] else ". They share no id.")
 
 
 _HEADLINES: dict[str, Callable[[Summary], list[str]]] = {

@@ -65,8 +65,8 @@ def labelled(summary: Summary) -> list[str]:
         )
         verdict = "did not help" if learned["log_loss"] > default["log_loss"] + 0.002 else verdict
         said.append(
-            f"Learning {verdict}: cross-validated on those labels, the log loss is "
-            f"{learned['log_loss']:.3f} against the default's {default['log_loss']:.3f}, and AUROC "
+            f"Learning {verdict}, by cross-validated log loss on those labels: "
+            f"{learned['log_loss']:.3f} against the default's {default['log_loss']:.3f}. AUROC is "
             f"{learned['auroc']:.3f} against {default['auroc']:.3f}."
         )
     if estimate := given["estimate"]:

@@ -1,13 +1,14 @@
 """A classifier's predictions, and how far to doubt them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from askance.arrays import Array, row_blocks
 from askance.errors import AskanceError
 from askance.inputs.classes import Classes, same_classes
+from askance.inputs.records import pick
 from askance.ranking.doubt import Witness, pooled
 from askance.ranking.predictions import Candidate, Predictions, Verdicts
 
@@ -18,7 +19,7 @@ _TOLERATED_DISPUTES, _DISTRUST_POWER = 0.02, 5
 
 @dataclass(frozen=True, kw_only=True)
 class Classified(Predictions):
-    known: Classes
+    known: Classes = field()
     classes: Array
     scores: Array
     are_logits: bool
@@ -117,10 +118,17 @@ def judge_classes(own: Predictions, labels: Sequence[str | None]) -> Verdicts | 
     """Verdicts, or why there can be none."""
     rows = np.array([row for row, label in enumerate(labels) if label is not None])
     given = [str(labels[row]) for row in rows]
-    if not isinstance(own, Classified):
-        predicted = [str(own.values[row]).casefold() for row in rows]
-        return Verdicts(rows, np.array(predicted) == np.array(list(map(str.casefold, given))))
+    predicted = pick(own.values, rows)
+    if own.known is None:
+        theirs, ours = (np.array([str(v).casefold() for v in side]) for side in (given, predicted))
+        if not np.isin(theirs, [str(value).casefold() for value in set(own.values)]).any():
+            return (
+                f"No label is spelled as any prediction is, such as {predicted[0]!r}; list the "
+                "classes in order with --classes."
+            )
+        return Verdicts(rows, theirs == ours)
     try:
-        return Verdicts(rows, own.classes[rows] == own.known.numbers(given))
+        classes = own.classes[rows] if isinstance(own, Classified) else own.known.numbers(predicted)
+        return Verdicts(rows, classes == own.known.numbers(given))
     except AskanceError as error:
         return str(error)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from askance.arrays import Array
+from askance.inputs.classes import Classes
 
 
 class Candidate(NamedTuple):
@@ -37,6 +38,7 @@ class Predictions:
 
     values: list[str]
     confidence: Array | None = None
+    known: Classes | None = None
 
     def candidates(self, row: int) -> list[Candidate]:
         """The prediction and its nearest rivals, likeliest first."""

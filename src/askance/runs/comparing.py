@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from askance.runs.folder import read_table
+from askance.runs.folder import read_run, read_table
 
 CHANGES = ("broke", "fixed", "changed")
 
@@ -35,7 +35,8 @@ def _of_audit(folder: Path) -> dict[str, State]:
 
 def _of_fuzzing(folder: Path) -> dict[str, State]:
     rows = read_table(folder / "failures.csv")
-    return {r["original"]: State(True, f"{r['before']} becomes {r['after']}") for r in rows}
+    held = dict.fromkeys(read_run(folder)[1]["originals"], State(False, "no failure"))
+    return held | {r["original"]: State(True, f"{r['before']} becomes {r['after']}") for r in rows}
 
 
 def _of_replay(folder: Path) -> dict[str, State]:
@@ -66,9 +67,6 @@ READERS: dict[str, Callable[[Path], dict[str, State]]] = {
 def compare(job: str, old: Path, new: Path) -> tuple[int, list[Difference]]:
     """How many ids were compared, and the differences: what broke first, then what was fixed."""
     before, after = READERS[job](old), READERS[job](new)
-    if job == "fuzz":  # whose table lists only the failures
-        held = dict.fromkeys(before | after, State(False, "no failure"))
-        before, after = held | before, held | after
     shared, differences = [name for name in after if name in before], []
     for name in shared:
         was, now = before[name], after[name]

@@ -19,8 +19,8 @@ from askance.runs.atomic import holding, read_versioned, replacing, write_json
 FORMAT_VERSION = 1
 _LIBRARIES = ("askance", "numpy", "scipy", "scikit-learn", "torch", "transformers")
 SUMMARY, STORES = "summary.json", "traces"
-# People write in this file, so it is never dropped, and stays until another takes its name.
-SELECTED = "selected.csv"
+# These hold people's work, so they are never dropped, and stay until another takes their name.
+SELECTED, LABELLED = "selected.csv", "labelled.csv"
 
 
 @dataclass(frozen=True)

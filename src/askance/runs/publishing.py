@@ -11,7 +11,7 @@ from pathlib import Path
 
 from askance.errors import AskanceError
 from askance.runs.atomic import write_json
-from askance.runs.folder import SELECTED, SUMMARY
+from askance.runs.folder import LABELLED, SELECTED, SUMMARY
 
 EARLIER = "earlier"
 _DRAFT, _LISTING = ".draft", ".files.json"
@@ -46,13 +46,13 @@ def _set_aside(folder: Path, draft: Path, new: list[str], overwrite: bool) -> No
         if listing.exists()
         else set()
     )
-    names = sorted((listed - {SELECTED, "", ".."}) | set(new), key=SUMMARY.__ne__)
+    names = sorted((listed - {SELECTED, LABELLED, "", ".."}) | set(new), key=SUMMARY.__ne__)
     old = [folder / name for name in names if (folder / name).exists()]
     changed = [path for path in old if not _same(path, draft / path.name)]
     is_kept = bool(changed) and not overwrite
     kept = next(p for n in count(1) if not (p := folder / EARLIER / str(n)).exists())
     for path in old:
-        if is_kept or (path.name == SELECTED and path in changed):
+        if is_kept or (path.name in (SELECTED, LABELLED) and path in changed):
             kept.mkdir(parents=True, exist_ok=True)
             path.replace(kept / path.name)
         elif path.is_dir():
@@ -60,7 +60,8 @@ def _set_aside(folder: Path, draft: Path, new: list[str], overwrite: bool) -> No
         elif changed:
             path.unlink()
     if kept.exists():
-        logging.getLogger("askance").warning("The earlier result is now in %s.", kept)
+        what = f", with its {SELECTED}," * (kept / SELECTED).exists()
+        logging.getLogger("askance").warning("The earlier result%s is now in %s.", what, kept)
 
 
 def _same(old: Path, new: Path) -> bool:

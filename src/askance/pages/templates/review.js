@@ -2,7 +2,7 @@
 // Only one page of rows is ever in the document, and users' text goes in only as text.
 const FORMAT_VERSION = 1;
 const PAGE = 20;
-const PROVENANCE = ["draw", "stratum", "inclusion_probability"];
+const PROVENANCE = ["draw", "stratum", "stratum_size", "inclusion_probability"];
 const $ = (id) => document.getElementById(id);
 const review = JSON.parse($("data").textContent);
 const { rows, classes } = review;
@@ -60,6 +60,7 @@ function decide(decision, value, start) {
   if (value !== undefined) record.label = labelOf(value);
   if (start !== undefined) record.answer_start = start;
   if ("given" in row) record.given = [labelOf(row.given)].flat()[0];
+  else if ("suggested" in row) record.prediction = nameOf(row.suggested);
   undoable.push([row, decisions.get(row.id)]);
   save(row.id, record);
   move(1);
