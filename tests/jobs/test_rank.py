@@ -70,17 +70,16 @@ def test_by_confidence_is_the_plain_baseline():
 
 def test_an_expert_exposes_a_confident_mistake():
     rows = [
-        {"id": "sure and wrong", "context": "x9 y0", "question": "?"},
-        {"id": "unsure", "context": "x2 y2.5", "question": "?"},
+        {"id": "sure and wrong", "context": "x5 y0", "question": "?"},
+        {"id": "unsure", "context": "x0 y1 z3 w0", "question": "?"},
     ]
-    contrarian = subjects.word_picker()
-    contrarian.decode = lambda logits: [side.flip(1).roll(1, 1) for side in logits]
+    expert = subjects.word_picker()
+    # It follows the model, except that it rules out any word worth 5.
+    expert.decode = lambda logits: [side.masked_fill(side == 5, -9) for side in logits]
     assert askance.rank(rows, model=subjects.word_picker()).ids[0] == "unsure"
-    ranking = askance.rank(rows, model=subjects.word_picker(), expert=contrarian)
+    ranking = askance.rank(rows, model=subjects.word_picker(), expert=expert)
     assert ranking.summary["settings"]["by"] == "experts"
-    sure = ranking.ids.index("sure and wrong")
-    assert ranking.predictions[sure] == "x9"
-    assert ranking.risk[sure] == pytest.approx(np.sqrt(2) / (1 + np.sqrt(2)), abs=1e-3)
+    assert (ranking.ids[0], ranking.predictions[0]) == ("sure and wrong", "x5")
 
 
 def test_an_experts_classes_are_matched_by_name(tmp_path):

@@ -11,9 +11,9 @@ from askance.ranking.rechecks import halves, sentences_around
 
 
 def test_a_witness_is_weighed_by_its_disputes_of_the_surer_half():
-    own, agrees = np.linspace(-8, 0, 160), np.arange(160) >= 10
+    own, agrees = np.repeat([np.log(1 / 19), 0], 80), np.arange(160) >= 14
     witness = Witness(np.full(160, 0.5), agrees)
-    assert witness.weight(own, 0.1) == pytest.approx(0.5)  # 10 of 80 + 20
+    assert witness.weight(own, 0.1) == pytest.approx(0.5)  # 14 less the 4 expected, of 80 + 20
     np.testing.assert_allclose(pooled(own, [witness], 0.1), own / 1.5)
     assert Witness(witness.support, agrees[::-1]).weight(own, 0.1) == 1
 

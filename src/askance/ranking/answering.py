@@ -14,7 +14,7 @@ from askance.ranking.squad_metrics import Words, answer_words, judge_answer, ove
 # They are a logistic fit to DistilBERT's mistakes on the even-numbered articles of SQuAD dev.
 _WEIGHTS, _WEIGHTS_WITH_RECHECK = (-1.08, 0.72, 0.96), (-0.2, 0.62, 0.72, -1.19)
 _SUREST = 1e-4
-_TOLERATED_DISPUTES = 0.1
+_TOLERATED_DISPUTES = 0.05
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,7 +85,9 @@ def answer_log_odds(own: Answers, recheck: Witness | None) -> Array:
 
 
 def with_answer_experts(own: Array, experts: Sequence[Witness]) -> Array:
-    return pooled(own, experts, _TOLERATED_DISPUTES)
+    """An expert's belief in the very words is too low, so it may move risks but not their mean."""
+    log_odds = pooled(own, experts, _TOLERATED_DISPUTES)
+    return np.asarray(log_odds - log_odds.mean() + own.mean())
 
 
 def reader_as_witness(own: Answers, other: Answers) -> Witness:

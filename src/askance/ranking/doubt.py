@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import expit
 
 from askance.arrays import Array
 
@@ -28,9 +29,10 @@ class Witness:
         return log_odds_against(self.least_support + (1 - 2 * self.least_support) * self.support)
 
     def weight(self, own: Array, tolerance: float) -> float:
-        """From 0 to 1; a half if it disputes the share `tolerance` of the surer half."""
+        """From 0 to 1; a half if it disputes `tolerance` more of the surer half than is wrong."""
         sure = own <= np.median(own)
-        disputed = (~self.agrees[sure]).sum() / (sure.sum() + _CREDIT)
+        disputes = (~self.agrees[sure]).sum() - expit(own[sure]).sum()
+        disputed = max(disputes, 0) / (sure.sum() + _CREDIT)
         return float(1 / (1 + disputed / max(1 - self.chance, 1e-3) / tolerance))
 
 
