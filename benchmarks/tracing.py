@@ -21,7 +21,7 @@ from transformers import AutoTokenizer
 import askance
 
 MODEL = "distilbert/distilbert-base-cased-distilled-squad"
-BATCH, BATCHES, RAY_QUESTIONS = 32, 16, 3000
+BATCH, BATCHES, RAY_QUESTIONS = 32, 16, 4000
 
 
 def questions(path: Path) -> list[dict[str, Any]]:
