@@ -83,6 +83,22 @@ def test_the_approximate_mode_is_close_and_knows_how_close(kind):
     assert scorer.approximation_["spearman"] == pytest.approx(spearmanr(rough, exact)[0], abs=0.02)
 
 
+def test_approximate_dsa_finds_a_far_class_without_a_full_pass(monkeypatch):
+    classes, own = np.arange(12_000) % 2, np.arange(1400) % 2
+    scorer = askance.DSA().fit(clustered(12_000, 1) + 3 * classes[:, None], classes)
+    queries, in_full, closest = clustered(1400, 2) + 3 * own[:, None], [], kernel.Passes.closest
+    exact = scorer.score(queries, own)
+
+    def counted(self, points, queries, *rest):
+        in_full.append(len(queries))
+        return closest(self, points, queries, *rest)
+
+    monkeypatch.setattr(kernel.Passes, "closest", counted)
+    rough = scorer.score_with(Search(approximate=True), queries, own)
+    assert sum(in_full) < len(queries) / 10
+    assert spearmanr(rough, exact).statistic > 0.97
+
+
 def test_a_poor_approximation_shows_in_the_report(tmp_path):
     known, queries = np.split(np.random.default_rng(0).normal(size=(6600, 200)), [6000])
     ranking = askance.rank(queries, reference=known, approximate=True, map_points=0, out=tmp_path)

@@ -1,20 +1,19 @@
 """The distance kernel's float32 passes over only the part of the reference near each query.
 
-faiss's k-means index cuts the points into cells, and names the cells nearest to a query. Within
-a cell the work is one matrix product for all the queries that visit it.
+faiss's k-means cuts the points into cells, and a query visits those with the nearest centres.
+Within a cell the work is one matrix product for all the queries that visit it.
 """
 
 import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from askance.arrays import Array, blocks, sample_rows, squared_norms
 from askance.errors import require_extra
 from askance.surprise.kernel import Passes, Points, keep_closest, left_factor, tile_log_sums
-from askance.threads import even_blocks
+from askance.threads import even_blocks, in_parallel
 
 # Below this many points, or queries, the index costs more than it saves.
 LEAST_POINTS, LEAST_QUERIES = 5000, 500
@@ -25,7 +24,7 @@ _QUERIES_AT_ONCE, _TILE_POINTS = 8192, 2048
 
 @dataclass(frozen=True)
 class _Cells:
-    index: Any
+    centres: Array
     of_point: Array
     members: list[Array]
 
@@ -36,15 +35,25 @@ class _Cells:
         means = faiss.Kmeans(points.low.shape[1], _CELLS, niter=_ROUNDS, spherical=True, seed=0)
         means.cp.min_points_per_centroid = 1
         means.train(points.high[sample_rows(len(points), _CELLS * _TRAINING_PER_CELL, 0), :-1])
-        parts = (points.high[rows, :-1] for rows in blocks(len(points), 1 << 14))
-        of_point = np.concatenate([means.index.search(part, 1)[1][:, 0] for part in parts])
-        ends = np.cumsum(np.bincount(of_point, minlength=_CELLS))[:-1]
-        return cls(means.index, of_point, np.split(np.argsort(of_point, kind="stable"), ends))
+        # NumPy's product takes a fraction of the time of a search in faiss's flat index.
+        centres = means.centroids.T
 
-    def visits(self, left: Array) -> Array:
-        """Queries × cells."""
-        visits = np.zeros((len(left), _CELLS), bool)
-        np.put_along_axis(visits, self.index.search(left[:, :-1], _VISITED)[1], True, axis=1)
+        def assign(rows: slice) -> Array:
+            return np.asarray((points.high[rows, :-1] @ centres).argmax(axis=1))
+
+        of_point = np.concatenate(in_parallel(assign, blocks(len(points), _TILE_POINTS)))
+        ends = np.cumsum(np.bincount(of_point, minlength=_CELLS))[:-1]
+        return cls(centres, of_point, np.split(np.argsort(of_point, kind="stable"), ends))
+
+    def visits(self, left: Array, skip: Array | None = None) -> Array:
+        """Queries × cells. No visit is spent on a cell whose points are all skipped."""
+        farness = -(left[:, :-1] @ self.centres)
+        if skip is not None:
+            for cell, members in enumerate(self.members):
+                if len(members):
+                    farness[(skip[:, 0] <= members[0]) & (members[-1] < skip[:, 1]), cell] = np.inf
+        visits = np.zeros(farness.shape, bool)
+        np.put_along_axis(visits, farness.argpartition(_VISITED)[:, :_VISITED], True, axis=1)
         return visits
 
     def tiles(self, points: Points, left: Array, visits: Array) -> Iterator[tuple[Array, ...]]:
@@ -57,6 +66,9 @@ class _Cells:
 
 
 class Approximate(Passes):
+    # Redoing even one query reads every point, which is not worth it for a slight rounding error.
+    density_tolerance = 0.05
+
     def __init__(self) -> None:
         self._built: dict[tuple[int, int], tuple[Points, _Cells]] = {}
         self._building = threading.Lock()
@@ -91,7 +103,7 @@ class Approximate(Passes):
     ) -> tuple[Array, Array]:
         cells, left = self.prepare(points), left_factor(queries)
         kept, closeness = np.zeros((len(left), keep), np.intp), np.full((len(left), keep), -np.inf)
-        for rows, members, tile in cells.tiles(points, left, cells.visits(left)):
+        for rows, members, tile in cells.tiles(points, left, cells.visits(left, skip)):
             if skip is not None:
                 tile[(skip[rows, :1] <= members) & (members < skip[rows, 1:])] = -np.inf
             own = kept[rows], closeness[rows]

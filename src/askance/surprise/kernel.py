@@ -24,8 +24,6 @@ _TILE_QUERIES = 1536
 _TILE_POINTS = 2048
 _LEAST_QUERIES_PER_CORE = 48
 _ROUNDING = 2.0**-24
-# A quarter of the 1e-3 that LSA promises, as the estimate is one standard deviation.
-_DENSITY_TOLERANCE = 2.5e-4
 # Beyond this, float32 products could overflow; such queries end up in float64.
 _LARGEST_COORDINATE = 1e15
 # Terms this far below the largest add nothing, and their exponentials would be slow subnormals.
@@ -73,6 +71,9 @@ class Points:
 class Passes:
     """The float32 passes over all points, which take nearly all the time. These use NumPy."""
 
+    # A quarter of the 1e-3 that LSA promises, as the estimate is one standard deviation.
+    density_tolerance = 2.5e-4
+
     def log_sums(self, points: Points, queries: Array) -> tuple[Array, Array]:
         """Each query's log kernel sum, and its closest point."""
         return _log_sums(points, queries, np.float32)
@@ -102,7 +103,7 @@ def log_kernel_sums(
         # Every addition rounds in proportion to the running total; the closest point weighs most.
         totals = np.cumsum(queries * points.high[closest, :-1], axis=1)
         error = _ROUNDING * (0.5 * np.sqrt(squared_norms(totals)) - points.high[closest, -1])
-        return np.flatnonzero(error > _DENSITY_TOLERANCE) + int(rows.start)
+        return np.flatnonzero(error > passes.density_tolerance) + int(rows.start)
 
     def redo(rows: Array) -> None:
         sums[rows] = _log_sums(points, _gather(coordinates, rows), np.float64)[0]
