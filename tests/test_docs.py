@@ -17,6 +17,8 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 # A command with any of these, which have no stand-in, is only parsed. Their own tests run them.
 NOT_HERE = re.compile(r"DATA|photos|\.h5|sensors|examples/|cuda|ray|--address|demo")
+# The stand-ins are few, with random labels and a fragile model, but they do not drift.
+FAILS_ITS_GATE = re.compile(r"--max-suspect|--min-coverage|--max-failures|^replay fuzz")
 MODELS = """import subjects
 def build(): return subjects.Reader()
 def retrained(): return subjects.Reader(seed=1)
@@ -64,7 +66,7 @@ def test_commands(page, stand_ins, run):
         typer.main.get_command(app).commands[name].make_context(name, list(arguments))
         if not NOT_HERE.search(line := " ".join([name, *arguments])):
             status, _, errors = run(name, *(stand_ins.get(word, word) for word in arguments))
-            assert status in ((0, 1) if page.stem == "ci" else (0,)), (line, errors)
+            assert status == (1 if FAILS_ITS_GATE.search(line) else 0), (line, errors)
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.stem)

@@ -30,14 +30,29 @@ def test_a_batch_shrinks_until_it_fits(device, tmp_path):
     assert module.device.type == "cpu"
 
 
-@pytest.mark.parametrize("device", DEVICES)
-def test_recurrent_signals_on_a_device(device):
-    inputs, model = subjects.sequences(40), subjects.Reader()
+@NO_GPU
+def test_recurrent_signals_on_a_gpu_are_the_cpus():
+    inputs, model, used = subjects.sequences(40), subjects.Reader(), set()
     expected = askance.cover(inputs, model=model).coverage
-    assert askance.cover(inputs, model=model, device=device).coverage == pytest.approx(
-        expected, abs=0.01
-    )
-    assert len(askance.fuzz(inputs, model=model, device=device)) > 0
+    model.register_forward_hook(lambda _, __, output: used.add(output.device.type))
+    on_gpu = askance.cover(inputs, model=model, device="cuda").coverage
+    assert on_gpu == pytest.approx(expected, abs=0.01)
+    assert len(askance.fuzz(inputs, model=model, device="cuda")) > 0
+    assert (used, model.head.weight.device.type) == ({"cuda"}, "cpu")
+
+
+@pytest.mark.parametrize("job", [askance.cover, askance.fuzz, askance.rank])
+def test_the_model_is_sent_to_the_device_and_back(job, monkeypatch):
+    """With no GPU, "cpu:1" stands for another device: tensors land on "cpu", but the name shows."""
+    model, moves, move = subjects.Reader(), [], torch.nn.Module.to
+
+    def record(module, *arguments, **keywords):
+        moves.append(str([*arguments, *keywords.values()][0]))
+        return move(module, *arguments, **keywords)
+
+    monkeypatch.setattr(torch.nn.Module, "to", record)
+    job(subjects.sequences(8), model=model, device="cpu:1")
+    assert (moves[0], moves[-1]) == ("cpu:1", "cpu")
 
 
 def test_no_room_for_one_input_and_no_such_device():

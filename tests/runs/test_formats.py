@@ -1,6 +1,5 @@
 """What an earlier askance stored still opens. Never regenerate format_1; add format_2 beside it."""
 
-import json
 import shutil
 from pathlib import Path
 
@@ -44,18 +43,30 @@ def test_a_store_of_answers_with_its_rechecks():
     assert (sum(ranking.wrong), ranking.summary["settings"]["recheck"]) == (2, True)
 
 
-@pytest.mark.parametrize("job", ["rank", "audit", "fuzz", "cover"])
-def test_run_folders_render_and_compare(job):
+@pytest.mark.parametrize(
+    ("job", "table", "column", "fault", "fine"),
+    [
+        ("rank", "evaluation.csv", "wrong", "1", "0"),
+        ("audit", "findings.csv", "kind", "wrong_label", "fine"),
+        ("fuzz", "failures.csv", "original", None, "no original"),
+        ("cover", "conditions.csv", "hits", "0", "7"),
+    ],
+)
+def test_run_folders_render_and_show_one_planted_fix(job, table, column, fault, fine):
     write_pages(Path(job))
     assert f"askance {job}" in Path(job, "report.html").read_text(encoding="utf-8")
-    assert askance.report([job, job], out="both").summary["comparisons"][0]["compared"] > 0
+    rows = subjects.read_csv(path := Path(shutil.copytree(job, "later"), table))
+    next(row for row in rows if fault in (None, row[column]))[column] = fine
+    subjects.write_csv(path, rows)
+    assert askance.report([job, "later"], out="both").to_dict()["change"] == ["fixed"]
+    assert askance.report(["later", job]).to_dict()["change"] == ["broke"]
 
 
 def test_failures_thresholds_and_selections():
     assert set(askance.replay("fuzz", model=subjects.fixed_perceptron()).still_fails) == {True}
     again = askance.cover(ARRAYS["steps"], model=subjects.Reader(), thresholds="cover")
-    criteria = json.loads(Path("cover/summary.json").read_text())["coverage"]["criteria"]
-    assert again.coverage == pytest.approx({n: c["coverage"] for n, c in criteria.items()}, abs=0.2)
+    hits = [int(row["hits"]) for row in subjects.read_csv(Path("cover/conditions.csv"))]
+    assert again.to_dict()["hits"] == hits
     selected = [row["id"] for row in subjects.read_csv(Path("rank/selected.csv"))]
     assert askance.export("rank").to_dict()["askance_id"] == selected
 
