@@ -73,7 +73,7 @@ GroupColumn = Annotated[
 
 Overwrite = Annotated[
     bool,
-    typer.Option("--overwrite", help="Drop the result that is in --out; by default it is kept."),
+    typer.Option("--overwrite", help="Drop askance's own result in --out; by default it is kept."),
 ]
 Classes = Annotated[str | None, typer.Option(help=CLASSES_HELP, metavar="FILE")]
 Unanswerable = Annotated[

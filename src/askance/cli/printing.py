@@ -11,13 +11,13 @@ from askance.pages.headlines import gate_sentences, headlines
 GATE_FAILED = 1
 _NOTES_SHOWN = 10
 _MAIN_FILES = {
-    "rank": ["ranking.csv", "selected.csv", "review.html"],
+    "rank": ["ranking.csv", "selected.csv", "labelled.csv", "conflicts.csv", "review.html"],
     "audit": ["findings.csv", "review.html"],
     "taxonomy": ["relations.csv"],
     "cover": ["conditions.csv"],
     "fuzz": ["failures.csv", "test_failures.py"],
     "replay": ["replay.csv"],
-    "apply": ["changes.csv", "disagreements.csv"],
+    "apply": ["changes.csv", "conflicts.csv", "disagreements.csv"],
     "export": ["tasks.json", "config.xml"],
     "report": ["changes.csv"],
 }

@@ -1,6 +1,7 @@
 """Labels in NumPy arrays: on their own, or under `labels` beside other arrays."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,9 +10,10 @@ import numpy as np
 
 from askance.arrays import Array
 from askance.corrections.data_set import DataSet, Edits
+from askance.decisions.fingerprints import Contents
 from askance.errors import AskanceError
 from askance.inputs.files import extension
-from askance.inputs.numeric import load_arrays
+from askance.inputs.numeric import inputs_from_arrays, load_arrays
 from askance.inputs.records import row_numbers
 from askance.runs.atomic import replacing
 from askance.scratch import gather
@@ -67,7 +69,14 @@ def from_object(given: Any, source: str = "The data") -> DataSet:
             edited = {n: _rows(n, np.asarray(a), kept, len(labels)) for n, a in edited.items()}
         return edited if isinstance(given, Mapping) else edited["labels"]
 
-    return DataSet(row_numbers(len(labels)), labels.ravel().tolist(), write)
+    def read_contents() -> list[Contents]:
+        with suppress(AskanceError):  # it has no inputs that a job could have read
+            inputs = inputs_from_arrays(arrays, source)
+            return [Contents("array", inputs.items, inputs.lengths)]
+        return []
+
+    ids, cells = row_numbers(len(labels)), labels.ravel().tolist()
+    return DataSet(ids, cells, write, read_contents=read_contents)
 
 
 def _rows(name: str, array: Array, kept: Array, count: int) -> Array:

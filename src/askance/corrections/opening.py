@@ -9,7 +9,9 @@ from askance.corrections.data_set import DataSet
 from askance.errors import AskanceError
 from askance.inputs.columns import Columns
 from askance.inputs.files import extension
+from askance.inputs.judgements import Judgements
 from askance.inputs.objects import is_table
+from askance.inputs.records import label_text
 from askance.inputs.tables import CSV_EXTENSIONS
 
 
@@ -31,3 +33,22 @@ def open_data_set(given: Any, columns: Columns) -> DataSet:
     if extension(path) in (".json", ".jsonl", ".ndjson"):
         return texts.from_json(path, columns)
     raise AskanceError(f"{path} is in no format that askance reads; give the file that was judged.")
+
+
+def fitting_reading(data: DataSet, files: list[Judgements]) -> tuple[DataSet, list[str]]:
+    """Settle whether the blank lines in a file of one label a line are rows, and say how."""
+    if not data.other_readings:
+        return data, []
+    counts = {file.outline.rows for file in files if file.outline}
+    givens = [(name, said.given[0]) for f in files for name, said in f.by_id.items() if said.given]
+
+    def misfits(reading: DataSet) -> tuple[int, int]:
+        labels = dict(zip(reading.ids, map(label_text, reading.cells), strict=True))
+        return len(counts - {len(labels)}), sum(labels.get(n) != label for n, label in givens)
+
+    readings = [data, *data.other_readings]
+    best = min(readings, key=misfits)
+    if len({"".join(reading.cells).rstrip() for reading in readings}) == 1:
+        return best, []  # blank lines after the last label move no row
+    what = "rows with no label" if None in map(label_text, best.cells) else "spacing, and no rows"
+    return best, [f"Blank lines were taken as {what}, so the data has {len(best.ids):,} rows."]

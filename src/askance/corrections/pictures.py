@@ -6,6 +6,7 @@ from itertools import count
 from pathlib import Path
 
 from askance.corrections.data_set import DataSet, Edits
+from askance.decisions.fingerprints import Contents
 from askance.errors import AskanceError
 from askance.inputs.images import list_images
 
@@ -28,4 +29,5 @@ def from_folder(folder: Path) -> DataSet:
             names = (new.with_stem(f"{new.stem}-{n}") if n > 1 else new for n in count(1))
             (target / old).rename(next(name for name in names if not name.exists()))
 
-    return DataSet(images.ids, images.labels or [None] * len(images), write, holds_only_text=True)
+    labels = images.labels or [None] * len(images)
+    return DataSet(images.ids, labels, write, None, True, lambda: [Contents("image", images.items)])

@@ -1,8 +1,11 @@
 """Parquet files, data frames and Hugging Face data sets."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from askance.corrections.contents import table_contents
 from askance.corrections.data_set import DataSet, Edits
 from askance.corrections.rows import Roles
 from askance.errors import AskanceError
@@ -17,13 +20,13 @@ def from_parquet(path: Path, columns: Columns) -> DataSet:
     from askance.inputs.parquet import read_parquet
 
     table = read_parquet(path)
-    roles, rows = _read(table, columns)
+    roles = Roles.among(table.column_names, columns)
 
     def write(target: Path, edits: Edits) -> None:
         with replacing(target) as file:
             parquet.write_table(_edited(table, roles.label, edits), file)
 
-    return roles.data_set(rows, write)
+    return _data_set(table, roles, write)
 
 
 def from_object(given: Any, columns: Columns) -> DataSet:
@@ -32,19 +35,20 @@ def from_object(given: Any, columns: Columns) -> DataSet:
         roles = Roles.among(rows[0], columns)
         return roles.data_set(rows, lambda _, edits: _edited_frame(given, roles.label, edits))
     table = arrow_table(given, "data")
-    roles, rows = _read(table, columns)
+    roles = Roles.among(table.column_names, columns)
 
     def write(_: Path, edits: Edits) -> Any:
         edited = _edited(table, roles.label, edits)
         return edited if library_of(given) == "pyarrow" else type(given)(edited)
 
-    return roles.data_set(rows, write)
+    return _data_set(table, roles, write)
 
 
-def _read(table: Any, columns: Columns) -> tuple[Roles, list[dict[str, Any]]]:
-    roles = Roles.among(table.column_names, columns)
-    wanted = [name for name in table.column_names if name in vars(roles).values()]
-    return roles, table.select(wanted).to_pylist() if wanted else [{}] * len(table)
+def _data_set(table: Any, roles: Roles, write: Callable[[Path, Edits], Any]) -> DataSet:
+    """Convert the inputs, which may be large, only if they are asked for."""
+    wanted = [name for name in table.column_names if name in (roles.id, roles.label, roles.context)]
+    held = roles.data_set(table.select(wanted).to_pylist() if wanted else [{}] * len(table), write)
+    return replace(held, read_contents=lambda: table_contents(table.to_pylist(), roles.columns))
 
 
 def _edited(table: Any, name: str, edits: Edits) -> Any:

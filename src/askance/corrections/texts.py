@@ -5,13 +5,16 @@ import io
 import json
 import re
 from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from askance.corrections.data_set import DataSet, Edits, write_like
 from askance.corrections.rows import Roles
+from askance.decisions.fingerprints import Contents
 from askance.inputs.columns import Columns
 from askance.inputs.files import extension, parse_json, read_text
+from askance.inputs.labels import label_lines
 from askance.inputs.records import row_numbers
 from askance.inputs.squad import is_squad, read_squad
 from askance.inputs.tables import Csv, CsvRecord, find_header, json_records, number_rows
@@ -58,12 +61,14 @@ def from_csv(path: Path, columns: Columns) -> DataSet:
 
 
 def _one_a_line(mark: str, lines: list[str]) -> DataSet:
-    filled = [number for number, line in enumerate(lines) if line.strip()]
+    def reading(numbers: list[int]) -> DataSet:
+        def write(target: Path, edits: Edits) -> None:
+            write_like(target, mark + _with_lines(lines, numbers, edits.cells, edits.removed))
 
-    def write(target: Path, edits: Edits) -> None:
-        write_like(target, mark + _with_lines(lines, filled, edits.cells, edits.removed))
+        return DataSet(row_numbers(len(numbers)), [lines[n] for n in numbers], write, None, True)
 
-    return DataSet(row_numbers(len(filled)), [lines[n] for n in filled], write, None, True)
+    likeliest, *others = map(reading, label_lines(lines))
+    return replace(likeliest, other_readings=others)
 
 
 def from_json(path: Path, columns: Columns) -> DataSet:
@@ -113,7 +118,10 @@ def _from_squad(path: Path, mark: str, text: str, document: Any, articles: list[
         write_like(target, mark + _dumped_like(document, text))
 
     contexts = [paragraph["context"] for paragraph in paragraphs for _ in paragraph["qas"]]
-    return DataSet(inputs.ids, [entry.get("answers") for entry in entries], write, contexts)
+    cells = [entry.get("answers") for entry in entries]
+    return DataSet(
+        inputs.ids, cells, write, contexts, False, lambda: [Contents("qa", inputs.items)]
+    )
 
 
 def _read(path: Path) -> tuple[str, str]:

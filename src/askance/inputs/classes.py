@@ -72,6 +72,16 @@ class Classes:
         by_number = {str(code): {n} for n, code in enumerate(self.codes or range(len(self)))}
         return [dict(by_name), by_number, *[{"false": {0}, "true": {1}}] * (len(self) == 2)]
 
+    def meanings(self, label: str) -> list[int]:
+        """Return every class that `label` could mean, as a name first and then as a number."""
+        found = (sorted(scheme.get(label.casefold(), ())) for scheme in self._schemes)
+        return list(dict.fromkeys(number for numbers in found for number in numbers))
+
+    def told_by_name(self, label: str, name: str | None) -> int | None:
+        """Return the class called `name`, if `label` could mean it and could mean another too."""
+        meanings = self.meanings(label)
+        return next((n for n in meanings if self.titles[n] == name and len(meanings) > 1), None)
+
     def numbers(self, labels: Sequence[str], what: str = "labels") -> Array:
         """Each label's class. Labels are all names (or synset ids), or else all class numbers."""
         distinct = set(labels)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from askance.arrays import as_numbers
+from askance.arrays import Array, as_numbers
 from askance.errors import AskanceError, listing
 from askance.inputs.answers import known_answers, parse_answers
 from askance.inputs.images import is_picture, picture_file
@@ -71,11 +71,8 @@ def inputs_from_rows(rows: list[Row], columns: Columns, source: str, *, strict: 
             )
     found = columns.find(present)
     pictures = next((name for name in present if is_picture(rows[0][1].get(name))), None)
-    features = [name for name in present if name not in found.values()]
-    are_numbers = features and all(
-        isinstance(rows[0][1].get(n), Real | list | np.ndarray) for n in features
-    )
-    if not (columns.is_header(present) or pictures or are_numbers):
+    features = feature_columns(rows, present, found)
+    if not (columns.is_header(present) or pictures or features):
         raise AskanceError(
             f"{source} has the columns {listing(present, 20)}, but needs either text, or question "
             "and context; name yours with --text, or with --question and --context."
@@ -117,12 +114,7 @@ def inputs_from_rows(rows: list[Row], columns: Columns, source: str, *, strict: 
     elif "text" in found:
         items = required("text")
     else:
-        table: Any = [[row.get(name) for name in features] for _, row in rows]
-        items = as_numbers(
-            [cells[0] for cells in table] if np.ndim(table[0][0]) and len(features) == 1 else table,
-            source,
-        )
-        kind = "array"
+        kind, items = "array", numbers_from_rows(rows, features, source)
     return Inputs(
         kind,
         source,
@@ -131,3 +123,16 @@ def inputs_from_rows(rows: list[Row], columns: Columns, source: str, *, strict: 
         labels=labels if any(labels) else None,
         groups=groups if any(groups) else None,
     )
+
+
+def feature_columns(rows: list[Row], present: list[str], roles: dict[str, str]) -> list[str]:
+    """Return the columns that play no role, if all of them hold numbers; and otherwise none."""
+    rest = [name for name in present if name not in roles.values()]
+    are_numbers = all(isinstance(rows[0][1].get(name), Real | list | np.ndarray) for name in rest)
+    return rest if are_numbers else []
+
+
+def numbers_from_rows(rows: list[Row], features: list[str], source: str) -> Array:
+    table: Any = [[row.get(name) for name in features] for _, row in rows]
+    is_one_array = len(features) == 1 and np.ndim(table[0][0])
+    return as_numbers([cells[0] for cells in table] if is_one_array else table, source)

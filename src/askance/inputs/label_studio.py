@@ -1,59 +1,150 @@
-"""Label Studio's JSON export, of the tasks that `askance export` wrote."""
+"""Label Studio's exports of the tasks that `askance export` wrote: JSON, JSON-MIN, CSV and TSV."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from itertools import combinations
-from typing import Any
+from typing import Any, NamedTuple
 
-from askance.errors import AskanceError
+from askance.errors import AskanceError, listing
+from askance.inputs.files import parse_json
+from askance.inputs.records import cell_text
+from askance.inputs.tables import Row
 from askance.ranking.squad_metrics import answer_words, overlap_f1
 
 # Label Studio numbers its tasks under "id", so ours has a name of its own.
 ID = "askance_id"
 NO_ANSWER = "no_answer"
-PASSED_ON = ("given", "draw", "stratum", "stratum_size", "inclusion_probability")
+PASSED_ON = ("given", "draw", "stratum", "stratum_size", "inclusion_probability", "fingerprint")
+_SHOWN = ("text", "context", "question")
+_ALIAS = re.compile(r"label (.*), named (.*)", re.DOTALL)
+
+
+class _Said(NamedTuple):
+    """One annotation: a class, or answers with where each starts. [] means unanswerable."""
+
+    label: str | list[str]
+    starts: tuple[int, ...] = ()
+
+
+def full_alias(label: str, name: str) -> str:
+    """Spell a class in a way that no other class's label or name can be mistaken for."""
+    return f"label {label}, named {name}"
 
 
 def is_export(records: list[Any]) -> bool:
-    return any(
-        isinstance(task, Mapping) and {"annotations", ID} & set(task) for task in records[:1]
-    )
+    """Whether `records` are whole tasks, each with its annotations."""
+    return any(isinstance(task, Mapping) and "annotations" in task for task in records[:1])
 
 
-def read_export(tasks: list[Any], source: str) -> tuple[list[Any], dict[str, list[str]], int]:
-    """A row per task; what was said where annotators disagree; and how many were cancelled."""
-    rows, disagreements, cancelled = [], {}, 0
+def read_export(tasks: list[Any], source: str) -> tuple[list[Any], int]:
+    """Return a row for each of a JSON export's inputs, and how many annotations were cancelled."""
+    opinions, cancelled = [], 0
     for number, task in enumerate(tasks, 1):
         try:
             data, annotations = task["data"], task.get("annotations") or []
-            name = str(data[ID])
             kept = [a["result"] for a in annotations if not a.get("was_cancelled")]
-            said = [label for label in map(_label, kept) if label is not None]
+            opinions += [(str(data[ID]), data, _said(result, data)) for result in kept or [[]]]
         except (KeyError, TypeError, AttributeError) as error:
             raise AskanceError(
                 f"{source}, task {number}, lacks {error}; import the tasks of askance export, and "
-                "export them as JSON, not as JSON-MIN."
+                "export them again."
             ) from error
         cancelled += len(annotations) - len(kept)
-        label = said[0] if said else None
-        if not all(_agree(*pair) for pair in combinations(said, 2)):
-            disagreements[name], label = [_in_words(label) for label in said], None
-        elif isinstance(label, list):
-            label = list(dict.fromkeys(text for texts in said for text in texts))
-        starts = (part["value"].get("start") for result in kept for part in result)
-        said_here = {"id": name, "label": label, "answer_start": next(starts, None)}
-        rows.append(said_here | {key: data.get(key) for key in PASSED_ON})
-    return rows, disagreements, cancelled
+    return _by_input(opinions), cancelled
 
 
-def _label(result: list[Any]) -> str | list[str] | None:
-    """A class; or a question's answers, which are none if it is marked unanswerable."""
-    texts: list[str] = []
+def read_flat_export(rows: list[Row], names: set[str], label_column: str | None) -> list[Any]:
+    """Return a row for each input of an export that has a row for each annotation."""
+    if label_column is None and NO_ANSWER not in names:
+        raise AskanceError(
+            f"{rows[0][0]} has the columns {listing(sorted(names), 20)}, and none holds labels; "
+            "label some tasks first, or name that column with --label."
+        )
+    opinions = []
+    for where, row in rows:
+        if (name := cell_text(row.get(ID))) is None:
+            raise AskanceError(f"{where} has no {ID}; fill it in or drop the row.")
+        try:
+            opinions.append((name, row, _said(_as_result(row, label_column, where), row)))
+        except (KeyError, TypeError, AttributeError) as error:
+            raise AskanceError(
+                f"{where} is not as Label Studio wrote it; export the project again."
+            ) from error
+    return _by_input(opinions)
+
+
+def _as_result(row: Mapping[str, Any], label_column: str | None, where: str) -> list[Any]:
+    """Undo the flattening, which leaves a lone choice as text and puts the rest in JSON."""
+    if cell_text(row.get(NO_ANSWER)):
+        return [{"from_name": NO_ANSWER, "value": {"choices": [row[NO_ANSWER]]}}]
+    cell = row.get(label_column or "")
+    if isinstance(cell, str) and cell.startswith('[{"'):
+        cell = parse_json(cell, where)
+    if isinstance(cell, list):
+        return [{"value": part if isinstance(part, Mapping) else {"text": part}} for part in cell]
+    label = cell_text(cell)
+    return [] if label is None else [{"value": {"choices": [label]}}]
+
+
+def _said(result: list[Any], data: Mapping[str, Any]) -> _Said | None:
+    texts, starts = list[str](), []
     for part in result:
-        if part["value"].get("choices"):
-            return [] if part.get("from_name") == NO_ANSWER else str(part["value"]["choices"][0])
-        text = part["value"].get("text", [])
-        texts += [text] if isinstance(text, str) else text
-    return texts or None
+        value = part["value"]
+        if value.get("choices"):
+            return _Said([] if part.get("from_name") == NO_ANSWER else str(value["choices"][0]))
+        if "start" in value and "end" in value and "context" in data:
+            start, text = _marked(value, data["context"])
+            texts.append(text)
+            starts.append(start)
+        else:
+            typed = value.get("text", [])
+            texts += [typed] if isinstance(typed, str) else typed
+    return _Said(texts, tuple(starts)) if texts else None
+
+
+def _marked(span: Mapping[str, Any], passage: str) -> tuple[int, str]:
+    """Return a span's start and text in `passage`.
+
+    The span's own text is as the page drew it, with runs of spaces joined and line breaks escaped.
+    It matters only if saving the export has moved the passage's characters.
+    """
+    start, text = span["start"], passage[span["start"] : span["end"]]
+    words = str(span.get("text") or "").replace("\\n", " ").split()
+    if words and text.split() != words:
+        places = re.finditer(r"\s+".join(map(re.escape, words)), passage)
+        if nearest := min(places, key=lambda place: abs(place.start() - start), default=None):
+            return nearest.start(), nearest[0]
+    return start + len(text) - len(text.lstrip()), text.strip()
+
+
+def _by_input(opinions: Iterable[tuple[str, Mapping[str, Any], _Said | None]]) -> list[Any]:
+    rows: dict[str, dict[str, Any]] = {}
+    opinions_on: dict[str, list[_Said]] = {}
+    for name, data, said in opinions:
+        passed_on = {key: data.get(key) for key in (*PASSED_ON, *_SHOWN)}
+        rows.setdefault(name, {"id": name, "decision": "accept", **passed_on})
+        opinions_on.setdefault(name, []).extend([said] if said else [])
+    return [row | _verdict(opinions_on[name]) for name, row in rows.items()]
+
+
+def _verdict(opinions: list[_Said]) -> dict[str, Any]:
+    labels = [said.label for said in opinions]
+    if not labels:
+        return {"label": None}
+    if not all(_agree(*pair) for pair in combinations(labels, 2)):
+        return {"rivals": [_cells(label) for label in labels[1:]], **_cells(labels[0])}
+    if isinstance(labels[0], str):
+        return _cells(labels[0])
+    return {
+        "label": list(dict.fromkeys(text for texts in labels for text in texts)),
+        "answer_start": [start for said in opinions for start in said.starts],
+    }
+
+
+def _cells(label: str | list[str]) -> dict[str, Any]:
+    if isinstance(label, str) and (spelled := _ALIAS.fullmatch(label)):
+        return {"label": spelled[1], "class_name": spelled[2]}
+    return {"label": label}
 
 
 def _agree(first: str | list[str], second: str | list[str]) -> bool:
@@ -61,7 +152,3 @@ def _agree(first: str | list[str], second: str | list[str]) -> bool:
     if isinstance(first, str) or isinstance(second, str) or not (first and second):
         return first == second
     return any(overlap_f1(answer_words(a), answer_words(b)) for a in first for b in second)
-
-
-def _in_words(label: str | list[str]) -> str:
-    return label if isinstance(label, str) else "; ".join(label) or "no answer"

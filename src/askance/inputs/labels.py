@@ -1,17 +1,20 @@
 """Labels that come apart from their inputs."""
 
+import io
 import os
 from collections import Counter
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 from askance.errors import AskanceError, listing
+from askance.inputs import label_studio
 from askance.inputs.columns import Columns
 from askance.inputs.files import extension, read_text
 from askance.inputs.numeric import load_arrays, per_row
 from askance.inputs.objects import table_records
-from askance.inputs.records import Inputs, cell_text, label_text, row_numbers
+from askance.inputs.records import IdIndex, Inputs, cell_text, label_text, row_numbers
 from askance.inputs.tables import CSV_EXTENSIONS, Row, find_header, number_rows, read_rows
 
 
@@ -27,13 +30,14 @@ def with_labels(inputs: Inputs, labels: Any, columns: Columns) -> Inputs:
         else:
             path = Path("the labels' table")
             ids, labels = _from_rows(number_rows(records, str(path)), columns, path)
+        rows = list(map(IdIndex(inputs.ids).find, ids or []))
         is_unnamed = inputs.ids == row_numbers(len(inputs))
-        if ids and is_unnamed and len(ids) == len(inputs) and set(ids) != set(inputs.ids):
+        if ids and is_unnamed and len(ids) == len(inputs) and None in rows:
             note = f"The ids in {path} are not row numbers, so its rows are taken in order."
             own_ids = ids if inputs.items is None else inputs.ids
             inputs = replace(inputs, ids=own_ids, notes=(*inputs.notes, note))
         elif ids:
-            labels = _by_id(dict(zip(ids, labels, strict=True)), inputs.ids, path)
+            labels = _by_id(ids, rows, labels, inputs.ids, path)
     values = per_row(labels, len(inputs), "labels", inputs.source)
     return replace(inputs, labels=[label_text(value) for value in values.tolist()])
 
@@ -52,12 +56,29 @@ def _read(path: Path, columns: Columns, count: int) -> tuple[list[str] | None, A
         return "label" in columns.find(names)
 
     if extension(path) in CSV_EXTENSIONS:
-        lines = read_text(path).strip().splitlines()
-        is_one_column = not any(mark in "".join(lines[:1]) for mark in ",;\t")
-        if is_one_column and find_header(lines, is_header) is None:
-            filled = [line for line in lines if line.strip()]
-            return None, lines if len(lines) == count else filled
+        lines = io.StringIO(read_text(path), newline="").readlines()
+        first = next(filter(str.strip, lines), "")
+        if not any(mark in first.strip() for mark in ",;\t") and not find_header(lines, is_header):
+            readings = label_lines(lines)
+            numbers = next((r for r in readings if len(r) == count), readings[0])
+            return None, [lines[number] for number in numbers]
     return _from_rows(read_rows(path, is_header), columns, path)
+
+
+def label_lines(lines: list[str]) -> list[list[int]]:
+    """List the ways to take a file of one label a line as rows, the likeliest first.
+
+    Each way is the numbers of the lines that are rows. A blank line is a row with no label, or else
+    only spacing.
+    """
+    filled = [number for number, line in enumerate(lines) if line.strip()]
+    first, last = (filled[0], filled[-1] + 1) if filled else (0, 0)
+    spans = (first, last), (0, last), (first, len(lines)), (0, len(lines))
+    readings = [list(range(*span)) for span in dict.fromkeys(spans)]
+    is_double_spaced = len(filled) > 2 and all(b - a > 1 for a, b in pairwise(filled))
+    if filled not in readings:
+        readings.insert(0 if is_double_spaced else 1, filled)
+    return readings
 
 
 def _from_rows(table: list[Row], columns: Columns, path: Path) -> tuple[list[str] | None, Any]:
@@ -66,18 +87,26 @@ def _from_rows(table: list[Row], columns: Columns, path: Path) -> tuple[list[str
     if "label" not in found:
         raise AskanceError(f"{path} has no label column; add a header, or name it with --label.")
     labels = [row.get(found["label"]) for row in rows]
-    if "id" not in found:
+    # In Label Studio's exports, "id" is that program's own number for a task.
+    id_column = label_studio.ID if label_studio.ID in rows[0] else found.get("id")
+    if id_column is None:
         return None, labels
-    ids = [cell_text(row.get(found["id"])) or "" for row in rows]
+    ids = [cell_text(row.get(id_column)) or "" for row in rows]
     if repeated := [name or "(blank)" for name, count in Counter(ids).items() if count > 1]:
         raise AskanceError(f"{path} repeats the ids {listing(repeated)}; keep one row for each.")
     return ids, labels
 
 
-def _by_id(labels: dict[str, Any], ids: list[str], path: Path) -> list[Any]:
-    if unknown := labels.keys() - set(ids):
+def _by_id(
+    names: list[str], rows: list[int | None], labels: list[Any], ids: list[str], path: Path
+) -> list[Any]:
+    """Put `labels` in the order of `ids`. `rows` says where each of `names` is among those."""
+    if unknown := [name for name, row in zip(names, rows, strict=True) if row is None]:
         raise AskanceError(
             f"{path} labels the ids {listing(sorted(unknown))}, which are not among "
             f"the inputs; their ids look like {listing(ids[:2])}."
         )
-    return [labels.get(name) for name in ids]
+    if repeated := [ids[row or 0] for row, count in Counter(rows).items() if count > 1]:
+        raise AskanceError(f"{path} repeats the ids {listing(repeated)}; keep one row for each.")
+    by_row = dict(zip(rows, labels, strict=True))
+    return [by_row.get(row) for row in range(len(ids))]

@@ -117,6 +117,24 @@ def pick(values: Any, rows: Array) -> Any:
     return [values[row] for row in rows.tolist()]
 
 
+class IdIndex:
+    """Finds rows by id. Where no id is spelled exactly so, "3.0" and "3" are one id."""
+
+    def __init__(self, ids: Sequence[str]) -> None:
+        self._ids, self._rows = ids, {name: row for row, name in enumerate(ids)}
+
+    @cached_property
+    def _rows_by_number(self) -> dict[str | None, int | None]:
+        rows: dict[str | None, int | None] = {}
+        for row, number in enumerate(map(label_text, self._ids)):
+            rows[number] = None if number in rows else row
+        return rows
+
+    def find(self, name: str) -> int | None:
+        row = self._rows.get(name)
+        return self._rows_by_number.get(label_text(name)) if row is None else row
+
+
 def row_numbers(count: int) -> list[str]:
     return [str(row) for row in range(count)]
 

@@ -7,18 +7,27 @@ from pathlib import Path
 from typing import Any
 
 from askance.corrections.changes import Change, plan_edits
-from askance.corrections.opening import open_data_set
+from askance.corrections.opening import fitting_reading, open_data_set
+from askance.decisions.merging import CONFLICTS
+from askance.decisions.placing import place
 from askance.errors import AskanceError, check_count, listing
 from askance.inputs.classes import read_classes
 from askance.inputs.columns import Columns
-from askance.inputs.judgements import read_judgements
+from askance.inputs.judgements import read_several
 from askance.inputs.objects import declared_classes
-from askance.inputs.records import label_text, row_numbers
+from askance.inputs.records import label_text
 from askance.jobs.finishing import Result, finishing
 from askance.runs.cache import digest_of
-from askance.runs.folder import make_summary, run_folder, write_table
+from askance.runs.folder import SUMMARY, Run, make_summary, read_run, run_folder, write_table
 
-_OWN_FILES = ("summary.json", "details.json", "changes.csv", "disagreements.csv", "earlier")
+_OWN_FILES = (
+    "summary.json",
+    "details.json",
+    "changes.csv",
+    "disagreements.csv",
+    CONFLICTS,
+    "earlier",
+)
 _SHOWN_CHANGES = 500
 
 
@@ -62,7 +71,8 @@ def apply(
     """Write people's `decisions` into a copy of `data`, in its own format.
 
     The keywords are the flags of `askance apply`, which docs/review.md explains. A file needs
-    `out`. Nothing here is random.
+    `out`. Nothing here is random; `seed` is that of a sampled run whose decisions have no
+    fingerprints.
     """
     check_count("--seed", seed, 0)
     columns = Columns(id, text, label, question, context, answers)
@@ -70,26 +80,30 @@ def apply(
     name = "" if path is None else _name_of_copy(path, out)
     held = open_data_set(data, columns)
     columns.check_found()
-    judgements = read_judgements(decisions, columns, held.contexts is not None)
+    files = read_several(decisions, columns, held.contexts is not None)
+    held, notes = fitting_reading(held, files)
+    rows = held.rows("the data" if path is None else str(path))
     classes = declared_classes(data) if classes is None else classes
-    edits, changes = plan_edits(
-        held, judgements.by_id, None if classes is None else read_classes(classes)
+    merged, edits, changes = plan_edits(
+        held,
+        [place(file, rows, seed) for file in files],
+        None if classes is None else read_classes(classes),
     )
-    notes = list(judgements.notes)
+    notes += merged.notes
     had = set(map(label_text, held.cells)) - {None}
     if new := sorted({change.after for change in changes if change.after} - had):
         if not had:
             notes.append("The data had no labels, so they are added; if it has, pass --label.")
         elif held.contexts is None:
             notes.append(f"The labels {listing(new)} are new to the data; check their spelling.")
-    if edits.removed and held.ids == row_numbers(len(held.ids)):
+    if edits.removed and rows.go_by_position:
         notes.append(
             "Later rows have moved up; remove the same rows from files that go by position."
         )
-    decided = sum(j.right is not None or j.remove for j in judgements.by_id.values())
+    decided = sum(said.is_decided for said in merged.by_id.values())
     content = {
         "inputs": {
-            "source": "the data" if path is None else str(path),
+            "source": rows.source,
             "count": len(held.ids),
             "sha256": digest_of([held.ids, held.cells]),
         },
@@ -97,8 +111,8 @@ def apply(
         "relabelled": len(edits.cells),
         "removed": len(edits.removed),
         "confirmed": decided - len(changes),
-        "undecided": len(judgements.by_id) - decided,
-        "disagreements": judgements.disagreements,
+        "undecided": len(merged.by_id) - decided,
+        **merged.summary(),
         "settings": {"seed": int(seed)},
         "notes": notes,
     }
@@ -107,17 +121,38 @@ def apply(
     result = Correction(copy, changes, summary, None if out is None else Path(out))
     if out is None:
         return result
-    with (
-        run_folder(out, "apply", overwrite) as run,
-        finishing(run, summary, {"changes": changes[:_SHOWN_CHANGES]}) as draft,
-    ):
-        if path is not None:
-            held.write(draft / name, edits)
-        write_table(draft / "changes.csv", result.to_dict())
-        if disputed := judgements.disagreements:
-            said = [" / ".join(labels) for labels in disputed.values()]
-            write_table(draft / "disagreements.csv", {"id": list(disputed), "labels": said})
+    writes = ["changes.csv", *filter(None, [name])]
+    with run_folder(
+        out, "apply", overwrite, reads=[data, decisions, classes], writes=writes
+    ) as run:
+        copies = _copies_in(run, name, path)
+        details = {"changes": changes[:_SHOWN_CHANGES], "copies": copies}
+        with finishing(run, summary, details, staying=copies) as draft:
+            if path is not None:
+                held.write(draft / name, edits)
+            write_table(draft / "changes.csv", result.to_dict())
+            for file, table in merged.tables().items():
+                write_table(draft / file, table)
     return result
+
+
+def _copies_in(run: Run, name: str, original: Path | None) -> dict[str, str]:
+    """Return the folder's copies with this one, each with the path from there to its original."""
+    copies: dict[str, str] = {}
+    if (run.folder / SUMMARY).exists():
+        summary, details = read_run(run.folder)
+        # A folder from before several copies could share one does not say where its original is.
+        copies = details.get("copies", {summary["copy"]: ""} if summary["copy"] else {})
+    copies = {other: source for other, source in copies.items() if (run.folder / other).exists()}
+    if original is None:
+        return copies
+    source = Path(os.path.relpath(original.resolve(), run.folder.resolve())).as_posix()
+    if copies.get(name, "") not in ("", source) and not run.overwrite:
+        raise AskanceError(
+            f"{run.folder / name} is the copy of another {name}, {run.folder / copies[name]}; "
+            "choose another --out, or replace that copy with --overwrite."
+        )
+    return copies | {name: source}
 
 
 def _name_of_copy(data: Path, out: Any) -> str:

@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from askance.arrays import Array
+from askance.decisions.positions import audited_hash
+from askance.decisions.rows import Rows
 from askance.engines.engine import open_engine
 from askance.errors import AskanceError, check_count, choose
 from askance.inputs.classes import read_classes
@@ -21,9 +23,8 @@ from askance.jobs.finishing import Result, finishing
 from askance.jobs.gates import Gate
 from askance.jobs.tracing import TraceSettings, list_models
 from askance.labels.findings import RULES
-from askance.runs.cache import digest_of
 from askance.runs.folder import STORES, make_summary, run_folder, write_table
-from askance.runs.review import save_review
+from askance.runs.review import REVIEW_FILES, save_review
 
 
 @dataclass(frozen=True)
@@ -125,11 +126,13 @@ def audit(
         "source": kept.source,
         "kind": kept.kind if kept.items is not None else "predictions",
         "count": len(kept),
-        "sha256": digest_of([kept.digest, kept.labels or kept.answers]),
+        "sha256": audited_hash(kept),
     }
 
+    reads = [inputs, predictions, features, labels, classes]
+    writes = ["findings.csv", *REVIEW_FILES]
     with (
-        run_folder(out, "audit", overwrite) as run,
+        run_folder(out, "audit", overwrite, reads=reads, writes=writes) as run,
         open_engine(engine, address, device) as workers,
     ):
         run.expect(inputs=str(described["sha256"]))
@@ -149,5 +152,6 @@ def audit(
         with finishing(run, result.summary, audited.details()) as draft:
             for name, table in audited.tables(result.to_dict()).items():
                 write_table(draft / f"{name}.csv", table)
-            save_review(draft, audited.review(result.summary))
+            whole = Rows.of(everything, kept, sources.stand_in_for_inputs(saved, everything))
+            save_review(draft, audited.review(result.summary, whole))
     return replace(result, out=run.folder)

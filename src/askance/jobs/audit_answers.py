@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from askance.arrays import Array
+from askance.decisions.rows import Rows
 from askance.errors import AskanceError
 from askance.inputs.records import Inputs, pick
 from askance.jobs.describing import describe_model
@@ -88,8 +89,9 @@ class AuditedAnswers:
         ]
         return {"findings": cards}
 
-    def review(self, summary: dict[str, Any]) -> dict[str, Any]:
-        return make_review(summary, self.inputs, None, self.order[:MAX_ROWS].tolist(), self._about)
+    def review(self, summary: dict[str, Any], whole: Rows) -> dict[str, Any]:
+        rows = self.order[:MAX_ROWS].tolist()
+        return make_review(summary, self.inputs, whole, None, rows, self._about)
 
     def _suggested(self, row: int) -> str:
         rival = self.findings[row].suggested

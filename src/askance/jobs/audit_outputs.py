@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from askance.arrays import Array
+from askance.decisions.rows import Rows
 from askance.inputs.classes import Classes
 from askance.inputs.records import Inputs, pick
 from askance.jobs.previews import preview
@@ -99,7 +100,7 @@ class Audited:
     def details(self) -> dict[str, Any]:
         return _details(self)
 
-    def review(self, summary: dict[str, Any]) -> dict[str, Any]:
+    def review(self, summary: dict[str, Any], whole: Rows) -> dict[str, Any]:
         def about(row: int) -> dict[str, Any]:
             return {
                 "score": round(float(self.findings.scores[row]), 4),
@@ -110,7 +111,7 @@ class Audited:
             }
 
         rows = self.order[:MAX_ROWS].tolist()
-        return make_review(summary, self.inputs, self.classes, rows, about)
+        return make_review(summary, self.inputs, whole, self.classes, rows, about)
 
     @cached_property
     def missed(self) -> Array:

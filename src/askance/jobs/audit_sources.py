@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from askance.arrays import Array, sample_rows
+from askance.decisions.fingerprints import Contents
 from askance.errors import AskanceError, listing
 from askance.inputs.classes import Classes, model_classes, read_classes
 from askance.inputs.columns import Columns
@@ -14,7 +15,7 @@ from askance.inputs.images import without_unreadable
 from askance.inputs.labels import with_labels
 from askance.inputs.predictions import Saved
 from askance.inputs.reading import read_inputs
-from askance.inputs.records import Inputs, label_text, row_numbers
+from askance.inputs.records import IdIndex, Inputs, label_text, row_numbers
 from askance.jobs.sources import inputs_of, open_source
 from askance.labels.experts import Expert
 from askance.runs.store import is_store
@@ -81,13 +82,23 @@ def rows_of(ids: list[str], own_ids: list[str] | None, count: int, name: str) ->
                 "for each, in their order."
             )
         return np.arange(count)
-    row_of = {key: row for row, key in enumerate(own_ids)}
-    missing, extra = [key for key in ids if key not in row_of], row_of.keys() - set(ids)
+    rows = list(map(IdIndex(own_ids).find, ids))
+    missing = [key for key, row in zip(ids, rows, strict=True) if row is None]
+    extra = [own_ids[row] for row in set(range(len(own_ids))) - set(rows)]
     if missing or extra:
         faults = [f"lacks the ids {listing(missing)}"] * bool(missing)
         faults += [f"has the unknown ids {listing(sorted(extra))}"] * bool(extra)
         raise AskanceError(f"{name} {', and '.join(faults)}; give it one row for each input.")
-    return np.array([row_of[key] for key in ids])
+    return np.array(rows)
+
+
+def stand_in_for_inputs(saved: Sequence[Saved], inputs: Inputs) -> Contents | None:
+    """Return the first expert's predictions, which tell rows apart where there are no inputs."""
+    if not saved or inputs.items is not None:
+        return None
+    part = saved[0]
+    rows = rows_of(inputs.ids, part.ids, len(part.values), part.name)
+    return Contents("prediction", part.values if part.ids is None else part.values[rows])
 
 
 def classes_of_saved(saved: Sequence[Saved], labels: Sequence[str | None]) -> Classes:

@@ -18,6 +18,7 @@ from askance.jobs.describing import describe_inputs
 from askance.jobs.finishing import Result, finishing
 from askance.jobs.testbed import make_testbed
 from askance.runs.folder import make_summary, run_folder
+from askance.runs.thresholds import thresholds_file
 
 
 @dataclass(frozen=True)
@@ -104,7 +105,9 @@ def cover(
             read_inputs(reference, columns, role="reference", sample=reference_sample, seed=seed)
         )
     watched = layer or start.layer or None, start.state, start.gate_name
-    with run_folder(out, "cover", overwrite) as run:
+    reads = [inputs, reference, model, vocabulary, thresholds_file(thresholds)]
+    writes = ["conditions.csv", "suites.csv", "thresholds.json"]
+    with run_folder(out, "cover", overwrite, reads=reads, writes=writes) as run:
         run.expect(inputs=tests.digest, model=bed.description["sha256"])
         with bed.subject(tests, device, *watched) as subject:
             seen = bed.run_all(subject, tests)[1] if subject.probe else None

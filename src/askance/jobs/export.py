@@ -1,6 +1,7 @@
 """`askance export`."""
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,13 +10,14 @@ from urllib.parse import quote
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from askance.errors import AskanceError, check_count
-from askance.inputs.label_studio import ID, NO_ANSWER, PASSED_ON
+from askance.inputs.label_studio import ID, NO_ANSWER, PASSED_ON, full_alias
 from askance.jobs.finishing import Result, finishing, folder_of
 from askance.runs.atomic import write_json, write_text
 from askance.runs.folder import make_summary, read_summary, run_folder
 from askance.runs.review import load_review
 
 _RISKIEST, _CLASSES_WITHOUT_FILTER = 100, 30
+_FIELD = re.compile(r"\$[\w\[\].{}]")
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,8 @@ def export(
         wanted = [row for row in review["rows"] if row["kind"] != "labelled"][: top or _RISKIEST]
     if not wanted:
         raise AskanceError(f"{folder} picks no input; to export the first N anyway, pass --top N.")
-    tasks = [{"data": _task(row, review, image_url)} for row in wanted]
+    choices, names = _choices(review["classes"] or [])
+    tasks = [{"data": _task(row, review, image_url) | names} for row in wanted]
     content = {
         "inputs": read_summary(folder)["inputs"],
         "tasks": len(tasks),
@@ -71,7 +74,8 @@ def export(
         },
         "notes": [],
     }
-    result = Export(tasks, _config(review, tasks[0]["data"]), make_summary("export", content))
+    config = _config(review, choices, tasks[0]["data"])
+    result = Export(tasks, config, make_summary("export", content))
     if out is None:
         return result
     with run_folder(out, "export", overwrite) as held, finishing(held, result.summary, {}) as draft:
@@ -101,7 +105,26 @@ def _task(row: dict[str, Any], review: dict[str, Any], image_url: str | None) ->
     )
 
 
-def _config(review: dict[str, Any], example: dict[str, Any]) -> str:
+def _choices(classes: list[dict[str, Any]]) -> tuple[list[dict[str, str]], dict[str, str]]:
+    """Return each class's attributes in the config, and the names that every task must hold.
+
+    Label Studio shows a choice's value, and exports its alias. It takes any `$word` in a value for
+    a field of the task, and takes one choice for another whose value is its alias.
+    """
+    values = {known["name"] for known in classes}
+    is_ambiguous = any(c["label"] != c["name"] and c["label"] in values for c in classes)
+    choices, names = [], {}
+    for number, known in enumerate(classes):
+        value, alias = known["name"], known["label"]
+        if is_ambiguous:
+            alias = full_alias(known["label"], known["name"])
+        if _FIELD.search(value):
+            names[f"class_{number}"], value = value, f"$class_{number}"
+        choices.append({"value": value, "alias": alias})
+    return choices, names
+
+
+def _config(review: dict[str, Any], classes: list[dict[str, str]], example: dict[str, Any]) -> str:
     view = Element("View")
     if review["kind"] == "qa":
         SubElement(view, "Header", value="$question")
@@ -120,9 +143,7 @@ def _config(review: dict[str, Any], example: dict[str, Any]) -> str:
             if len(review["classes"]) > _CLASSES_WITHOUT_FILTER:
                 SubElement(view, "Filter", name="filter", toName="label", minlength="1")
             choices = SubElement(view, "Choices", name="label", toName="input", choice="single")
-            for known in review[
-                "classes"
-            ]:  # an answer holds the alias, which is the data's spelling
-                SubElement(choices, "Choice", value=known["name"], alias=known["label"])
+            for attributes in classes:
+                SubElement(choices, "Choice", attributes)
     indent(view)
     return tostring(view, "unicode") + "\n"

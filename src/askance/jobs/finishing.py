@@ -1,7 +1,7 @@
 """What every job does last: its files, its pages, and the result that it returns."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -14,11 +14,13 @@ _SHOWN_ROWS = 10
 
 
 @contextmanager
-def finishing(run: Run, summary: Mapping[str, Any], details: Mapping[str, Any]) -> Iterator[Path]:
+def finishing(
+    run: Run, summary: Mapping[str, Any], details: Mapping[str, Any], staying: Collection[str] = ()
+) -> Iterator[Path]:
     """Yield the folder for the job's own files, then add the summary and pages, and publish."""
     from askance.pages.report import write_pages
 
-    with publishing(run.folder, run.overwrite) as draft:
+    with publishing(run, staying) as draft:
         yield draft
         write_run(draft, summary, details)
         write_pages(draft)

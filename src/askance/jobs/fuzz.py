@@ -19,13 +19,14 @@ from askance.inputs.reading import read_inputs
 from askance.jobs import fuzz_parts, measuring
 from askance.jobs.describing import describe_inputs
 from askance.jobs.finishing import Result, finishing
-from askance.jobs.fuzz_outputs import Findings
+from askance.jobs.fuzz_outputs import FILES, Findings
 from askance.jobs.fuzz_search import Plan, search
 from askance.jobs.gates import Gate
 from askance.jobs.testbed import Testbed, make_testbed
 from askance.ranking.classifying import look_like_logits
 from askance.runs.cache import Chunks
 from askance.runs.folder import STORES, make_summary, run_folder
+from askance.runs.thresholds import thresholds_file
 
 _RISKIEST = 100
 
@@ -142,7 +143,11 @@ def fuzz(
     watched = layer or start.layer or None, start.state, start.gate_name
     mutate = None if mutator is None else fuzz_parts.PluggedIn(mutator, "The mutator")
 
-    with run_folder(out, "fuzz", overwrite) as run, open_engine(engine, address, device) as workers:
+    reads = [inputs, reference, model, vocabulary, taxonomy, thresholds_file(thresholds)]
+    with (
+        run_folder(out, "fuzz", overwrite, reads=reads, writes=FILES) as run,
+        open_engine(engine, address, device) as workers,
+    ):
         # With Ray, the device is the workers'; this process may have none.
         with bed.subject(originals, device if workers is LOCAL else None, *watched) as subject:
             if reference is not None and subject.probe:

@@ -22,6 +22,8 @@ from askance.runs.failures import StoredFailures, save_failures, save_mutants
 from askance.runs.folder import write_table
 
 _RADIUS_POINTS = 20
+_PYTEST_FILES = ("test_failures.py", "conftest.py")
+FILES = ("failures.csv", "failures.json", *_PYTEST_FILES)
 
 
 @dataclass(frozen=True)
@@ -118,7 +120,7 @@ class Findings:
     def write(self, folder: Path) -> None:
         save_failures(folder, self.stored)
         write_table(folder / "failures.csv", self.table)
-        for name in ("test_failures.py", "conftest.py"):
+        for name in _PYTEST_FILES:
             source = resources.files("askance.runs") / "pytest" / f"{name}.txt"
             write_text(folder / name, source.read_text(encoding="utf-8"))
         if (measured := self._measured) is None:

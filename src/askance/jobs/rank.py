@@ -7,28 +7,31 @@ from pathlib import Path
 from typing import Any
 
 from askance.arrays import Array
+from askance.decisions.rows import Rows
 from askance.engines.engine import open_engine
 from askance.errors import AskanceError, choose
 from askance.inputs.classes import read_classes
 from askance.inputs.columns import Columns
-from askance.inputs.judgements import read_judgements
 from askance.inputs.records import pick
-from askance.jobs import rank_labels, rank_options
+from askance.jobs import rank_options
 from askance.jobs.describing import describe_data, describe_model
 from askance.jobs.finishing import Result, finishing
 from askance.jobs.gates import Gate
 from askance.jobs.rank_details import rank_details, rank_review
+from askance.jobs.rank_judgements import read_labelled, with_earlier_rounds
+from askance.jobs.rank_labels import learn_from
 from askance.jobs.rank_outputs import Ranked, write_rank_tables
 from askance.jobs.rank_selection import select_inputs
 from askance.jobs.rechecking import can_recheck
 from askance.jobs.scoring import Scoring
 from askance.jobs.signals import gather_signals
-from askance.jobs.sources import Sources, Traces, inputs_of, open_source
+from askance.jobs.sources import Sources, Traces, inputs_of, open_source, open_whole, usable_sample
 from askance.jobs.tracing import TraceSettings, list_models
 from askance.progress import announce
 from askance.ranking.projection import MAX_MAP_POINTS
 from askance.ranking.surprises import Scores, is_scorer
 from askance.runs.folder import STORES, make_summary, run_folder
+from askance.runs.listing import LABELLED, SELECTED
 from askance.runs.review import save_review
 from askance.runs.store import is_store
 
@@ -127,9 +130,12 @@ def rank(
     purpose = choose("--for", for_ or "errors", rank_options.PURPOSES)
     gate = Gate("--max-drift", max_drift)
     columns = Columns(id, text, label, question, context, answers, group)
+    reads = [inputs, reference, labelled, labels, classes]
     classes = None if classes is None else read_classes(classes)
-    source = open_source(inputs, columns, "inputs", labels=labels, sample=sample, seed=seed)
-    read, known, judgements = inputs_of(source), None, None
+    whole = open_whole(inputs, columns, "inputs", labels)
+    source = usable_sample(whole, sample, seed)
+    read, known = inputs_of(source), None
+    rows, files = Rows.of(inputs_of(whole), read), []
     if labels is not None:  # otherwise the inputs were checked as they were read
         columns.check_found()
     rank_options.check_suits(read, scorers.values(), per_class, wrong_below_f1)
@@ -138,15 +144,19 @@ def rank(
     if reference is not None:
         known = open_source(reference, columns, "reference", sample=reference_sample, seed=seed)
     if rank_options.is_given(labelled):
-        judgements = read_judgements(labelled, columns, read.kind == "qa")
-        rank_labels.check_ids(judgements, read, sample is not None)
+        files = read_labelled(labelled, columns, rows, read, is_sample=bool(sample), seed=seed)
     abstain = read.declares_unanswerable if unanswerable is None else unanswerable
     settings = TraceSettings(layer, pool, window, overlap, batch_size, device, precision, progress)
+    writes = ["ranking.csv", *([SELECTED] if select else []), *([LABELLED] if files else [])]
 
-    with run_folder(out, "rank", overwrite) as run, open_engine(engine, address, device) as workers:
+    with (
+        run_folder(out, "rank", overwrite, reads=reads, writes=writes) as run,
+        open_engine(engine, address, device) as workers,
+    ):
         settings = replace(settings, engine=workers, other_stores=_stores_beside(labelled))
         sources = Sources(model, list_models(expert), settings, run.folder / STORES)
-        run.expect(**sources.subject(source))
+        run.expect(**(hashes := sources.subject(source)))
+        files = files and with_earlier_rounds(files, run, rows, read, hashes["inputs"])
         traces = sources.trace(source, known, recheck)
         announce("Scoring", progress)
         scoring = Scoring(device, approximate, workers, run.folder / STORES, progress)
@@ -154,9 +164,7 @@ def rank(
         signals = gather_signals(
             traces, scorers, scoring, abstain=abstain, classes=classes, **choices
         )
-        learned = None
-        if judgements is not None:
-            learned = rank_labels.learn_from(judgements, signals, wrong_below_f1, seed)
+        learned = learn_from(files, signals, wrong_below_f1, seed) if files else None
         by = rank_options.available_signal(by, signals)
         ranked = Ranked.of(signals, by, learned, abstain, wrong_below_f1, seed)
         selected = select_inputs(ranked, select, purpose, seed) if select else None
@@ -183,15 +191,15 @@ def rank(
             "evaluation": ranked.evaluation,
             "gates": gate.on("drift", drift["auroc"]) if drift else [],
         }
-        picked = selected.table(ranked) if selected else None
+        picked = selected.table(ranked, rows) if selected else None
         ranking = _in_order(ranked, picked, make_summary("rank", content))
         if out is None:
             return ranking
         announce("Drawing the report", progress)
         details = rank_details(ranked, ranking.summary, map_points, run.folder / STORES, seed)
         with finishing(run, ranking.summary, details) as draft:
-            write_rank_tables(draft, ranking.to_dict(), ranked, picked)
-            save_review(draft, rank_review(ranked, selected, ranking.summary))
+            write_rank_tables(draft, ranking.to_dict(), ranked, rows, picked)
+            save_review(draft, rank_review(ranked, rows, selected, ranking.summary))
     return replace(ranking, out=run.folder)
 
 

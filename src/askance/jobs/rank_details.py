@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from askance.arrays import sample_rows
+from askance.decisions.rows import Rows
 from askance.errors import AskanceError
 from askance.inputs.records import Inputs
 from askance.jobs.predicting import predicted_classes
@@ -37,7 +38,7 @@ def rank_details(
 
 
 def rank_review(
-    ranked: Ranked, selected: Selected | None, summary: dict[str, Any]
+    ranked: Ranked, whole: Rows, selected: Selected | None, summary: dict[str, Any]
 ) -> dict[str, Any] | None:
     """The selected inputs in their own order, and then the riskiest of the rest."""
     signals, own = ranked.signals, ranked.signals.predictions
@@ -64,7 +65,7 @@ def rank_review(
         return entry | ({"reason": " ".join(explain(row))} if row in explained else {})
 
     classes = own.known if isinstance(own, Classified) else None
-    return make_review(summary, signals.inputs.inputs, classes, rows, about)
+    return make_review(summary, signals.inputs.inputs, whole, classes, rows, about)
 
 
 def _explainer(signals: Signals, summary: dict[str, Any]) -> Callable[[int], list[str]]:

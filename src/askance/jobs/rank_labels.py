@@ -1,6 +1,5 @@
 """What a ranking makes of the labels that people gave: a learned risk, and an accuracy."""
 
-import json
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,11 +7,13 @@ import numpy as np
 from scipy.special import expit
 
 from askance.arrays import Array
-from askance.errors import AskanceError, listing
+from askance.decisions.merging import Merged
+from askance.errors import AskanceError
 from askance.inputs.classes import Classes
-from askance.inputs.judgements import Judgement, Judgements, Origin
-from askance.inputs.records import Inputs, pick
+from askance.inputs.judgements import Judgement, Judgements
+from askance.inputs.records import pick
 from askance.jobs.predicting import judge
+from askance.jobs.rank_judgements import join_rounds
 from askance.jobs.signals import Signals
 from askance.labelling.draws import estimate_from_draws
 from askance.labelling.learning import FOLDS, LEAST_LABELS, LEAST_OF_EACH, Learner, quality
@@ -25,81 +26,74 @@ class Learned:
     """The rows that have a label, and what came of them."""
 
     rows: Array
-    judgements: Judgements
+    merged: Merged
     summary: dict[str, Any]
 
 
-def check_ids(judgements: Judgements, inputs: Inputs, is_sample: bool) -> None:
-    ids = set(inputs.ids)
-    if unknown := [name for name in judgements.by_id if name not in ids]:
-        if not is_sample:
-            raise AskanceError(
-                f"--labelled has the ids {listing(unknown)}, which are not among the inputs; "
-                f"their ids look like {listing(inputs.ids[:2])}."
-            )
-        judgements.notes.append(f"{len(unknown):,} labelled inputs lie outside the sample.")
-        for name in unknown:
-            del judgements.by_id[name]
-
-
 def learn_from(
-    judgements: Judgements, signals: Signals, wrong_below_f1: float | None, seed: int
+    files: list[Judgements], signals: Signals, wrong_below_f1: float | None, seed: int
 ) -> Learned:
-    rows, wrong = _hold_against_predictions(judgements, signals, wrong_below_f1)
-    signals.notes += [*judgements.notes, *_other_predictions(judgements, signals, rows)]
-    ids = signals.inputs.inputs.ids
-    verdicts = dict(zip(pick(ids, rows), wrong.tolist(), strict=True))
+    inputs, own = signals.inputs.inputs, signals.predictions
+    classes = None if own is None or inputs.kind == "qa" else own.known
+    merged = join_rounds(files, classes, inputs)
+    ranked = set(inputs.ids)
+    inside = replace(merged, by_id={n: said for n, said in merged.by_id.items() if n in ranked})
+    rows, wrong = _hold_against_predictions(inside, signals, classes, wrong_below_f1)
+    signals.notes += merged.notes
+    if outside := sum(said.is_decided for n, said in merged.by_id.items() if n not in ranked):
+        signals.notes.append(f"{outside:,} labelled inputs lie outside the sample.")
+    signals.notes += _other_predictions(files, signals)
+    verdicts = dict(zip(pick(inputs.ids, rows), wrong.tolist(), strict=True))
     summary = {
         "count": len(rows),
         "wrong": int(wrong.sum()),
         "learning": _learn(rows, wrong, signals, seed),
-        "estimate": estimate_from_draws(verdicts, judgements, len(ids), signals.notes),
-        "disagreements": judgements.disagreements,
+        "estimate": estimate_from_draws(verdicts, inside, len(inputs), signals.notes),
+        **merged.summary(),
     }
-    return Learned(rows, judgements, summary)
+    return Learned(rows, merged, summary)
 
 
-def _other_predictions(judgements: Judgements, signals: Signals, rows: Array) -> list[str]:
+def _other_predictions(files: list[Judgements], signals: Signals) -> list[str]:
     """Ids that are row numbers fit any inputs, but the predictions beside them do not."""
-    ids, now = signals.inputs.inputs.ids, signals.predictions
-    then = {row: judgements.by_id[ids[row]].predicted for row in rows.tolist()}
-    differs = [said != now.values[row] for row, said in then.items() if now and said]
+    unverified = [file for file in files if not file.is_verified]
+    if signals.predictions is None or not unverified:
+        return []
+    now = dict(zip(signals.inputs.inputs.ids, signals.predictions.values, strict=True))
+    differs = [
+        said.predicted != now[name]
+        for file in unverified
+        for name, said in file.by_id.items()
+        if said.right is not None and said.predicted and name in now
+    ]
+    if 4 * sum(differs) <= len(differs):
+        return []
     return [
         f"The predictions in --labelled differ from this model's in {sum(differs):,} of "
         f"{len(differs):,} rows. Unless the model has changed, these are labels of other inputs."
-    ] * (4 * sum(differs) > len(differs))
+    ]
 
 
 def _hold_against_predictions(
-    judgements: Judgements, signals: Signals, wrong_below_f1: float | None
+    merged: Merged, signals: Signals, classes: Classes | None, wrong_below_f1: float | None
 ) -> tuple[Array, Array]:
-    """The labelled rows, and whether each one's prediction is wrong."""
-    inputs, own, blank = signals.inputs.inputs, signals.predictions, Judgement(None)
-    right = [judgements.by_id.get(name, blank).right for name in inputs.ids]
+    """Return the labelled rows, and whether each one's prediction is wrong."""
+    inputs, blank = signals.inputs.inputs, Judgement(None)
+    judged = [merged.by_id.get(name, blank) for name in inputs.ids]
     if inputs.kind == "qa":
-        inputs = replace(inputs, answers=right, labels=None)
+        inputs = replace(inputs, answers=[said.right for said in judged], labels=None)
     else:
-        labels = [given[0] if given else None for given in right]
-        if own is not None and own.known is not None:
-            labels = _as_titles(labels, own.known)
+        labels = [
+            None if not said.right else said.right[0] if classes is None else said.class_name
+            for said in judged
+        ]
         inputs = replace(inputs, labels=labels)
-    verdicts = judge(inputs, signals.inputs.manifest.get("task"), own)
+    verdicts = judge(inputs, signals.inputs.manifest.get("task"), signals.predictions)
     if isinstance(verdicts, str):
         raise AskanceError(f"--labelled cannot be used. {verdicts}")
     if verdicts is None:
         return np.empty(0, np.intp), np.empty(0, bool)
     return verdicts.rows, wrong_rows(verdicts, wrong_below_f1)
-
-
-def _as_titles(labels: list[str | None], classes: Classes) -> list[str | None]:
-    """One round of labelling may have given names, and another numbers."""
-    distinct = list(dict.fromkeys(filter(None, labels)))
-    try:
-        numbers = classes.numbers(distinct).tolist()
-    except AskanceError:
-        numbers = [classes.numbers([label], "--labelled labels")[0] for label in distinct]
-    titles = {label: classes.titles[n] for label, n in zip(distinct, numbers, strict=True)}
-    return [label and titles[label] for label in labels]
 
 
 def _learn(rows: Array, wrong: Array, signals: Signals, seed: int) -> dict[str, Any] | None:
@@ -133,20 +127,4 @@ def _learn(rows: Array, wrong: Array, signals: Signals, seed: int) -> dict[str, 
         "folds_by": "groups" if by_group else "inputs",
         "signals": list(signals.features),
         "cross_validated": {name: quality(values, wrong, folds) for name, values in risks.items()},
-    }
-
-
-def labelled_table(judgements: Judgements, are_answers: bool) -> dict[str, list[Any]]:
-    """Every label so far as one file, for the next round's --labelled."""
-    entries = judgements.by_id.values()
-
-    def cell(right: list[str] | None) -> str:
-        if right is None:
-            return ""
-        return json.dumps(right, ensure_ascii=False) if are_answers else right[0]
-
-    return {
-        "id": list(judgements.by_id),
-        "label": [cell(entry.right) for entry in entries],
-        **{name: [getattr(entry.origin, name) for entry in entries] for name in Origin._fields},
     }

@@ -8,14 +8,17 @@ from typing import Any
 import numpy as np
 
 from askance.arrays import Array
+from askance.decisions.rows import Rows
 from askance.inputs.records import pick
 from askance.jobs.predicting import judge
-from askance.jobs.rank_labels import Learned, labelled_table
+from askance.jobs.rank_judgements import labelled_table
+from askance.jobs.rank_labels import Learned
 from askance.jobs.signals import Signals
 from askance.ranking.evaluation import evaluate, wrong_rows
 from askance.ranking.measures import calibration_error, riskiest_first
 from askance.ranking.predictions import Verdicts
-from askance.runs.folder import LABELLED, SELECTED, write_table
+from askance.runs.folder import write_table
+from askance.runs.listing import LABELLED, SELECTED
 
 SHOWN_NEIGHBOURS = 3
 
@@ -82,6 +85,7 @@ def write_rank_tables(
     folder: Path,
     main: Mapping[str, Sequence[Any]],
     ranked: Ranked,
+    whole: Rows,
     selected: Mapping[str, Any] | None,
 ) -> None:
     signals, order = ranked.signals, ranked.order
@@ -94,8 +98,10 @@ def write_rank_tables(
             folder / "evaluation.csv", {"id": ids, "wrong": [*map(int, ranked.wrong.values())]}
         )
     if ranked.learned is not None:
-        table = labelled_table(ranked.learned.judgements, inputs.kind == "qa")
-        write_table(folder / LABELLED, table)
+        merged = ranked.learned.merged
+        write_table(folder / LABELLED, labelled_table(merged, whole, inputs.kind == "qa"))
+        for name, table in merged.tables().items():
+            write_table(folder / name, table)
     if selected is not None:
         write_table(folder / SELECTED, selected)
     if signals.neighbourhood is not None and signals.reference is not None:

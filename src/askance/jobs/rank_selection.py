@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import expit
 
 from askance.arrays import Array, sample_rows
+from askance.decisions.rows import Rows
 from askance.errors import AskanceError
 from askance.inputs.judgements import Origin
 from askance.inputs.records import Inputs, pick
@@ -33,7 +34,7 @@ class Selected:
         columns = [[None] * count if array is None else array.tolist() for array in arrays]
         return dict(zip(Origin._fields, [*columns, [self.draw] * count], strict=True))
 
-    def table(self, ranked: Ranked) -> dict[str, list[Any]]:
+    def table(self, ranked: Ranked, whole: Rows) -> dict[str, list[Any]]:
         rows, own, inputs = (
             self.selection.rows,
             ranked.signals.predictions,
@@ -46,6 +47,7 @@ class Selected:
             "label": [""] * len(rows),
             "risk": ranked.risk[rows].tolist(),
             **self.provenance(),
+            "fingerprint": list(map(whole.fingerprint, pick(inputs.ids, rows))),
         }
 
 

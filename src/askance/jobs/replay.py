@@ -100,7 +100,7 @@ def replay(
     result = Replay(stored.ids, table["still_fails"], table, make_summary("replay", content))
     if out is None:
         return result
-    with run_folder(out, "replay", overwrite) as held:
+    with run_folder(out, "replay", overwrite, reads=[model, vocabulary]) as held:
         rows = [dict(zip(table, row, strict=True)) for row in zip(*table.values(), strict=True)]
         rows.sort(key=lambda row: not row["still_fails"])
         finish(held, result.summary, {"rows": rows[:_SHOWN_ROWS]}, replay=table)

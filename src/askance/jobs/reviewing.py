@@ -3,10 +3,13 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from askance.decisions.positions import subject_of
+from askance.decisions.rows import Rows
 from askance.inputs.classes import Classes, own_spellings
 from askance.inputs.records import Inputs
 from askance.jobs.previews import preview
-from askance.runs.cache import digest_of
+from askance.wordnet.lexicon import imagenet_synsets, synset
+from askance.wordnet.senses import candidate_senses
 
 MAX_ROWS = 50_000
 # A page holds no more than this of text, and of pictures. Later image files are linked to.
@@ -17,15 +20,23 @@ _PICTURE_SIDE = 256
 def make_review(
     summary: dict[str, Any],
     inputs: Inputs,
+    whole: Rows,
     classes: Classes | None,
     rows: Iterable[int],
     about: Callable[[int], dict[str, Any]],
 ) -> dict[str, Any]:
-    """`about` gives a row's score, suggestion and so on, with classes as their numbers."""
+    """Gather `rows` of `inputs`, which are part of `whole`, for the review page and for export.
+
+    `about` gives a row's score, suggestion and so on, with classes as their numbers.
+    """
     contexts: dict[str, int] = {}
     entries, text_room, picture_room = [], _TEXT_CHARACTERS, _PICTURE_CHARACTERS
     for row in rows:
-        entry = {"id": inputs.ids[row], **about(row)}
+        entry: dict[str, Any] = {
+            "id": (name := inputs.ids[row]),
+            "fingerprint": whole.fingerprint(name),
+        }
+        entry |= about(row)
         item = None if inputs.items is None else inputs.items[row]
         if item is None:
             pass
@@ -46,18 +57,35 @@ def make_review(
         entries.append(entry)
         if text_room < 0:
             break
-    named = None
-    if classes is not None:
-        spellings = own_spellings(classes, inputs.labels or [])
-        named = [{"name": n, "label": s} for n, s in zip(classes.titles, spellings, strict=True)]
     return {
         "job": summary["job"],
-        # Decisions are about the inputs, so they outlast a change of model or settings.
-        "subject": digest_of([summary["job"], summary["inputs"]["sha256"]])[:16],
+        "subject": subject_of(summary["job"], summary["inputs"]["sha256"]),
+        "outline": whole.outline(),
         "source": inputs.source,
         "kind": inputs.kind,
         "count": len(inputs),
-        "classes": named,
+        "classes": None if classes is None else _describe_classes(classes, inputs),
         "contexts": list(contexts),
         "rows": entries,
     }
+
+
+def _describe_classes(classes: Classes, inputs: Inputs) -> list[dict[str, Any]]:
+    """Give each class its name, the data's spelling of it, and any synonyms and gloss."""
+    spellings, described = own_spellings(classes, inputs.labels or []), []
+    for name, label, sense in zip(classes.titles, spellings, _sure_senses(classes), strict=True):
+        entry: dict[str, Any] = {"name": name, "label": label}
+        if sense:
+            entry |= {"synonyms": synset(sense).names, "gloss": synset(sense).definition}
+        described.append(entry)
+    return described
+
+
+def _sure_senses(classes: Classes) -> list[str | None]:
+    """Return the synsets that were given, or ImageNet's for classes that have its names."""
+    imagenet = imagenet_synsets()
+    if len(classes) == len(imagenet) and not any(classes.synsets):
+        pairs = zip(classes.names, imagenet, strict=True)
+        if sum(sense in candidate_senses(name) for name, sense in pairs) > 0.9 * len(imagenet):
+            return list(imagenet)
+    return classes.synsets

@@ -10,6 +10,7 @@ import numpy as np
 from askance.arrays import as_traces, sample_rows
 from askance.errors import AskanceError, split_names
 from askance.inputs.columns import Columns
+from askance.inputs.images import without_unreadable
 from askance.inputs.labels import with_labels
 from askance.inputs.reading import read_inputs
 from askance.inputs.records import KIND_NAMES, Inputs
@@ -22,15 +23,26 @@ def open_source(
     given: Any, columns: Columns, role: str, *, labels: Any = None, sample: int | None, seed: int
 ) -> Inputs | Traced:
     """Read inputs, or open the store that stands in for them."""
+    return usable_sample(open_whole(given, columns, role, labels), sample, seed)
+
+
+def open_whole(given: Any, columns: Columns, role: str, labels: Any) -> Inputs | Traced:
+    """As `open_source`, but with every row, even a picture that cannot be read."""
     if not is_store(given):
-        return read_inputs(given, columns, role=role, labels=labels, sample=sample, seed=seed)
+        return read_inputs(given, columns, role=role, labels=labels, keep_unreadable=True)
     store = open_store(Path(given))
     if "traces" not in store.arrays:
         raise AskanceError(f"{given} holds an expert's outputs and no traces; use askance trace.")
     if labels is not None:
         named = replace(store.inputs, source=str(store.folder))
         store = replace(store, inputs=with_labels(named, labels, columns))
-    return store.take(sample_rows(len(store.inputs), sample, seed))
+    return store
+
+
+def usable_sample(whole: Inputs | Traced, sample: int | None, seed: int) -> Inputs | Traced:
+    if isinstance(whole, Traced):
+        return whole.take(sample_rows(len(whole.inputs), sample, seed))
+    return without_unreadable(whole.sample(sample, seed))
 
 
 @dataclass(frozen=True)

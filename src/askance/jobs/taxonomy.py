@@ -9,14 +9,15 @@ from typing import Any, NamedTuple
 
 from askance.errors import check_count, listing
 from askance.inputs.classes import Classes, read_classes
-from askance.jobs.finishing import Result, finish
+from askance.jobs.finishing import Result, finishing
 from askance.runs.cache import digest_of
-from askance.runs.folder import make_summary, run_folder
+from askance.runs.folder import make_summary, run_folder, write_table
 from askance.wordnet.hierarchy import Hierarchy
 from askance.wordnet.lexicon import synset
 from askance.wordnet.relations import RELATIONS, find_relations
 from askance.wordnet.senses import candidate_senses, pick_senses
 
+_SENSES = "senses.csv"
 _SHOWN_PER_RELATION = 200
 
 
@@ -91,7 +92,7 @@ def taxonomy(
     result = Taxonomy(known.names, synsets, relations, make_summary("taxonomy", content))
     if out is None:
         return result
-    with run_folder(out, "taxonomy", overwrite) as run:
+    with run_folder(out, "taxonomy", overwrite, reads=[classes]) as run:
         senses = {
             "name": known.names,
             "synset": [sense or "none" for sense in synsets],
@@ -105,7 +106,11 @@ def taxonomy(
             "branches": Hierarchy(synsets).branches(),
             "senses": describe_senses(known, synsets),
         }
-        finish(run, result.summary, details, relations=result.to_dict(), senses=senses)
+        is_edited_in_place = bool(run.inputs_among([_SENSES]))
+        with finishing(run, result.summary, details, staying=[_SENSES]) as draft:
+            write_table(draft / "relations.csv", result.to_dict())
+            if not is_edited_in_place:
+                write_table(draft / _SENSES, senses)
     return replace(result, out=run.folder)
 
 

@@ -82,7 +82,10 @@ def trace(
         open_source(inputs, columns, "inputs", labels=labels, sample=sample, seed=seed)
     )
     # A store refuses other inputs and models by itself, and its summary only describes it.
-    with run_folder(out, "trace", True) as run, open_engine(engine, address, device) as workers:
+    with (
+        run_folder(out, "trace", True, reads=[inputs, labels]) as run,
+        open_engine(engine, address, device) as workers,
+    ):
         runner, settings = Runner(model), replace(settings, engine=workers)
         traced = runner.trace_into(run.folder, read, settings)
         if recheck:

@@ -5,7 +5,8 @@ import json
 from collections import defaultdict
 from typing import Any
 
-from askance.inputs.judgements import Judgements, Origin
+from askance.decisions.merging import Merged
+from askance.inputs.judgements import Origin
 from askance.labelling.estimation import Stratum, estimate_accuracy
 
 # Without its stratum_size, a stratum is sized by probabilities that may have been rounded.
@@ -21,7 +22,7 @@ def name_draw(purpose: str, picked: list[str], skipped: list[str]) -> str:
 
 
 def estimate_from_draws(
-    wrong: dict[str, bool], judgements: Judgements, count: int, notes: list[str]
+    wrong: dict[str, bool], judgements: Merged, count: int, notes: list[str]
 ) -> dict[str, Any] | None:
     """The accuracy on all `count` inputs, from `wrong` by id; or a note on why there is none."""
     if len(wrong) == count:
@@ -59,7 +60,7 @@ def _strata(
     draw: str,
     members: dict[str, Origin],
     wrong: dict[str, bool],
-    judgements: Judgements,
+    judgements: Merged,
     count: int,
 ) -> list[Stratum] | str:
     """Strata that cover all `count` inputs, or why there are none."""
@@ -88,7 +89,7 @@ def _strata(
     return strata
 
 
-def _skipped(draw: str, members: dict[str, Origin], judgements: Judgements) -> list[str] | None:
+def _skipped(draw: str, members: dict[str, Origin], judgements: Merged) -> list[str] | None:
     """They lead the other labels, whichever way round the files were listed."""
     *_, count, digest = draw.split("_")
     for sources in (judgements.ids_by_source, judgements.ids_by_source[::-1]):

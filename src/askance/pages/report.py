@@ -21,7 +21,10 @@ from askance.pages import (
 from askance.pages.headlines import gate_sentences, headlines
 from askance.runs.atomic import write_text
 from askance.runs.folder import read_run
-from askance.runs.review import REVIEW_FILE, load_review
+from askance.runs.review import REVIEW_FILE, REVIEW_PAGE, load_review
+
+# One script, in this order, since the page allows only a script whose hash it names.
+_REVIEW_SCRIPT = ("data", "matching", "storage", "files", "view", "correcting", "deciding")
 
 
 @cache
@@ -60,9 +63,10 @@ def write_pages(folder: Path) -> None:
     page = render(f"{name}.html", summary=summary, details=details, has_review=has_review)
     write_text(folder / "report.html", page)
     if has_review:
-        script = (resources.files("askance.pages") / "templates/review.js").read_text("utf-8")
+        parts = resources.files("askance.pages") / "templates" / "review"
+        script = "\n".join((parts / f"{part}.js").read_text("utf-8") for part in _REVIEW_SCRIPT)
         digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
         page = render(
             "review.html", review=load_review(folder), script=Markup(script), digest=digest
         )
-        write_text(folder / "review.html", page)
+        write_text(folder / REVIEW_PAGE, page)

@@ -15,7 +15,7 @@ from askance.errors import AskanceError
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """Write beside `path`, and take its place only once everything is on disk."""
-    partial = path.with_name(f".{path.name}.partial")
+    partial = path.with_name(f".{path.name}.askance-partial")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with partial.open("wb") as file:
@@ -64,7 +64,7 @@ def check_format(content: Any, path: Path, kind: str, newest: int) -> dict[str, 
 @contextmanager
 def holding(folder: Path) -> Iterator[None]:
     """Create `folder`, and keep other jobs out of it. The system frees the lock after a kill."""
-    lock = FileLock(folder / ".lock", blocking=False)
+    lock = FileLock(folder / ".askance-lock", blocking=False)
     try:
         folder.mkdir(parents=True, exist_ok=True)
         lock.acquire()

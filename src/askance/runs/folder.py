@@ -2,8 +2,9 @@
 
 import csv
 import io
+import os
 import platform
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from importlib import metadata
@@ -15,20 +16,37 @@ from askance.errors import AskanceError
 from askance.inputs.spreadsheets import inert, unescaped
 from askance.inputs.tables import read_rows
 from askance.runs.atomic import holding, read_versioned, replacing, write_json
+from askance.runs.listing import LABELLED, SELECTED, check_free, read_listing
 
 FORMAT_VERSION = 1
 _LIBRARIES = ("askance", "numpy", "scipy", "scikit-learn", "torch", "transformers")
 SUMMARY, STORES = "summary.json", "traces"
-# These hold people's work, so they are never dropped, and stay until another takes their name.
-SELECTED, LABELLED = "selected.csv", "labelled.csv"
+_COMMON_FILES = (SUMMARY, "details.json", "report.html")
+# A job may read these from its own folder: each is then added to, left as it is, or written alike.
+_READ_BACK = (SELECTED, LABELLED, "senses.csv", "thresholds.json")
+_MOST_PATHS = 1000
 
 
 @dataclass(frozen=True)
 class Run:
-    """A folder that a job holds, and whether it may drop the result that is there."""
+    """A folder that a job holds, whether it may drop the result there, and what the job reads."""
 
     folder: Path
     overwrite: bool
+    inputs: tuple[Path, ...] = ()
+
+    def inputs_among(self, names: Iterable[str]) -> list[str]:
+        """Return those of the folder's `names` that the job reads, or that lie in an input."""
+        folder = self.folder.resolve()
+        inside = {p.relative_to(folder) for p in self.inputs if folder in p.parents}
+        return [name for name in names if inside & {Path(name), *Path(name).parents}]
+
+    def check_unread(self, names: Iterable[str]) -> None:
+        if read := self.inputs_among(names):
+            raise AskanceError(
+                f"{self.folder / read[0]} is an input of this run, and its result would take that "
+                "file's place; choose another --out."
+            )
 
     def expect(self, **hashes: str | None) -> None:
         """Stop before any long work, if the result there is of other inputs or another model."""
@@ -45,15 +63,45 @@ class Run:
 
 
 @contextmanager
-def run_folder(out: Any, job: str, overwrite: bool = False) -> Iterator[Run]:
-    """The folder to work in, held against other jobs; a temporary one if `out` is None."""
+def run_folder(
+    out: Any,
+    job: str,
+    overwrite: bool = False,
+    *,
+    reads: Iterable[object] = (),
+    writes: Iterable[str] = (),
+) -> Iterator[Run]:
+    """Hold the folder to work in against other jobs; a temporary one if `out` is None.
+
+    `reads` are the job's arguments that may be paths, or lists of paths. `writes` names the files
+    that it is sure to write, so that a clash is refused before any long work.
+    """
     with ExitStack() as stack:
         if out is None:
             out = stack.enter_context(TemporaryDirectory(ignore_cleanup_errors=True))
-        stack.enter_context(holding(Path(out)))
-        if (Path(out) / SUMMARY).exists() and (held := read_summary(Path(out)).get("job")) != job:
-            raise AskanceError(f"{out} holds a run of askance {held}; choose another --out.")
-        yield Run(Path(out), overwrite)
+        run, names = Run(Path(out), overwrite, tuple(_paths(reads))), [*_COMMON_FILES, *writes]
+        _check_usable(run, job, names)  # a folder that is refused gets not even a lock
+        stack.enter_context(holding(run.folder))
+        _check_usable(run, job, names)
+        yield run
+
+
+def _paths(arguments: Iterable[object]) -> Iterator[Path]:
+    for argument in arguments:
+        parts = argument if isinstance(argument, list | tuple) else [argument]
+        # A long list holds the inputs themselves.
+        for part in parts if len(parts) <= _MOST_PATHS else []:
+            if isinstance(part, str | os.PathLike) and os.path.lexists(part):
+                yield Path(part).resolve()
+
+
+def _check_usable(run: Run, job: str, names: list[str]) -> None:
+    listed = read_listing(run.folder)
+    has_result = SUMMARY in listed and (run.folder / SUMMARY).exists()
+    if has_result and (held := read_summary(run.folder).get("job")) != job:
+        raise AskanceError(f"{run.folder} holds a run of askance {held}; choose another --out.")
+    check_free(run.folder, listed, names)
+    run.check_unread(name for name in listed if name not in _READ_BACK)
 
 
 def make_summary(job: str, content: Mapping[str, Any]) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from askance.inputs.files import parse_json, read_text
 from askance.runs.atomic import check_format, replacing
 
 FORMAT_VERSION = 1
-REVIEW_FILE = "review.json.gz"
+REVIEW_FILE, REVIEW_PAGE = REVIEW_FILES = "review.json.gz", "review.html"
 
 
 def save_review(folder: Path, review: dict[str, Any] | None) -> None:

@@ -11,7 +11,7 @@ from askance.arrays import Array
 from askance.errors import AskanceError
 from askance.inputs.records import Inputs
 from askance.runs.atomic import read_versioned, replacing, write_json
-from askance.runs.stored_inputs import INPUTS_FILE, load_inputs, save_inputs
+from askance.runs.stored_inputs import INPUTS_FILE, holds_inputs, load_inputs, save_inputs
 from askance.scratch import gather, write_zeros
 
 FORMAT_VERSION = 1
@@ -77,11 +77,13 @@ class StoreWriter:
         self._unsaved: list[Array] = []
         if is_store(folder):
             self._arrays = _map_arrays(folder, read_manifest(folder), "r+")
-        elif not (folder / INPUTS_FILE).exists() and (foreign := sorted(folder.glob("*.npy"))):
+            save_inputs(folder, inputs)  # answers may have been added since
+        elif not holds_inputs(folder) and (
+            foreign := [*folder.glob(INPUTS_FILE), *sorted(folder.glob("*.npy"))]
+        ):
             raise AskanceError(
                 f"{folder} holds {foreign[0].name} and is no trace store; choose a new folder."
             )
-        save_inputs(folder, inputs)  # answers may have been added since
 
     def remaining(self) -> Array:
         if not self._arrays:
@@ -110,6 +112,8 @@ class StoreWriter:
             self._unsaved.clear()
 
     def _create(self, examples: dict[str, Array], manifest: dict[str, Any]) -> None:
+        # Written first, this marks the arrays of a store whose making was cut short as askance's.
+        save_inputs(self.folder, self.inputs)
         for name, example in examples.items():
             shape = (len(self.inputs), *example.shape[1:])
             header = {"descr": example.dtype.str, "fortran_order": False, "shape": shape}

@@ -36,13 +36,25 @@ def save_inputs(folder: Path, inputs: Inputs) -> None:
         file.write(gzip.compress(json.dumps(content).encode(), compresslevel=1, mtime=0))
 
 
-def load_inputs(folder: Path) -> Inputs:
+def holds_inputs(folder: Path) -> bool:
+    """Whether `folder` has a file that `save_inputs` wrote."""
     try:
-        content = json.loads(gzip.decompress((folder / INPUTS_FILE).read_bytes()))
+        return {*_PLAIN_FIELDS, "digest"} <= set(_read(folder))
+    except (AskanceError, TypeError):
+        return False
+
+
+def _read(folder: Path) -> Any:
+    try:
+        return json.loads(gzip.decompress((folder / INPUTS_FILE).read_bytes()))
     except (OSError, ValueError, EOFError, zlib.error) as error:
         raise AskanceError(
             f"The trace store {folder} is damaged ({error}); delete it and trace again."
         ) from error
+
+
+def load_inputs(folder: Path) -> Inputs:
+    content = _read(folder)
     items = content.get("items")
     if content["kind"] == "qa":
         items = [Question(content["contexts"][number], question) for number, question in items]

@@ -1,5 +1,6 @@
 """`thresholds.json`, with which a later suite is measured as an earlier one was."""
 
+import os
 from dataclasses import asdict
 from pathlib import Path
 
@@ -15,9 +16,16 @@ def save_thresholds(folder: Path, thresholds: Thresholds) -> None:
     write_json(folder / _FILE, {"format_version": FORMAT_VERSION, **asdict(thresholds)})
 
 
+def thresholds_file(given: str | os.PathLike[str] | None) -> Path | None:
+    """Return the file that `--thresholds` means, which may name it or its run folder."""
+    if given is None:
+        return None
+    return Path(given) if Path(given).is_file() else Path(given, _FILE)
+
+
 def load_thresholds(run: Path) -> Thresholds:
-    path = run if run.is_file() else run / _FILE
-    if not path.is_file():
+    path = thresholds_file(run)
+    if path is None or not path.is_file():
         raise AskanceError(f"{run} has no {_FILE}; give the folder of a cover or fuzz run.")
     content = read_versioned(path, "set of thresholds", FORMAT_VERSION)
     del content["format_version"]

@@ -1,0 +1,1 @@
+"""Tying what people decided to the rows that they judged, and joining their files."""

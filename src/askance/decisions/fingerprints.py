@@ -1,0 +1,130 @@
+"""Short hashes of what a row shows, by which a decision finds that row in any copy of the data.
+
+They are stored in people's files, so what is hashed must never change. docs/formats.md has it.
+"""
+
+import hashlib
+import math
+import re
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from askance.arrays import Array, row_blocks
+
+UNREAD = 0  # the hash of a picture that could not be read, or did not need to be
+_WRITTEN = re.compile(r"([a-z]+\d*):([0-9a-f]{16})(?::(\d{1,9})/(\d{1,9}))?")
+
+
+class Fingerprint(NamedTuple):
+    """A row's content, and which it was of the rows that had that content."""
+
+    kind: str
+    hash: int
+    copy: int = 1
+    copies: int | None = 1  # None where that is not known
+
+    def __str__(self) -> str:
+        which = f":{self.copy}/{self.copies}" if self.copies != 1 else ""
+        return f"{self.kind}:{self.hash:016x}{which}"
+
+    @classmethod
+    def parse(cls, text: str | None) -> "Fingerprint | None":
+        if not (match := _WRITTEN.fullmatch((text or "").lower())):
+            return None
+        copy, copies = int(match[3] or 1), int(match[4] or 1)
+        return cls(match[1], int(match[2], 16), copy, copies) if 1 <= copy <= copies else None
+
+
+@dataclass(frozen=True)
+class Contents:
+    """What each row of a data set shows: texts, questions, pictures or an array's rows.
+
+    Attributes:
+        kind: A kind of `Inputs`; or "prediction", where saved predictions are all that there is.
+        is_guess: Whether this is a column that may be something else than the inputs.
+        wanted: The rows whose fingerprints will be asked for; None for all.
+    """
+
+    kind: str
+    items: Any
+    lengths: Array | None = None
+    is_guess: bool = False
+    wanted: Array | None = None
+
+    @property
+    def fingerprint_kind(self) -> str:
+        """Arrays of another width are another view of the data, and cannot be compared."""
+        return f"array{math.prod(self.items.shape[1:])}" if self.kind == "array" else self.kind
+
+    @cached_property
+    def hashes(self) -> Array:
+        if isinstance(self.items, np.ndarray):
+            hashes = _hash_arrays(self.items)
+        elif self.kind == "image":
+            hashes = _hash_pictures(self.items, self.wanted)
+        else:
+            hashes = map(hash_text, self.items)
+        return np.fromiter(hashes, np.uint64, len(self.items))
+
+    @cached_property
+    def _sorted(self) -> tuple[Array, Array]:
+        order = np.argsort(self.hashes, kind="stable")
+        return order, self.hashes[order]
+
+    def rows_with(self, hash: int) -> Array:
+        """Return the rows that have this content, in the data's order."""
+        order, hashes = self._sorted
+        wanted = np.uint64(hash)
+        return order[hashes.searchsorted(wanted) : hashes.searchsorted(wanted, "right")]
+
+    def fingerprint(self, row: int) -> Fingerprint | None:
+        if (hash := int(self.hashes[row])) == UNREAD:
+            return None
+        rows = self.rows_with(hash)
+        return Fingerprint(self.fingerprint_kind, hash, int(rows.searchsorted(row)) + 1, len(rows))
+
+
+def hash_text(item: str | tuple[str, ...]) -> int:
+    """Hash a text, or a question with its passage, however its spaces and accents were saved."""
+    parts = item if isinstance(item, tuple) else (item,)
+    text = "\0".join(" ".join(part.split()) for part in parts)
+    return _hash(unicodedata.normalize("NFC", text).encode(errors="replace"))
+
+
+def _hash(content: Any) -> int:
+    return int.from_bytes(hashlib.sha256(content).digest()[:8])
+
+
+def _hash_arrays(array: Array) -> Iterator[int]:
+    """Hash rows as float32, so that a copy in another number type is the same data."""
+    for rows in row_blocks(array):
+        with np.errstate(over="ignore"):
+            block = np.ascontiguousarray(array[rows], "<f4")
+        yield from map(_hash, block.reshape(len(block), -1))
+
+
+def _hash_pictures(pictures: list[Path], wanted: Array | None) -> Iterator[int]:
+    """Read only the files that are as long as a wanted one, since no other can be its copy."""
+    sizes = list(map(_size, pictures))
+    possible = set(sizes) if wanted is None else {sizes[row] for row in wanted}
+    for picture, size in zip(pictures, sizes, strict=True):
+        if size is None or size not in possible:
+            yield UNREAD
+            continue
+        try:
+            yield _hash(picture.read_bytes())
+        except OSError:
+            yield UNREAD
+
+
+def _size(picture: Path) -> int | None:
+    try:
+        return picture.stat().st_size
+    except OSError:
+        return None
