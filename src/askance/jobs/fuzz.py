@@ -23,6 +23,7 @@ from askance.jobs.fuzz_outputs import FILES, Findings
 from askance.jobs.fuzz_search import Plan, search
 from askance.jobs.gates import Gate
 from askance.jobs.testbed import Testbed, make_testbed
+from askance.models.fingerprint import held_digest
 from askance.ranking.classifying import look_like_logits
 from askance.runs.cache import Chunks
 from askance.runs.folder import STORES, make_summary, run_folder
@@ -198,6 +199,7 @@ def fuzz(
         }
         sources = [
             bed.description,
+            held_digest(bed.model),
             originals.digest,
             settings,
             judging,

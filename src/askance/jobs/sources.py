@@ -15,7 +15,7 @@ from askance.inputs.labels import with_labels
 from askance.inputs.reading import read_inputs
 from askance.inputs.records import KIND_NAMES, Inputs
 from askance.jobs.rechecking import run_rechecks, stored_rechecks
-from askance.jobs.tracing import Runner, TraceSettings
+from askance.jobs.tracing import HELD, Runner, TraceSettings
 from askance.runs.store import Traced, is_store, open_store
 
 
@@ -89,7 +89,10 @@ class Sources:
         stored = [source for source in (inputs, reference) if isinstance(source, Traced)]
         for store in stored:
             self._follow(store)
-        if len({store.manifest["identity"]["model"] for store in stored}) > 1:
+        identities = [store.manifest["identity"] for store in stored]
+        # A model that is at hand has just been tried on both stores.
+        held = {i[HELD] for i in identities if HELD in i and self._runner is None}
+        if len({identity["model"] for identity in identities}) > 1 or len(held) > 1:
             raise AskanceError(
                 f"{stored[0].folder} and {stored[1].folder} were traced with different models; "
                 "trace both with the same one."

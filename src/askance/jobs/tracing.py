@@ -10,16 +10,31 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from askance.arrays import Array
+import numpy as np
+
+from askance.arrays import Array, sample_rows
 from askance.engines.engine import LOCAL, Engine, Work
 from askance.errors import AskanceError, check_count, choose
 from askance.inputs.records import Inputs
 from askance.progress import announce, progress_bar
-from askance.runs.store import StoreWriter, Traced, is_finished, is_store, open_store, read_manifest
+from askance.runs.store import (
+    StoreWriter,
+    Traced,
+    is_finished,
+    is_store,
+    open_store,
+    open_unfinished,
+    read_manifest,
+)
 
 # The most work that a kill can cost, beyond the batch in hand.
 _SAVE_SECONDS = 2.0
 _BATCHES_PER_MESSAGE = 8
+# Raise this when the same model and inputs would give other arrays; stores are then made anew.
+TRACING_VERSION = 1
+# The key of a store's identity for the objects that its model holds, which older stores lack.
+HELD = "held objects"
+_CHECKED_ROWS = 128
 PRECISIONS = ("float32", "bfloat16", "float16")
 
 
@@ -67,6 +82,7 @@ class Runner:
     _loaded: Any = field(default=None, init=False)
     _adapted: dict[Any, Any] = field(default_factory=dict, init=False)
     _digest: str = field(default="", init=False)
+    _held: str | None = field(default=None, init=False)
 
     def __getstate__(self) -> dict[str, Any]:
         """A worker loads the model for itself, from wherever it is started."""
@@ -75,11 +91,11 @@ class Runner:
         return vars(self) | {"given": anchored(self.given), "_loaded": None, "_adapted": {}}
 
     def digest(self, inputs: Inputs, settings: TraceSettings) -> str:
-        from askance.models.fingerprint import model_digest
+        from askance.models.fingerprint import held_digest, model_digest
 
         if not self._digest:
             model = self.model(inputs, settings)
-            self._digest = model_digest(model, self._loaded.code)
+            self._digest, self._held = model_digest(model, self._loaded.code), held_digest(model)
         return self._digest
 
     def made(self, store: Traced, settings: TraceSettings) -> bool:
@@ -89,6 +105,11 @@ class Runner:
         identity, inputs = store.manifest["identity"], store.inputs
         if self.digest(inputs, settings) != identity["model"]:
             return False
+        if identity.get(HELD) != self._held:
+            if not _are_at_hand(inputs):
+                return HELD not in identity
+            if not self._gives(store, np.arange(len(inputs)), settings, _CHECKED_ROWS):
+                return False
         if inputs.kind == "image" or inputs.items is None or len(inputs) != store.manifest["count"]:
             return True
         return bool(encoding_digest(self.model(inputs, settings), inputs) == identity["encoding"])
@@ -98,12 +119,17 @@ class Runner:
     ) -> Traced:
         """Use a store named for what it holds, so that other settings lose no earlier work."""
         identity = self._identity(inputs, settings)
-        key = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()
-        name = f"{role}-{key[:10]}"
-        for other in settings.other_stores:
-            if not is_finished(parent / name) and is_finished(other / name):
-                announce(f"Reusing {other / name}", settings.progress)
-                return open_store(other / name, inputs)
+        name = _store_name(role, identity)
+        if not is_finished(parent / name):
+            older = _store_name(role, {key: v for key, v in identity.items() if key != HELD})
+            places = [other / name for other in settings.other_stores]
+            if older != name:
+                places += [folder / older for folder in (parent, *settings.other_stores)]
+            for folder in filter(is_finished, places):
+                store, rows = open_store(folder, inputs), np.arange(len(inputs))
+                if folder.name == name or self._gives(store, rows, settings, _CHECKED_ROWS):
+                    announce(f"Reusing {folder}", settings.progress)
+                    return store
         return self._fill(parent / name, role, inputs, settings, identity)
 
     def trace_into(self, folder: Path, inputs: Inputs, settings: TraceSettings) -> Traced:
@@ -134,7 +160,7 @@ class Runner:
         from askance.models.pooling import parse_poolings
 
         model = self.model(inputs, settings)
-        return {
+        identity = {
             "model": self.digest(inputs, settings),
             "classes": model.classes,
             "inputs": inputs.digest,
@@ -144,10 +170,14 @@ class Runner:
             "window": getattr(model.encode, "window", None),
             "overlap": getattr(model.encode, "overlap", None),
             "outputs_only": settings.outputs_only,
-            **(
-                {} if settings.precision in (None, "float32") else {"precision": settings.precision}
-            ),
         }
+        # A key at its default is left out, so that older stores keep their folders.
+        later_keys = {
+            "precision": (settings.precision or "float32", "float32"),
+            "version of askance": (TRACING_VERSION, 1),
+            HELD: (self._held, None),
+        }
+        return identity | {key: now for key, (now, usual) in later_keys.items() if now != usual}
 
     def _fill(
         self,
@@ -159,9 +189,13 @@ class Runner:
     ) -> Traced:
         if is_store(folder):
             stored = read_manifest(folder)["identity"]
-            if changed := [
-                key for key in identity | stored if identity.get(key) != stored.get(key)
-            ]:
+            changed = [key for key in identity | stored if identity.get(key) != stored.get(key)]
+            if changed == [HELD]:
+                # An object may differ in no more than the time that its fitting took.
+                store, done = open_unfinished(folder, inputs)
+                most = None if HELD in stored else _CHECKED_ROWS
+                changed = [] if self._gives(store, done, settings, most) else ["model"]
+            if changed:
                 raise AskanceError(
                     f"{folder} holds traces that differ from these in {changed[0]}; "
                     "choose another --out, or delete that folder."
@@ -172,6 +206,29 @@ class Runner:
         else:
             announce(f"Reusing {folder}", settings.progress)
         return open_store(folder, inputs)
+
+    def _gives(self, store: Traced, rows: Array, settings: TraceSettings, most: int | None) -> bool:
+        """Whether the model now gives what `store` holds for `rows`, of which `most` are tried."""
+        from askance.models.batching import plan_batches
+
+        inputs, identity = store.inputs, store.manifest["identity"]
+        if not len(rows := rows[sample_rows(len(rows), most, 0)]):
+            return True
+        planned = plan_batches(
+            self.model(inputs, settings), inputs, rows, settings.batch_size, False
+        )
+        batches = [batch for batch, _ in planned]
+        here = settings if settings.engine is LOCAL else replace(settings, device=None)
+        # Another batch rounds otherwise.
+        slack = 1e-4 if settings.precision in (None, "float32") else 5e-2
+        with self._working(inputs, here, identity) as work:
+            results: Any = work(batches)
+            return all(
+                _is_close(values, store.arrays[name][batch], slack)
+                for batch, (arrays, _) in zip(batches, results, strict=True)
+                for name, values in arrays.items()
+                if name != "spans"  # near ties may swap; their log-probabilities are compared
+            )
 
     def _run(
         self,
@@ -227,3 +284,18 @@ class Runner:
                 reading = tracer.read_layer(identity["layer"], identity["pooling"])
                 read = {"layer": reading.tap.name, "pooling": ",".join(reading.poolings)}
             yield lambda batches: ((arrays, read) for arrays in tracer.run(batches))
+
+
+def _store_name(role: str, identity: dict[str, Any]) -> str:
+    key = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()
+    return f"{role}-{key[:10]}"
+
+
+def _are_at_hand(inputs: Inputs) -> bool:
+    if inputs.items is None:
+        return False
+    return inputs.kind != "image" or all(map(Path.exists, inputs.items))
+
+
+def _is_close(now: Array, stored: Array, slack: float) -> bool:
+    return now.shape == stored.shape and np.allclose(now, stored, slack, slack, equal_nan=True)

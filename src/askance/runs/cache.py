@@ -2,11 +2,13 @@
 
 import hashlib
 from collections.abc import Callable, Iterable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+import askance
 from askance.arrays import Array, Results, row_blocks
 from askance.inputs.numeric import load_arrays
 from askance.runs.atomic import replacing
@@ -24,11 +26,18 @@ def digest_of(parts: Iterable[object]) -> str:
     return digest.hexdigest()
 
 
+@cache
+def method_version() -> str:
+    """Hash askance's own source, so that no change to a formula can be served an old result."""
+    files = sorted(Path(askance.__file__).parent.rglob("*.py"))
+    return digest_of([askance.__version__, *(file.read_bytes() for file in files)])
+
+
 class Chunks:
     """The numbered parts of one computation. Each is whole or absent."""
 
     def __init__(self, folder: Path, name: str, sources: Iterable[object]) -> None:
-        self._folder = folder / f"{name}-{digest_of(sources)[:10]}"
+        self._folder = folder / f"{name}-{digest_of([method_version(), *sources])[:10]}"
 
     def missing(self, count: int) -> list[int]:
         return [number for number in range(count) if not self._path(number).exists()]

@@ -58,14 +58,21 @@ def read_manifest(folder: Path) -> dict[str, Any]:
 
 def open_store(folder: Path, inputs: Inputs | None = None) -> Traced:
     """Map a finished store. `inputs` spares reading them back when they are at hand."""
-    manifest = read_manifest(folder)
-    arrays = _map_arrays(folder, manifest, "r")
-    if not (done := arrays.pop(_DONE)).all():
+    store, done = open_unfinished(folder, inputs)
+    if len(done) < (count := store.manifest["count"]):
         raise AskanceError(
-            f"{folder} is an unfinished trace store, with {done.sum():,} of {len(done):,} inputs; "
+            f"{folder} is an unfinished trace store, with {len(done):,} of {count:,} inputs; "
             "run the command that began it again, and it will resume."
         )
-    return Traced(inputs or load_inputs(folder), arrays, manifest, folder)
+    return store
+
+
+def open_unfinished(folder: Path, inputs: Inputs | None) -> tuple[Traced, Array]:
+    """Map a store, and return it with the rows that are done."""
+    manifest = read_manifest(folder)
+    arrays = _map_arrays(folder, manifest, "r")
+    done = np.flatnonzero(arrays.pop(_DONE))
+    return Traced(inputs or load_inputs(folder), arrays, manifest, folder), done
 
 
 class StoreWriter:
