@@ -49,6 +49,12 @@ def run(monkeypatch, capsys):
     return run
 
 
+@pytest.fixture
+def plain_pages(monkeypatch):
+    """Spares tests of folders the drawing of charts, which is most of a small job's time."""
+    monkeypatch.setattr("askance.pages.report.render", lambda template, **_: template)
+
+
 @pytest.fixture(scope="module")
 def browser():
     path = os.environ.get("CHROMIUM") or shutil.which("chromium")

@@ -1,8 +1,10 @@
 import json
+import re
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+import reviewing
 import subjects
 from PIL import Image
 from torch import nn
@@ -74,3 +76,42 @@ def test_a_marked_answer_keeps_its_place(tmp_path):
     answers, _ = exported(export.out, [annotation("answer", text="b1", start=6, end=8)])
     copy = askance.apply(squad, decisions=answers, out=tmp_path / "fixed").data
     assert '{"answer_start": 6, "text": "b1"}' in copy.read_text()
+
+
+@pytest.mark.parametrize("names", [list("12345"), ["$", "$$", "under $10", "$a.b", "a $ b"]])
+def test_a_click_comes_back_as_the_class_that_was_shown(tmp_path, names):
+    rows = [{"text": f"text {n}", "label": n % 5} for n in range(10)]
+    table = subjects.write_csv(tmp_path / "data.csv", rows)
+    audit = reviewing.audit(table, tmp_path / "audit", names)
+    export = askance.export(audit, top=5, out=tmp_path / "tasks")
+    choices, task = (
+        list(ElementTree.fromstring(export.config).iter("Choice")),
+        export.tasks[0]["data"],
+    )
+    values, aliases = ([choice.get(key) for choice in choices] for key in ("value", "alias"))
+    # Label Studio fills in the task's fields, and finds a choice by its value or its alias.
+    shown = [re.sub(r"\$([\w\[\].{}]+)", lambda field: task[field[1]], v) for v in values]
+    assert (shown, set(aliases) & set(values)) == (names, set())
+    answers, ids = exported(export.out, *([annotation("label", choices=[a])] for a in aliases))
+    fixed = subjects.read_csv(askance.apply(table, decisions=answers, out=tmp_path / "fixed").data)
+    assert [fixed[int(name)]["label"] for name in ids] == list("01234")
+    model = askance.Model(nn.Identity(), encode=lambda t: np.ones((len(t), 5)), classes=names)
+    askance.rank([row["text"] for row in rows], model=model, labelled=answers, out=tmp_path / "run")
+    assert [row["class_name"] for row in subjects.read_csv(tmp_path / "run/labelled.csv")] == names
+
+
+def test_a_span_is_found_again_after_a_spreadsheet_has_changed_the_line_breaks(tmp_path):
+    row = {
+        "id": "q",
+        "context": "Paris.\r\n\r\nIn New\r\nYork.",
+        "question": "?",
+        "answers": ["In"],
+    }
+    span = {"start": 13, "end": 22, "text": "New\\nYork"}
+    flat = {"id": 7, "askance_id": "q", "answer": json.dumps([span]), "question": "?"}
+    export = subjects.write_csv(
+        tmp_path / "e.csv", [flat | {"context": row["context"].replace("\r", "")}]
+    )
+    squad = subjects.write_squad(tmp_path / "squad.json", [row])
+    copy = askance.apply(squad, decisions=export, out=tmp_path / "fixed").data
+    assert '{"answer_start": 13, "text": "New\\r\\nYork"}' in copy.read_text()

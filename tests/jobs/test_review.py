@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import subjects
 from playwright.sync_api import expect
+from reviewing import export, opened, press
 
 import askance
 
@@ -22,23 +23,6 @@ def audited(tmp_path_factory):
     ]
     table = subjects.write_csv(folder / "data.csv", rows)
     return table, askance.audit(table, predictions=probs, classes=NAMES, out=folder / "run")
-
-
-def opened(page, result):
-    page.goto((result.out / "review.html").as_uri())
-    return page
-
-
-def press(page, *keys):
-    for key in keys:
-        page.keyboard.press(key)
-
-
-def export(page, folder):
-    with page.expect_download() as download:
-        press(page, "e")
-    download.value.save_as(folder / "decisions.json")
-    return folder / "decisions.json"
 
 
 def test_decisions_by_keyboard_survive_a_reload_and_correct_the_data(page, audited, tmp_path):

@@ -60,6 +60,49 @@ def test_labels_picked_for_risk_give_no_accuracy_until_a_sample_joins_them(tmp_p
     assert any("pass labelled.csv" in note for note in alone["notes"])
 
 
+def kept_labels(folder):
+    return {r["id"]: r["label"] for r in subjects.read_csv(folder / "labelled.csv") if r["label"]}
+
+
+@pytest.mark.parametrize("overwrite", [False, True])
+def test_one_command_again_and_again_only_adds_labels(tmp_path, overwrite, plain_pages):
+    options = {"labelled": tmp_path / "selected.csv", "select": 10, "overwrite": overwrite}
+    picked = rank(tmp_path, select=10).selected["id"]
+    for count in (10, 20, 30):
+        fill_in(tmp_path)
+        first, second = rank(tmp_path, **options), rank(tmp_path, **options)
+        assert kept_labels(tmp_path) == {name: str(LABELS[int(name)]) for name in picked}
+        assert (first.selected, second.summary["labelled"]["count"]) == (second.selected, count)
+        picked += second.selected["id"]
+
+
+def test_a_later_label_holds_and_only_a_real_conflict_is_listed(tmp_path):
+    rank(tmp_path, labelled={0: "a", 1: "b", 2: "c"}, classes=list("abcd"))
+    again = rank(tmp_path, labelled={0: 0, 1: "D", 2: None}, classes=list("abcd"))
+    assert kept_labels(tmp_path) == {"0": "0", "1": "D", "2": "c"}
+    (conflict,) = subjects.read_csv(tmp_path / "conflicts.csv")
+    assert (conflict["id"], conflict["earlier"], conflict["later"]) == ("1", "b", "D")
+    assert again.summary["labelled"]["conflicts"] == [conflict]
+
+
+def test_labels_outside_a_sample_stay_and_those_of_other_inputs_are_set_aside(tmp_path):
+    rank(tmp_path, labelled=dict.fromkeys(range(50), 1))
+    sampled = rank(tmp_path, labelled={50: 1}, sample=100, overwrite=True)
+    assert (len(kept_labels(tmp_path)), sampled.summary["labelled"]["count"] < 9) == (51, True)
+    options = {"model": MODEL, "map_points": 0, "overwrite": True}
+    other = askance.rank(INPUTS + 1, labelled={7: 2}, out=tmp_path, **options)
+    assert (kept_labels(tmp_path), len(kept_labels(tmp_path / "earlier/2"))) == ({"7": "2"}, 51)
+    assert "held labels of other inputs" in other.summary["notes"][0]
+
+
+def test_labels_follow_their_inputs_and_are_refused_on_others():
+    table = filled_sample()
+    moved = askance.rank(INPUTS[::-1], model=MODEL, labelled=table)
+    assert moved.summary["labelled"]["wrong"] == rank(labelled=table).summary["labelled"]["wrong"]
+    with pytest.raises(AskanceError, match="is about other data"):
+        askance.rank(INPUTS + 1, model=MODEL, labelled=table)
+
+
 def test_a_half_filled_sample_counts_while_its_strata_can_be_sized(tmp_path):
     rank(tmp_path, select=300, for_="accuracy")
     rows = subjects.read_csv(fill_in(tmp_path, 150))
@@ -92,8 +135,8 @@ def test_independent_samples_combine_with_no_files():
 
 def test_labels_of_other_inputs_or_of_mistakes_alone_are_pointed_out():
     table = filled_sample()
-    other = askance.rank(INPUTS[::-1], model=MODEL, labelled=table)
-    assert "labels of other inputs" in other.summary["notes"][0]
+    other = askance.rank(INPUTS[::-1], model=MODEL, labelled=table | {"fingerprint": [""] * 100})
+    assert "these are labels of other inputs" in other.summary["notes"][0]
     pairs = zip(table["label"], table["prediction"], strict=True)
     table["label"] = [
         "" if str(label) == said and n % 2 else label for n, (label, said) in enumerate(pairs)
