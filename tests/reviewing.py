@@ -61,6 +61,9 @@ def decisions_file(result, path, decided):
         if "given" in row:
             said["given"] = review["classes"][row["given"]]["label"]
         records.append({"id": row["id"], "fingerprint": row["fingerprint"], **said})
-    top = {key: review[key] for key in ("format_version", "subject", "outline")}
+    top = {
+        key: review[key]
+        for key in ("format_version", "subject", "outline", "sketch", "labels_apart")
+    }
     path.write_text(json.dumps(top | {"decisions": records}))
     return path

@@ -117,6 +117,10 @@ def test_a_picture_is_found_after_it_has_moved():
     decisions = decide(audit, {"a/0.png": "b", "b/0.png": "a", "a/1.png": "remove"})
     assert len(changes("photos", decisions)) == 3
     assert changes("fixed/photos", decisions, "again") == {}
+    Path("photos/b/0.png").write_bytes(Path("photos/a/0.png").read_bytes())
+    audit = askance.audit("photos", predictions=np.eye(3)[[0] * 6], classes=list("abc"), out="twin")
+    assert changes("photos", decisions := decide(audit, {"a/0.png": "c"})) == {"a/0.png": "c"}
+    assert changes("fixed/photos", decisions, "again") == {}
 
 
 def test_arrays_with_their_labels():
@@ -223,3 +227,56 @@ def test_accepting_one_of_the_given_answers_deletes_no_other(said, answers):
     copy = askance.apply(squad, decisions=[{"id": "q", **said}], out="fixed").data
     (entry,) = json.loads(copy.read_text())["data"][0]["paragraphs"][0]["qas"]
     assert [answer["text"] for answer in entry["answers"]] == answers
+
+
+def test_a_leaked_row_is_removed_only_from_the_data_that_was_judged():
+    table, decisions = reviewed(decided={"1": "remove"})
+    test_set = [reviewing.texts()[1], *reviewing.texts(word="other")]
+    with pytest.raises(AskanceError, match="has only 8% of the inputs"):
+        changes(subjects.write_csv(Path("test.csv"), test_set), decisions)
+    assert changes(table, decisions) == {"1": ""}
+    assert changes("fixed/data.csv", decisions, "again") == {}
+
+
+def test_one_word_texts_and_a_csvs_numbers_are_compared_too():
+    def table(name, word):
+        return subjects.write_csv(Path(name), [{"w": f"{word}{n}", "label": 0} for n in range(9)])
+
+    model = askance.Model(nn.Identity(), encode=lambda texts: np.ones((len(texts), 2)))
+    picked = askance.rank(table("a.csv", "C"), text="w", model=model, select=2).selected
+    assert len(changes("a.csv", picked | {"label": [1, 1]})) == 2
+    with pytest.raises(AskanceError, match="is about other data"):
+        changes(table("b.csv", "N"), picked | {"label": [1, 1]})
+    frames = [pd.DataFrame(subjects.points(30, n)).assign(label=[0, 1] * 15) for n in (0, 1)]
+    decisions = decide(askance.audit(frames[0], out="run"), {"0": "1"})
+    frames[0][::-1].to_csv("same.csv", index=False)
+    assert changes("same.csv", decisions) == {"29": "1"}
+    frames[1].to_csv("other.csv", index=False)
+    with pytest.raises(AskanceError, match="is about other data"):
+        changes("other.csv", decisions)
+
+
+def test_remarks_in_a_labels_file_are_not_taken_for_other_inputs():
+    rows = reviewing.texts()
+    inputs = subjects.write_csv(Path("x.csv"), [{"text": row["text"]} for row in rows])
+    remarked = [{"label": r["label"], "source": f"Batch {n} upload"} for n, r in enumerate(rows)]
+    labels = subjects.write_csv(Path("y.csv"), remarked)
+    decisions = decide(reviewing.audit(inputs, "audit", labels=labels))
+    assert changes(labels, decisions) == {"0": "cat", "1": "", "2": "fox"}
+
+
+def test_copies_that_were_sorted_anew_are_noted_and_a_lone_survivor_is_relabelled():
+    rows = [{"text": "text 0", "label": label} for label in ("cat", "dog")] + reviewing.texts()[4:]
+    _, decisions = reviewed(rows, {"0": "dog"})
+    turned = askance.apply(pd.DataFrame(rows[::-1]), decisions=decisions)
+    assert "8 have copies that still have the label" in turned.summary["notes"][0]
+    single = askance.apply(pd.DataFrame(rows).drop_duplicates("text"), decisions=decisions)
+    assert single.to_dict()["after"] == ["dog"]
+
+
+def test_a_later_files_unsettled_conflict_is_not_applied():
+    disputed = {"id": 0, "label": "dog", "rivals": [{"decision": "remove"}]}
+    files = [[{"id": 0, "decision": "remove"}], [disputed]]
+    result = askance.apply(np.array(["cat", "dog"]), decisions=files)
+    assert result.data.tolist() == ["cat", "dog"]
+    assert "which are left unlabelled: 0 (dog / remove)" in result.summary["notes"][0]

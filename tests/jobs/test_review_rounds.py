@@ -55,7 +55,9 @@ def test_audit_review_apply_and_audit_again(page, colleague, audited, tmp_path):
 def test_other_data_inherits_nothing_and_refuses_the_file(page, audited, tmp_path):
     press(opened(page, audited[1]), "a", "r")
     decisions = export(page, tmp_path)
-    other = subjects.write_csv(tmp_path / "other.csv", reviewing.texts(word="other"))
+    other = subjects.write_csv(
+        tmp_path / "other.csv", reviewing.texts()[:2] + reviewing.texts(word="other")[2:]
+    )
     opened(page, reviewing.audit(other, tmp_path / "other"))
     import_file(page, decisions, "not a review of these inputs")
     expect(page.locator("#progress")).to_have_text("0 decided, of 12")

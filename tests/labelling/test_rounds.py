@@ -95,6 +95,19 @@ def test_labels_outside_a_sample_stay_and_those_of_other_inputs_are_set_aside(tm
     assert "held labels of other inputs" in other.summary["notes"][0]
 
 
+def test_labels_outlast_the_deletion_of_most_labelled_rows_and_a_rerun_adds_no_conflict(tmp_path):
+    rows = [{"id": f"r{n}", "logits": INPUTS[n]} for n in range(20)]
+    options = {"model": MODEL, "map_points": 0, "overwrite": True, "out": tmp_path}
+    files = [{f"r{n}": 1 for n in range(10)}, {"r9": 2}]
+    for _ in range(2):
+        assert (
+            len(askance.rank(rows, labelled=files, **options).summary["labelled"]["conflicts"]) == 1
+        )
+    passed = askance.rank(rows[6:], model=MODEL, labelled=tmp_path / "labelled.csv")
+    askance.rank(rows[6:], labelled={"r19": 0}, **options)
+    assert (passed.summary["labelled"]["count"], len(kept_labels(tmp_path))) == (4, 5)
+
+
 def test_labels_follow_their_inputs_and_are_refused_on_others():
     table = filled_sample()
     moved = askance.rank(INPUTS[::-1], model=MODEL, labelled=table)

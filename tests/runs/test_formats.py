@@ -1,4 +1,4 @@
-"""What an earlier askance stored still opens. Never regenerate format_1; add format_2 beside it."""
+"""What an earlier askance stored still opens. Never regenerate a format's folder; add another."""
 
 import shutil
 from pathlib import Path
@@ -75,3 +75,19 @@ def test_decisions():
     assert askance.apply(np.zeros(12, int), decisions="decisions.json").data.sum() == 4
     options = {"model": subjects.fixed_perceptron(), "labelled": "decisions.json"}
     assert askance.rank(ARRAYS["inputs"], **options).summary["labelled"]["estimate"]["labels"] == 4
+
+
+def test_a_listing_of_format_2_still_tells_own_files_from_edited_ones(tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(STORED.with_name("format_2"), tmp_path / "second"))
+    Path("fixed/changes.csv").write_text("edited")
+    askance.apply("data.csv", decisions={0: "fox"}, out="fixed", overwrite=True)
+    assert [path.name for path in Path("fixed/earlier/1").iterdir()] == ["changes.csv"]
+
+
+def test_stored_fingerprints_still_find_their_rows(tmp_path):
+    folder = STORED.with_name("format_2")
+    table = subjects.write_csv(
+        tmp_path / "turned.csv", subjects.read_csv(folder / "data.csv")[::-1]
+    )
+    fixed = askance.apply(table, decisions=folder / "decisions.json", out=tmp_path / "fixed")
+    assert fixed.to_dict()["id"] == ["10", "11"]

@@ -28,6 +28,7 @@ ESTIMATORS = {
     "pipeline": lambda: make_pipeline(StandardScaler(), LogisticRegression()),
 }
 IN_A_NOTEBOOK = LogisticRegression()
+BY_NAME = {"a": IN_A_NOTEBOOK}
 
 
 class Wrapper:
@@ -70,8 +71,19 @@ def test_a_refitted_estimator_runs_again_and_an_unchanged_one_does_not(kind, hol
     assert predictions(model, tmp_path) == predictions(model) != first
 
 
-def test_an_estimator_in_a_global_variable(tmp_path):
-    model, seen = Holder(from_the_notebook), []
+class ByClass(Holder):
+    estimator = IN_A_NOTEBOOK
+
+    def forward(self, rows):
+        return self.head(torch.tensor(self.estimator.predict_proba(rows.numpy())).float())
+
+
+@pytest.mark.parametrize(
+    "model",
+    [Holder(from_the_notebook), Holder(lambda x: BY_NAME["a"].predict_proba(x)), ByClass(None)],
+)
+def test_an_estimator_in_a_global_variable_or_a_class(model, tmp_path):
+    seen = []
     for labels in (LABELS, 1 - LABELS):
         IN_A_NOTEBOOK.fit(POINTS, labels)
         seen.append(predictions(model, tmp_path))

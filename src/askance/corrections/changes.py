@@ -30,7 +30,7 @@ def plan_edits(
 ) -> tuple[Merged, Edits, list[Change]]:
     """Join placed files of decisions, and work out what they change."""
     style = _Labels(data, classes) if data.contexts is None else _Answers(data)
-    merged = merge(files, style.meaning)
+    merged = merge(files, style.meaning, is_undone_by_dispute=True)
     row_of = {name: row for row, name in enumerate(data.ids)}
     if repeated := [n for n, count in Counter(data.ids).items() if count > 1 and n in merged.by_id]:
         raise AskanceError(f"The data repeats the ids {listing(repeated)}; give every row its own.")

@@ -5,20 +5,22 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from askance.decisions.fingerprints import Contents
+from askance.decisions.fingerprints import Contents, Likeness
 from askance.errors import AskanceError
 from askance.inputs.columns import Columns, feature_columns, numbers_from_rows
 from askance.inputs.images import is_picture, picture_file
 from askance.inputs.records import Question
-from askance.inputs.tables import number_rows
+from askance.inputs.tables import Row, number_rows
 
 _SAMPLED_ROWS = 200
+_LETTER = re.compile(r"[^\W\d]")
 _TWO_WORDS = re.compile(r"[^\W\d]\W* +\w")
 
 
 def table_contents(records: Sequence[Mapping[Any, Any]], columns: Columns) -> list[Contents]:
     """Return whatever a job may have taken as these rows' inputs, the likeliest first."""
-    rows = number_rows(records, "The data")
+    if not (rows := number_rows(records, "The data")):
+        return []
     present = list(dict.fromkeys(name for _, row in rows for name in row))
     roles, found = columns.find(present), []
 
@@ -36,19 +38,28 @@ def table_contents(records: Sequence[Mapping[Any, Any]], columns: Columns) -> li
         first = next((row[name] for _, row in rows if row.get(name) is not None), None)
         if isinstance(first, str):
             cells = texts(name)
-            found.append(Contents("text", cells, is_guess=not _are_sentences(cells)))
+            found.append(Contents("text", cells, likeness=_likeness(cells)))
         elif is_picture(first):
             with suppress(AskanceError):
                 files = [picture_file(row.get(name), where) for where, row in rows]
                 found.append(Contents("image", files))
-    if features := feature_columns(rows, present, roles):
-        with suppress(AskanceError):
+    with suppress(ValueError, TypeError):
+        rows = _with_numbers(rows, [name for name in present if name not in roles.values()])
+        if features := feature_columns(rows, present, roles):
             numbers = numbers_from_rows(rows, features, "The data")
-            found.append(Contents("array", numbers, is_guess=True))
+            found.append(Contents("array", numbers, likeness=Likeness.UNLIKE))
     return found
 
 
-def _are_sentences(cells: list[str]) -> bool:
-    """Tell a column of texts from one of names, dates or the odd remark."""
+def _with_numbers(rows: list[Row], names: list[str]) -> list[Row]:
+    """Read as numbers what a CSV holds as text. Raises ValueError at a cell that is none."""
+    texts = [name for name in names if isinstance(rows[0][1].get(name), str)]
+    return [(where, row | {n: float(row.get(n) or "") for n in texts}) for where, row in rows]
+
+
+def _likeness(cells: list[str]) -> Likeness:
     sample = cells[:_SAMPLED_ROWS]
-    return 2 * len({cell for cell in sample if _TWO_WORDS.search(cell[:1000])}) > len(sample)
+    distinct = {cell for cell in sample if _LETTER.search(cell[:1000])}
+    if 2 * sum(bool(_TWO_WORDS.search(cell[:1000])) for cell in distinct) > len(sample):
+        return Likeness.SENTENCES
+    return Likeness.DISTINCT if 2 * len(distinct) > len(sample) else Likeness.UNLIKE

@@ -9,6 +9,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
+from enum import IntEnum
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,7 +19,17 @@ import numpy as np
 from askance.arrays import Array, row_blocks
 
 UNREAD = 0  # the hash of a picture that could not be read, or did not need to be
+_SKETCH_SIZE, _LEAST_COMPARED = 64, 4
 _WRITTEN = re.compile(r"([a-z]+\d*):([0-9a-f]{16})(?::(\d{1,9})/(\d{1,9}))?")
+
+
+class Likeness(IntEnum):
+    """How much a column looks like the inputs, and not like remarks on them."""
+
+    UNLIKE = 0
+    DISTINCT = 1  # most of its cells differ
+    SENTENCES = 2
+    NAMED = 3  # it is the inputs
 
 
 class Fingerprint(NamedTuple):
@@ -47,14 +58,14 @@ class Contents:
 
     Attributes:
         kind: A kind of `Inputs`; or "prediction", where saved predictions are all that there is.
-        is_guess: Whether this is a column that may be something else than the inputs.
+        likeness: How much a column that nobody named looks like inputs.
         wanted: The rows whose fingerprints will be asked for; None for all.
     """
 
     kind: str
     items: Any
     lengths: Array | None = None
-    is_guess: bool = False
+    likeness: Likeness = Likeness.NAMED
     wanted: Array | None = None
 
     @property
@@ -83,11 +94,27 @@ class Contents:
         wanted = np.uint64(hash)
         return order[hashes.searchsorted(wanted) : hashes.searchsorted(wanted, "right")]
 
+    @cached_property
+    def sketch(self) -> list[str] | None:
+        """The lowest hashes: a sample of the rows that any copy of the data draws alike."""
+        lowest = np.unique(self.hashes)[:_SKETCH_SIZE].tolist()
+        return None if UNREAD in lowest else [f"{hash:016x}" for hash in lowest]
+
     def fingerprint(self, row: int) -> Fingerprint | None:
         if (hash := int(self.hashes[row])) == UNREAD:
             return None
         rows = self.rows_with(hash)
         return Fingerprint(self.fingerprint_kind, hash, int(rows.searchsorted(row)) + 1, len(rows))
+
+
+def overlap(first: list[str] | None, second: list[str] | None) -> float | None:
+    """Estimate from two sketches the share of the smaller set that is in the larger, or None."""
+    if not first or not second:
+        return None
+    last = min(s[-1] if len(s) == _SKETCH_SIZE else "g" for s in (first, second))
+    ours, theirs = ({hash for hash in sketch if hash <= last} for sketch in (first, second))
+    compared = min(len(ours), len(theirs))
+    return len(ours & theirs) / compared if compared >= _LEAST_COMPARED else None
 
 
 def hash_text(item: str | tuple[str, ...]) -> int:

@@ -1,7 +1,7 @@
 """Joining several files of decisions. The later file holds, and every conflict is listed."""
 
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from askance.errors import listing
@@ -33,7 +33,25 @@ class Merged:
     conflicts: list[Conflict] = field(default_factory=list)
     disagreements: dict[str, list[str]] = field(default_factory=dict)
     ids_by_source: list[list[str]] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
+    file_notes: list[str] = field(default_factory=list)
+
+    def notes(self) -> list[str]:
+        notes = list(self.file_notes)
+        if conflicts := self.conflicts:
+            each = (f"{c.id} ({c.earlier}, then {c.later})" for c in conflicts)
+            notes.append(
+                f"Two files label {len({c.id for c in conflicts}):,} inputs differently, and the "
+                f"later one holds: {listing(each, 20)}. {CONFLICTS} lists every conflict."
+            )
+        if disputed := self.disagreements:
+            each = (f"{name} ({' / '.join(said)})" for name, said in disputed.items())
+            are_labelled = any(self.by_id[name].is_decided for name in disputed)
+            fate = "keep any label that they had" if are_labelled else "are left unlabelled"
+            notes.append(
+                f"Annotators disagree on {len(disputed):,} inputs, which {fate}: "
+                f"{listing(each, 20)}."
+            )
+        return notes
 
     def summary(self) -> dict[str, Any]:
         conflicts = [conflict._asdict() for conflict in self.conflicts]
@@ -51,8 +69,17 @@ class Merged:
         return tables
 
 
-def merge(files: Iterable[Judgements], meaning: Callable[[Judgement], Hashable]) -> Merged:
-    """Join placed files. `meaning` is equal for two labels that differ only in their spelling."""
+def merge(
+    files: Iterable[Judgements],
+    meaning: Callable[[Judgement], Hashable],
+    *,
+    is_undone_by_dispute: bool,
+) -> Merged:
+    """Join placed files.
+
+    `meaning` is equal for two labels that differ only in their spelling. `is_undone_by_dispute`
+    says whether a decision lapses when a later file holds several opinions on its input.
+    """
     merged, deciders = Merged(), dict[str, str]()
     for file in files:
         for name, later in file.by_id.items():
@@ -69,20 +96,10 @@ def merge(files: Iterable[Judgements], meaning: Callable[[Judgement], Hashable])
                 merged.disagreements.pop(name, None)
             elif later.disputed:
                 merged.disagreements[name] = list(later.disputed)
+                if is_undone_by_dispute:
+                    merged.by_id[name] = replace(merged.by_id[name], right=None, decision="skip")
         merged.ids_by_source.append([n for n, said in file.by_id.items() if said.right is not None])
-        merged.notes += file.notes
-    if conflicts := merged.conflicts:
-        each = (f"{c.id} ({c.earlier}, then {c.later})" for c in conflicts)
-        merged.notes.append(
-            f"Two files label {len({c.id for c in conflicts}):,} inputs differently, and the later "
-            f"one holds: {listing(each, 20)}. {CONFLICTS} lists every conflict."
-        )
-    if disputed := merged.disagreements:
-        each = (f"{name} ({' / '.join(said)})" for name, said in disputed.items())
-        merged.notes.append(
-            f"Annotators disagree on {len(disputed):,} inputs, and neither side was taken: "
-            f"{listing(each, 20)}."
-        )
+        merged.file_notes += file.notes
     return merged
 
 

@@ -1,32 +1,43 @@
 """Finding the row that each of a file's decisions belongs to."""
 
-from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 
-from askance.decisions.fingerprints import UNREAD, Contents, Fingerprint, hash_text
+from askance.decisions.fingerprints import Contents, Fingerprint, Likeness, hash_text, overlap
+from askance.decisions.matching import Prints, find_rows
 from askance.decisions.positions import check_positions
 from askance.decisions.rows import Rows
 from askance.errors import AskanceError, listing
 from askance.inputs.judgements import Judgement, Judgements
 
-# Of a file's decisions, at least this share must find their rows, or this is other data.
+# At least this share of the judged data must be there, or this is other data.
 _LEAST_FOUND = 0.5
 
 
-def place(file: Judgements, rows: Rows, seed: int, *, skip_unknown: bool = False) -> Judgements:
+def place(
+    file: Judgements, rows: Rows, seed: int, *, skip_unknown: bool = False, any_data: bool = False
+) -> Judgements:
     """Return `file` with each decision under the id that its row has in `rows`, or refuse it.
 
     Decisions go by their fingerprints where they have any and the data shows its inputs, and
     otherwise by id. `skip_unknown` leaves out an id that the data lacks, instead of refusing.
+    `any_data` takes the rows that are found, however few.
     """
     prints = {name: mark for name, said in file.by_id.items() if (mark := _fingerprint(said))}
-    found = _by_content(file, prints, rows)
-    if found is None:
+    notes, found = list(file.notes), dict[str, int]()
+    if (compared := _by_content(file, prints, rows)) is None:
         check_positions(file, rows, seed)
-        prints, found = {}, {}
+        if prints and rows.go_by_position:
+            notes.append(
+                f"{rows.source} does not show the inputs of {file.source}, so they are matched by "
+                "row number alone."
+            )
+        prints = {}
     else:
-        _check_same_data(file, prints, found, rows)
+        contents, found = compared
+        if not (any_data and found):
+            _check_same_data(file, prints, found, contents, rows)
+        notes += _unsure_copies(file, found, contents, rows)
     moved = [name for name, row in found.items() if rows.index.find(name) != row]
     if not (moved and rows.go_by_position):
         # A text that only stood in for a fingerprint may have been garbled by a spreadsheet.
@@ -40,7 +51,6 @@ def place(file: Judgements, rows: Rows, seed: int, *, skip_unknown: bool = False
             raise AskanceError(
                 f"{file.source} labels the id {new_name} again, differently; keep one row."
             )
-    notes = list(file.notes)
     if moved:
         notes.append(
             f"{len(moved):,} rows of {file.source} have another id now, and were found by their "
@@ -63,64 +73,61 @@ def _fingerprint(said: Judgement) -> Fingerprint | None:
 
 
 def _by_content(
-    file: Judgements, prints: Mapping[str, Fingerprint], rows: Rows
-) -> dict[str, int] | None:
-    """Return the rows that fingerprints find; None if the data shows nothing to compare with."""
+    file: Judgements, prints: Prints, rows: Rows
+) -> tuple[Contents, dict[str, int]] | None:
+    """Return the data's inputs, and the rows found among them; None if it shows no such inputs."""
     kinds = {mark.kind for mark in prints.values()}
-    best: dict[str, int] | None = None
+    # How much a column in which nothing is found must look like inputs, to count as other ones.
+    least = Likeness.DISTINCT if rows.go_by_position else Likeness.SENTENCES
+    least = Likeness.NAMED if file.has_labels_apart else least
+    best: tuple[Contents, dict[str, int]] | None = None
     for contents in rows.contents if prints else []:
         if contents.fingerprint_kind in kinds:
-            found = _find(file, prints, contents, rows)
-            is_comparable = found or not contents.is_guess or contents.kind == "array"
-            if is_comparable and (best is None or len(found) > len(best)):
-                best = found
+            found = find_rows(file, prints, contents, rows)
+            is_comparable = found or contents.likeness >= least or contents.kind == "array"
+            if is_comparable and (best is None or len(found) > len(best[1])):
+                best = contents, found
             if len(found) == len(prints):
                 break
     return best
 
 
-def _find(
-    file: Judgements, prints: Mapping[str, Fingerprint], contents: Contents, rows: Rows
-) -> dict[str, int]:
-    """Find each fingerprint's row. review/matching.js does the same in the page."""
-    removed = defaultdict[tuple[int, int | None], list[int]](list)
-    for name, mark in prints.items():
-        if file.by_id[name].remove:
-            removed[mark.hash, mark.copies].append(mark.copy)
-    found = {}
-    for name, mark in prints.items():
-        twins, named = contents.rows_with(mark.hash), rows.index.find(name)
-        fits = named is not None and int(contents.hashes[named]) in (mark.hash, UNREAD)
-        gone = removed[mark.hash, mark.copies]
-        if fits and (not rows.go_by_position or mark.copies is None or len(twins) == 0):
-            row = named
-        elif len(twins) == (mark.copies or 1):
-            row = int(twins[mark.copy - 1])
-        elif len(twins) > (mark.copies or 1):
-            row = named if fits else None
-        elif len(twins) + len(gone) == mark.copies and mark.copy not in gone:
-            # These very decisions removed the other copies.
-            row = int(twins[mark.copy - 1 - sum(copy < mark.copy for copy in gone)])
-        else:
-            row = None
-        if row is not None:
-            found[name] = row
-    return found
-
-
 def _check_same_data(
-    file: Judgements, prints: Mapping[str, Fingerprint], found: Mapping[str, int], rows: Rows
+    file: Judgements, prints: Prints, found: Mapping[str, int], contents: Contents, rows: Rows
 ) -> None:
-    # A corrected copy lacks the removed rows, so only the others can tell.
-    telling = [name for name in prints if not file.by_id[name].remove] or list(prints)
-    missing = [name for name in telling if name not in found]
-    if len(missing) > (1 - _LEAST_FOUND) * len(telling):
+    share = overlap(file.sketch, contents.sketch)
+    if share is None:
+        # A corrected copy lacks the removed rows, so only the others can tell.
+        telling = [name for name in prints if not file.by_id[name].remove] or list(prints)
+        named = {name: row for name in telling if (row := rows.index.find(name)) is not None}
+        if not rows.go_by_position and any(found.get(n) == row for n, row in named.items()):
+            telling = list(named)  # an id that is gone was deleted, and is no sign of other data
+        share = sum(name in found for name in telling) / len(telling)
+    if share < _LEAST_FOUND:
         raise AskanceError(
-            f"{file.source} is about other data: {rows.source} lacks {len(missing):,} of the "
-            f"{len(telling):,} inputs that were judged, such as the id {missing[0]}. Give the data "
-            "that was judged, or a corrected copy of it. To join by id alone, pass a table of "
-            "only id and label."
+            f"{file.source} is about other data: {rows.source} has only {share:.0%} of the inputs "
+            "that it was made on. Give that data, or a corrected copy of it. To join by id alone, "
+            "pass a table of only id and label."
         )
+
+
+def _unsure_copies(
+    file: Judgements, found: Mapping[str, int], contents: Contents, rows: Rows
+) -> list[str]:
+    """Note the decisions that may be meant for another copy, as sorting can swap two copies."""
+    unsure = []
+    for name, row in found.items() if rows.go_by_position else []:
+        given = {label.casefold() for label in file.by_id[name].given}
+        if not given or rows.label_at(row) in given:
+            continue
+        if any(rows.label_at(t) in given for t in contents.rows_with(int(contents.hashes[row]))):
+            unsure.append(rows.ids[row])
+    if not unsure:
+        return []
+    return [
+        f"The ids {listing(unsure, 20)} have copies that still have the label that was judged. "
+        "If the data was sorted anew, those copies were meant; audit it again."
+    ]
 
 
 def _by_id(file: Judgements, names: list[str], rows: Rows, skip_unknown: bool) -> dict[str, int]:

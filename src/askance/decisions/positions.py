@@ -7,6 +7,7 @@ from typing import cast
 import numpy as np
 
 from askance.arrays import Array, sample_rows
+from askance.decisions.fingerprints import Likeness
 from askance.decisions.rows import Rows
 from askance.errors import AskanceError
 from askance.inputs.judgements import Judgements
@@ -21,7 +22,7 @@ _SAMPLE_SIZES = (*range(1, 1000), *range(1000, 10_000, 50), *range(10_000, 100_0
 
 def check_positions(file: Judgements, rows: Rows, seed: int) -> None:
     """Refuse where there is a sign that the rows are not those that were judged."""
-    if not rows.go_by_position:
+    if not (rows.go_by_position and file.by_id):
         return
     if file.outline is not None:
         fault = _against_outline(file, rows)
@@ -37,8 +38,9 @@ def check_positions(file: Judgements, rows: Rows, seed: int) -> None:
     if file.outline is None and file.subject is not None and _could_tell(file, rows):
         raise AskanceError(
             f"{file.source} goes by row numbers, and was not made on {rows.source} as it is now; "
-            "give the data as it was when it was judged. If this is that data, and the run saw it "
-            'in another form, delete the line "subject" from that file.'
+            "give the data as it was when it was judged, and the --seed of a run that took a "
+            "--sample. If this is that data, and the run saw it in another form, delete the line "
+            '"subject" from that file.'
         )
 
 
@@ -87,7 +89,8 @@ def _is_audits(file: Judgements) -> bool:
 def _could_tell(file: Judgements, rows: Rows) -> bool:
     """Whether `rows` holds all that went into the file's subject."""
     has_labels = bool(rows.labels or rows.answers)
-    return any(not c.is_guess for c in rows.contents) and (has_labels or not _is_audits(file))
+    has_inputs = any(shown.likeness >= Likeness.SENTENCES for shown in rows.contents)
+    return has_inputs and (has_labels or not _is_audits(file))
 
 
 def _is_subject(file: Judgements, rows: Rows, seed: int) -> bool:

@@ -21,6 +21,7 @@ class Rows:
         read_contents: Returns whatever may be the inputs, the likeliest first. A file of labels
             has none.
         lacking: What a message says of ids that are not here.
+        has_labels_apart: Whether the labels came from another file than the inputs.
     """
 
     source: str
@@ -29,6 +30,7 @@ class Rows:
     labels: Sequence[str | None] | None = None
     answers: Sequence[list[str] | None] | None = None
     lacking: str = "are not among the inputs"
+    has_labels_apart: bool = False
 
     @classmethod
     def of(cls, whole: Inputs, used: Inputs, stand_in: Contents | None = None) -> "Rows":
@@ -62,7 +64,20 @@ class Rows:
         found = self.contents[0].fingerprint(row) if self.contents and row is not None else None
         return None if found is None else str(found)
 
-    def outline(self) -> dict[str, Any] | None:
+    def label_at(self, row: int) -> str | None:
+        """Return a row's label in lower case."""
+        label = self.labels[row] if self.labels else None
+        return label and label.casefold()
+
+    def describe(self) -> dict[str, Any]:
+        """Return what a review stores of the whole set, so that other data can be told from it."""
+        return {
+            "outline": self._outline(),
+            "sketch": self.contents[0].sketch if self.contents else None,
+            "labels_apart": self.has_labels_apart,
+        }
+
+    def _outline(self) -> dict[str, Any] | None:
         """Describe the data so that a file of its labels alone can be told from another."""
         if not self.go_by_position:
             return None

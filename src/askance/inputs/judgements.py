@@ -93,6 +93,7 @@ class Judgements:
 
     Attributes:
         subject: For a review, the hash of its job and inputs.
+        outline, sketch, has_labels_apart: For a review, what it says of the whole data set.
         is_verified: Whether each has been matched to its row by content.
     """
 
@@ -101,6 +102,8 @@ class Judgements:
     notes: list[str] = field(default_factory=list)
     subject: str | None = None
     outline: Outline | None = None
+    sketch: list[str] | None = None
+    has_labels_apart: bool = False
     is_verified: bool = False
 
 
@@ -160,6 +163,9 @@ def _rows(source: Any, columns: Columns, found: Judgements) -> tuple[list[Row], 
     if isinstance(document, dict) and "decisions" in document:
         check_format(document, path, "decisions file", FORMAT_VERSION)
         found.subject, found.outline = cell_text(document.get("subject")), _outline(document, path)
+        if isinstance(sketch := document.get("sketch"), list):
+            found.sketch = list(map(str, sketch))
+        found.has_labels_apart = bool(document.get("labels_apart"))
         if not isinstance(document["decisions"], list):
             raise AskanceError(f"{path} has no list of decisions; export it again.")
         return number_rows(document["decisions"], str(path)), True

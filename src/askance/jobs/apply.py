@@ -89,7 +89,7 @@ def apply(
         [place(file, rows, seed) for file in files],
         None if classes is None else read_classes(classes),
     )
-    notes += merged.notes
+    notes += merged.notes()
     had = set(map(label_text, held.cells)) - {None}
     if new := sorted({change.after for change in changes if change.after} - had):
         if not had:

@@ -153,5 +153,6 @@ def audit(
             for name, table in audited.tables(result.to_dict()).items():
                 write_table(draft / f"{name}.csv", table)
             whole = Rows.of(everything, kept, sources.stand_in_for_inputs(saved, everything))
+            whole = replace(whole, has_labels_apart=labels is not None)
             save_review(draft, audited.review(result.summary, whole))
     return replace(result, out=run.folder)

@@ -135,7 +135,7 @@ def rank(
     whole = open_whole(inputs, columns, "inputs", labels)
     source = usable_sample(whole, sample, seed)
     read, known = inputs_of(source), None
-    rows, files = Rows.of(inputs_of(whole), read), []
+    rows, files = replace(Rows.of(inputs_of(whole), read), has_labels_apart=labels is not None), []
     if labels is not None:  # otherwise the inputs were checked as they were read
         columns.check_found()
     rank_options.check_suits(read, scorers.values(), per_class, wrong_below_f1)

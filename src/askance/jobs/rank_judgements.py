@@ -1,8 +1,9 @@
 """Gathering the labels of every round of a ranking, so that they only ever accumulate."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from askance.decisions.merging import Merged, merge
@@ -34,7 +35,7 @@ def with_earlier_rounds(
         return files
     earlier = read_judgements(path, Columns(), inputs.kind == "qa")
     try:
-        earlier = place(earlier, rows, seed=0, skip_unknown=True)
+        earlier = place(earlier, rows, seed=0, skip_unknown=True, any_data=True)
     except AskanceError:
         fits = False
     else:
@@ -56,15 +57,27 @@ def _ranked_hash(run: Run) -> str | None:
 def join_rounds(files: list[Judgements], classes: Classes | None, inputs: Inputs) -> Merged:
     """Join the files. Where the classes are known, every label gets its `class_name`."""
     if classes is None:
-        return merge(files, lambda said: frozenset(map(str.casefold, said.right or [])))
+        return _merge(files, lambda said: frozenset(map(str.casefold, said.right or [])))
     find = _class_finder(classes, inputs)
 
     def meaning(said: Judgement) -> int | str:
         label, number = (said.right or [""])[0], find(said)
         return next(iter(classes.meanings(label)), label) if number is None else number
 
-    merged = merge(files, meaning)
+    merged = _merge(files, meaning)
     _name_classes(merged, classes, find)
+    return merged
+
+
+def _merge(files: list[Judgements], meaning: Callable[[Judgement], Hashable]) -> Merged:
+    merged = merge(files, meaning, is_undone_by_dispute=False)
+    # When the same files are passed again, labelled.csv only repeats how their conflict ended.
+    merged.conflicts = [
+        conflict
+        for conflict in merged.conflicts
+        if Path(conflict.earlier_file).name != LABELLED
+        or conflict.earlier != merged.by_id[conflict.id].in_words()
+    ]
     return merged
 
 

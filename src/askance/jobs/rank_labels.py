@@ -39,7 +39,7 @@ def learn_from(
     ranked = set(inputs.ids)
     inside = replace(merged, by_id={n: said for n, said in merged.by_id.items() if n in ranked})
     rows, wrong = _hold_against_predictions(inside, signals, classes, wrong_below_f1)
-    signals.notes += merged.notes
+    signals.notes += merged.notes()
     if outside := sum(said.is_decided for n, said in merged.by_id.items() if n not in ranked):
         signals.notes.append(f"{outside:,} labelled inputs lie outside the sample.")
     signals.notes += _other_predictions(files, signals)

@@ -60,7 +60,7 @@ def make_review(
     return {
         "job": summary["job"],
         "subject": subject_of(summary["job"], summary["inputs"]["sha256"]),
-        "outline": whole.outline(),
+        **whole.describe(),
         "source": inputs.source,
         "kind": inputs.kind,
         "count": len(inputs),

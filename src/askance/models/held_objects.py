@@ -11,6 +11,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from inspect import isfunction, ismethod
+from itertools import islice
 from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -23,10 +24,10 @@ from askance.runs.cache import digest_of
 
 # An object may lead to a whole training set, so the walk ends somewhere.
 _DEEPEST_HIDDEN, _MOST_VALUES = 24, 2_000_000
-_SEPARATE_ATTRIBUTES = 3
+_SEPARATE_ATTRIBUTES, _MOST_ESTIMATORS = 3, 1000
 _PLAIN = bool | int | float | str | bytes | np.generic | Tensor | CodeType | None
 _STATELESS = type | ModuleType | BuiltinFunctionType | np.ufunc | logging.Logger
-_ESTIMATOR_METHODS = ("predict", "predict_proba", "transform")
+_ESTIMATOR_METHODS = ("predict", "predict_proba", "fit")
 
 
 def held_state(model: Model) -> dict[str, str]:
@@ -34,6 +35,11 @@ def held_state(model: Model) -> dict[str, str]:
     walk = _Walk(model.module)
     for path, value in own_values(model).items():
         walk.visit(value, (path,), DEEPEST)
+    for kind in dict.fromkeys(
+        kind for layer in model.module.modules() for kind in type(layer).__mro__
+    ):
+        for name, value in vars(kind).items() if is_users(kind) else []:
+            walk.visit_estimators(value, (kind.__name__, name))
     for function in (model.encode, model.decode):
         if isfunction(inner := getattr(function, "func", function)):  # perhaps inside a partial
             walk.visit_globals(inner, (inner.__name__,))
@@ -112,10 +118,19 @@ class _Walk:
             value = function.__globals__.get(name)
             if isfunction(value) and value.__globals__ is function.__globals__:
                 self.visit(value, path, DEEPEST)
-            elif isinstance(value, nn.Module) or any(
-                hasattr(type(value), method) for method in _ESTIMATOR_METHODS
+            else:
+                self.visit_estimators(value, (name,))
+
+    def visit_estimators(self, value: Any, path: tuple[str, ...]) -> None:
+        """Visit an estimator or module, or those in a dict or list. All else may be a counter."""
+        parts = value.values() if isinstance(value, dict) else value
+        for part in (
+            islice(parts, _MOST_ESTIMATORS) if isinstance(value, dict | list | tuple) else [value]
+        ):
+            if isinstance(part, nn.Module) or any(
+                hasattr(type(part), m) for m in _ESTIMATOR_METHODS
             ):
-                self.visit(value, (name,), -1)
+                self.visit(part, path, -1)
 
 
 def _global_names(code: CodeType) -> Iterator[str]:

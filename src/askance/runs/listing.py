@@ -75,7 +75,7 @@ def check_free(folder: Path, listed: Listed, names: Iterable[str]) -> None:
     if taken:
         raise AskanceError(
             f"{folder / taken[0]} is in the way: askance has no record of writing it, so it "
-            "leaves it alone, even with --overwrite. Move it, or choose another --out."
+            "leaves it alone, even with --overwrite. Rename or move it, or choose another --out."
         )
 
 

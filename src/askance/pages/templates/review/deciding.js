@@ -68,7 +68,8 @@ digitKeys().forEach((digit, place) => {
   const button = element("button", classes[place].name);
   button.onclick = onCurrentRow((row) => decide(row, "correct", place));
   if (digit) KEYS.set(digit, button.onclick);
-  if (digit && digit !== classes[place].name) button.append(" ", element("kbd", digit));
+  if (digit === classes[place].name) button.replaceChildren(element("kbd", digit));
+  else if (digit) button.append(" ", element("kbd", digit));
   $("classes").append(button);
 });
 

@@ -14,6 +14,8 @@ function exportDecisions() {
     subject: review.subject,
     decisions: records.map((record) => without(record, ["job", "time"])),
     outline: review.outline ?? undefined,
+    sketch: review.sketch ?? undefined,
+    labels_apart: review.labels_apart || undefined,
   };
   const link = document.createElement("a");
   link.href = URL.createObjectURL(new Blob([JSON.stringify(content, null, 1)]));
@@ -34,7 +36,7 @@ function readDecisions(text) {
 }
 
 // Returns the row of each of a file's records, or undefined; or refuses a file of other data.
-function rowsFor({ subject, decisions: records, outline }) {
+function rowsFor({ subject, decisions: records, outline, sketch }) {
   const named = records.map((record) => rowsById.get(record.id));
   if (subject === review.subject) return named;
   // With no inputs to compare, as when only predictions were audited, the labels must all agree.
@@ -42,9 +44,7 @@ function rowsFor({ subject, decisions: records, outline }) {
   const isBlind = showsNothing(rows[0].fingerprint) && records.every((record) => showsNothing(record.fingerprint));
   const fitsById = (record, place) => named[place] && "given" in record && isAboutThisLabel(record, named[place]);
   const found = findRows(records);
-  const telling = records.some((record) => record.decision !== "remove") ? found.filter((_, place) => records[place].decision !== "remove") : found;
-  const share = telling.filter(Boolean).length / telling.length;
-  if (!records.length || share >= 0.5 || (share > 0 && review.count > rows.length)) return found;
+  if (isSameData(sketch, records, found)) return found;
   const hasSameRows = outline?.count === review.outline?.count;
   if (isBlind && hasSameRows && records.every((record, place) => fitsById(record, place) || (record.decision === "remove" && !named[place]))) return named;
   if (records.some((record) => record.fingerprint)) throw new Error("it is not a review of these inputs");
@@ -52,34 +52,34 @@ function rowsFor({ subject, decisions: records, outline }) {
 }
 
 // Returns why an opinion cannot be taken in, if so.
-function faultOf(opinion, row, isSameData) {
+function faultOf(opinion, row, isSameSubject) {
   if (!DECISIONS.includes(opinion.decision)) return "no known decision";
   if (["accept", "correct"].includes(opinion.decision) && opinion.label == null) return "no label";
   if (!hasKnownClass(opinion)) return `the unknown class “${opinion.label}”`;
-  if (row && !isSameData && !isAboutThisLabel(opinion, row)) return "a label that has changed since";
+  if (row && !isSameSubject && !isAboutThisLabel(opinion, row)) return "a label that has changed since";
 }
 
 function importDecisions(text, source) {
   const content = readDecisions(text);
-  const isSameData = content.subject === review.subject;
+  const isSameSubject = content.subject === review.subject;
   const [changed, leftOut] = [new Map(), new Map()];
   const leaveOut = (fault, id) => leftOut.set(fault, (leftOut.get(fault) ?? new Set()).add(id));
   let known = 0;
   rowsFor(content).forEach((row, place) => {
     const { id: theirId, rivals, ...record } = content.decisions[place];
-    const mayBeBeyondThePage = isSameData && review.count > rows.length;
+    const mayBeBeyondThePage = isSameSubject && review.count > rows.length;
     if (!row && !mayBeBeyondThePage) {
-      const wasRemoved = !isSameData && record.decision === "remove";
-      return wasRemoved ? known++ : leaveOut("an unknown id", theirId);
+      const wasRemoved = !isSameSubject && record.decision === "remove";
+      return wasRemoved ? known++ : leaveOut(isSameSubject ? "an unknown id" : "an input that is not on this page", theirId);
     }
     const id = row?.id ?? theirId;
     for (const opinion of [record, ...(Array.isArray(rivals) ? rivals : [])]) {
-      const fault = faultOf(opinion ?? {}, row, isSameData);
+      const fault = faultOf(opinion ?? {}, row, isSameSubject);
       if (fault) {
         leaveOut(fault, theirId);
         continue;
       }
-      const unwanted = [...(isSameData ? [] : PROVENANCE), ...(["skip", "remove"].includes(opinion.decision) ? ["label"] : [])];
+      const unwanted = [...(isSameSubject ? [] : PROVENANCE), ...(["skip", "remove"].includes(opinion.decision) ? ["label"] : [])];
       const theirs = { source, ...without(opinion, unwanted) };
       if (classes && "label" in theirs) Object.assign(theirs, labelling(classes.indexOf(classOf(theirs))));
       const joined = withOpinion(changed.get(id) ?? decisionOn(id), theirs);
@@ -113,4 +113,5 @@ async function importChosenFile() {
   $("file").value = "";
   $("import").blur();
   refilter();
+  if ($("status").value === "") goTo(nextUndecided(0));
 }

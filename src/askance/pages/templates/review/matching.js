@@ -1,4 +1,5 @@
-// Finding the rows of decisions that were made on another copy of the data, as placing.py does.
+// Finding the rows of decisions that were made on another copy of the data, as matching.py does.
+const [SKETCH_SIZE, LEAST_COMPARED, LEAST_FOUND] = [64, 4, 0.5];
 let rowsByFingerprint;
 
 function parseFingerprint(text) {
@@ -33,6 +34,26 @@ function findRows(records) {
     // These very decisions removed the other copies.
     return rowWith(mark.content, mark.copy - gone.filter((copy) => copy < mark.copy).length, mark.copies - gone.length);
   });
+}
+
+// Estimates from two sketches what share of the smaller data set is in the larger, if they can.
+function overlap(...sketches) {
+  if (!sketches.every(Array.isArray)) return undefined;
+  const [last] = sketches.map((sketch) => (sketch.length === SKETCH_SIZE ? sketch.at(-1) : "g")).sort();
+  const [ours, theirs] = sketches.map((sketch) => sketch.filter((hash) => hash <= last));
+  const compared = Math.min(ours.length, theirs.length);
+  return compared < LEAST_COMPARED ? undefined : ours.filter((hash) => theirs.includes(hash)).length / compared;
+}
+
+// Whether `records`, whose rows are `found`, were made on a version of this data.
+function isSameData(sketch, records, found) {
+  const share = overlap(sketch, review.sketch);
+  if (share !== undefined) return share >= LEAST_FOUND;
+  // A corrected copy lacks the removed rows, so only the others can tell.
+  const kept = found.filter((_, place) => records[place].decision !== "remove");
+  const telling = kept.length ? kept : found;
+  const count = telling.filter(Boolean).length;
+  return count >= LEAST_FOUND * telling.length || (count > 0 && review.count > rows.length);
 }
 
 const hasKnownClass = (record) => !classes || !("label" in record) || Boolean(classOf(record));

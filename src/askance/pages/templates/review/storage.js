@@ -1,6 +1,7 @@
 // Decisions in the browser's storage. Each has a key of its own, so saving is quick and tabs do not clash.
 const ROOT = `askance.${FORMAT_VERSION}.`;
 const UNDO_KEY = `askance.undo.${review.subject}`;
+const sketchKey = (subject) => `askance.sketch.${subject}`;
 const UNDO_STEPS = 500;
 // By subject, then by id. A subject is one job on one version of the data.
 const stored = new Map();
@@ -34,7 +35,11 @@ function inherit() {
   for (const [subject, byId] of stored) {
     if (subject === review.subject) continue;
     const records = [...byId].map(([id, record]) => ({ ...record, id })).filter((record) => record.job === review.job);
-    findRows(records).forEach((row, place) => {
+    let sketch;
+    withStorage(() => (sketch = JSON.parse(localStorage.getItem(sketchKey(subject)))));
+    const found = findRows(records);
+    if (!isSameData(sketch, records, found)) continue;
+    found.forEach((row, place) => {
       const record = records[place];
       if (!row || !hasKnownClass(record) || !isAboutThisLabel(record, row)) return;
       const rival = inherited.get(row.id);
@@ -45,7 +50,11 @@ function inherit() {
   }
 }
 
+let isSketchSaved = false;
+
 function save(id, record) {
+  if (review.sketch && !isSketchSaved) withStorage(() => localStorage.setItem(sketchKey(review.subject), JSON.stringify(review.sketch)));
+  isSketchSaved = true;
   const key = `${ROOT}${review.subject}.${id}`;
   if (record) own.set(id, record);
   else own.delete(id);
