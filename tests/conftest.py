@@ -9,6 +9,7 @@ from hypothesis import settings
 from playwright.sync_api import sync_playwright
 
 from askance.cli import app
+from askance.pages.report import render
 
 QUIET = ["gpu", "quic", "background-networking", "component-update", "sync"]
 
@@ -51,8 +52,12 @@ def run(monkeypatch, capsys):
 
 @pytest.fixture
 def plain_pages(monkeypatch):
-    """Spares tests of folders the drawing of charts, which is most of a small job's time."""
-    monkeypatch.setattr("askance.pages.report.render", lambda template, **_: template)
+    """Spares a test the drawing of reports, which is most of a small job's time."""
+
+    def only_review(template, **content):
+        return render(template, **content) if template == "review.html" else template
+
+    monkeypatch.setattr("askance.pages.report.render", only_review)
 
 
 @pytest.fixture(scope="module")

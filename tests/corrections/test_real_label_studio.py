@@ -11,7 +11,7 @@ import askance
 
 
 @pytest.fixture
-def exports(data):
+def exports(data, plain_pages):
     return data / "label-studio"
 
 

@@ -13,6 +13,8 @@ from torch import nn
 
 import askance
 
+pytestmark = pytest.mark.usefixtures("plain_pages")
+
 
 @pytest.fixture(scope="module")
 def audited(tmp_path_factory):

@@ -19,7 +19,7 @@ def within_rounding(value):
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_names_and_values(name, tmp_path, monkeypatch):
+def test_names_and_values(name, tmp_path, monkeypatch, plain_pages):
     monkeypatch.chdir(tmp_path)
     scenarios.write_inputs()
     names, values = scenarios.outputs(name)

@@ -17,7 +17,7 @@ from askance import AskanceError
 
 
 @pytest.fixture(autouse=True)
-def in_a_copy(tmp_path, monkeypatch):
+def in_a_copy(tmp_path, monkeypatch, plain_pages):
     monkeypatch.chdir(shutil.copytree(scenarios.STORED / "reviews", tmp_path / "reviews"))
     shutil.copy(scenarios.STORED / "own.py", ".")
 

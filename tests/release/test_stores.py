@@ -22,7 +22,7 @@ MODELS = [
 
 
 @pytest.fixture(autouse=True)
-def in_a_copy(tmp_path, monkeypatch):
+def in_a_copy(tmp_path, monkeypatch, plain_pages):
     monkeypatch.chdir(tmp_path)
     scenarios.write_inputs()
 
