@@ -21,6 +21,7 @@ test: lint
 lint: setup
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
 
 # After upgrading a package in .venv. A local suffix such as +cpu would tie the lock to one build.

@@ -13,7 +13,7 @@ import numpy as np
 from sklearn.metrics import average_precision_score
 
 import askance
-from askance.ranking.squad_metrics import judge_answer
+from askance.core.text_metrics import judge_answer
 
 
 def main(data: Path, stores: list[str]) -> None:

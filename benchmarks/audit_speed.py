@@ -44,7 +44,7 @@ def measure(contender, modules: list[str]) -> tuple[float, int]:
 
 
 if __name__ == "__main__":
-    own = in_fresh_process(measure, ours, ["askance.jobs.audit", "scipy.optimize"])
+    own = in_fresh_process(measure, ours, ["askance.jobs.audit.job", "scipy.optimize"])
     other = in_fresh_process(measure, theirs, ["cleanlab"])
     for name, (seconds, memory) in (("askance", own), ("cleanlab", other)):
         print(f"{name}: {seconds:.2f} s, {memory / 1e6:.0f} MB")

@@ -16,11 +16,12 @@ import torch
 from timing import report
 
 import askance
-from askance.jobs import scoring, tracing
+from askance.jobs.rank import scoring
+from askance.tracing import filling as tracing
 
 TABLES = {"rank": "ranking.csv", "audit": "findings.csv", "fuzz": "failures.csv"}
 # Imported once, or most kills would land in an import.
-PRELOADED = [*(f"askance.jobs.{job}" for job in TABLES), "askance.pages.report", "__main__"]
+PRELOADED = [*(f"askance.jobs.{job}.job" for job in TABLES), "askance.pages.report", "__main__"]
 
 
 def model(seed: int) -> torch.nn.Module:

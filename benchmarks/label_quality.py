@@ -75,7 +75,7 @@ def imdb(data: Path) -> None:
     from cleanlab.rank import get_label_quality_scores
     from sklearn.linear_model import LogisticRegression
 
-    from askance.labels.heads import text_features
+    from askance.auditing.heads import text_features
 
     with gzip.open(data / "imdb/train.csv.gz", "rt", encoding="utf-8", newline="") as file:
         texts, labels = zip(

@@ -16,9 +16,9 @@ from sklearn.metrics import roc_auc_score
 from timing import report
 
 import askance
+from askance.core.measures import calibration_error
 from askance.labelling.estimation import Stratum, estimate_accuracy, jeffreys_interval
 from askance.labelling.selection import draw_for_accuracy
-from askance.ranking.measures import calibration_error
 
 MODEL, EXPERT = "distilbert/distilbert-base-cased-distilled-squad", "deepset/tinyroberta-squad2"
 LABELS, LABELLINGS, DRAWS = 500, 5, 1000

@@ -2,7 +2,7 @@
 
 import math
 from tempfile import TemporaryFile, gettempdir
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -49,3 +49,12 @@ def gather(array: Array, rows: Array | slice, columns: Array | None = None) -> A
     for part in row_blocks(np.broadcast_to(0, (len(rows), *array.shape[1:]))):
         picked[part] = array[rows[part]] if columns is None else array[rows[part]][:, columns]
     return picked
+
+
+def pick(values: Any, rows: Array) -> Any:
+    """The entries of a list or array at `rows`."""
+    if values is None:
+        return None
+    if isinstance(values, np.ndarray):
+        return gather(values, rows)
+    return [values[row] for row in rows.tolist()]

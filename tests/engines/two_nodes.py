@@ -9,7 +9,7 @@ import pytest
 import subjects
 
 import askance
-from askance.jobs import scoring
+from askance.jobs.rank import scoring
 
 assert len(Path("/proc/net/route").read_text().splitlines()) <= 1, "there must be no network"
 os.environ |= {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"}

@@ -14,8 +14,8 @@ from torch import nn
 
 import askance
 from askance import AskanceError
-from askance.labels import heads
-from askance.labels.folds import assign_folds
+from askance.auditing import heads
+from askance.core.folds import assign_folds
 
 COLOURS = {"blue": (0, 0, 255), "green": (0, 255, 0), "red": (255, 0, 0)}
 

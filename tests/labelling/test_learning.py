@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
+from askance.core.measures import calibration_error
 from askance.labelling.learning import Learner, quality
-from askance.ranking.measures import calibration_error
 
 COUNT = 20_000
 EVERYONE = np.arange(COUNT)

@@ -7,8 +7,8 @@ from sklearn.metrics import roc_auc_score
 from torchmetrics.functional.text import squad
 
 from askance import AskanceError, apfd
-from askance.ranking.measures import Auroc
-from askance.ranking.squad_metrics import judge_answer
+from askance.core.measures import Auroc
+from askance.core.text_metrics import judge_answer
 
 
 def test_apfd_by_hand():

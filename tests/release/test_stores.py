@@ -9,7 +9,7 @@ import pytest
 from release import scenarios
 
 import askance
-from askance.jobs.tracing import Runner
+from askance.tracing.filling import Runner
 
 SAME_BYTECODE = pytest.mark.skipif(
     sys.version_info[:2] != (3, 11), reason="a user's code is hashed as Python 3.11's bytecode"

@@ -15,9 +15,10 @@ from torch import nn
 
 import askance
 from askance import AskanceError
-from askance.jobs import scoring, tracing
-from askance.models import fingerprint
+from askance.backends.pytorch.identity import fingerprint
+from askance.jobs.rank import scoring
 from askance.runs import cache
+from askance.tracing import filling as tracing
 
 pytestmark = pytest.mark.usefixtures("plain_pages")
 POINTS = subjects.points(60)
@@ -135,7 +136,7 @@ def test_a_changed_formula_is_computed_anew(tmp_path, monkeypatch):
     monkeypatch.setattr(scoring, "_score", lambda *a: {"scores": 2 * score(*a)["scores"]})
     assert askance.rank(POINTS, out=tmp_path / "run", **options).scores["mdsa"][0] == first[0]
     (tmp_path / "formula.py").write_text("the source, as an upgrade leaves it")
-    monkeypatch.setattr(askance, "__file__", str(tmp_path / "__init__.py"))
+    monkeypatch.setattr(cache, "_SOURCE", tmp_path)
     monkeypatch.setattr(cache, "method_version", cache.method_version.__wrapped__)
     doubled = askance.rank(POINTS, out=tmp_path / "run", **options).scores["mdsa"]
     np.testing.assert_allclose(doubled, 2 * first)

@@ -11,7 +11,7 @@ import torch
 
 import askance
 from askance import AskanceError
-from askance.runs.atomic import holding
+from askance.atomic import holding
 
 INPUTS = subjects.points(100)
 
@@ -59,7 +59,7 @@ def test_an_interrupted_run_resumes(tmp_path):
 
 KILLED = """
 import os, sys, askance, subjects
-from askance.jobs import tracing
+from askance.tracing import filling as tracing
 tracing._SAVE_SECONDS = 0
 model, calls = subjects.perceptron(), iter(range(99))
 model.register_forward_hook(lambda *_: os.kill(os.getpid(), 9) if next(calls) == 8 else None)

@@ -8,7 +8,7 @@ from scipy.stats import spearmanr
 
 import askance
 from askance import arrays, scratch
-from askance.jobs import scoring
+from askance.jobs.rank import scoring
 from askance.surprise import kernel, on_device
 from askance.surprise.search import Search
 

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from askance.arrays import Array
+from askance.atomic import replacing
+from askance.core.cells import row_numbers
 from askance.corrections.data_set import DataSet, Edits
 from askance.decisions.fingerprints import Contents
 from askance.errors import AskanceError
 from askance.inputs.files import extension
 from askance.inputs.numeric import inputs_from_arrays, load_arrays
-from askance.inputs.records import row_numbers
-from askance.runs.atomic import replacing
 from askance.scratch import gather
 
 _NOT_BY_ROW = ("class_names", "model_names")

@@ -7,14 +7,15 @@ from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from askance.core.cells import label_text
+from askance.core.classes import Classes, own_spellings
+from askance.core.judgements import Judgement, Judgements
+from askance.core.text_metrics import answer_words
 from askance.corrections.data_set import DataSet, Edits
 from askance.decisions.merging import Merged, merge
 from askance.errors import AskanceError, listing
 from askance.inputs.answers import as_written, parse_answers
-from askance.inputs.classes import Classes, own_spellings, read_classes
-from askance.inputs.judgements import Judgement, Judgements
-from askance.inputs.records import label_text
-from askance.ranking.squad_metrics import answer_words
+from askance.inputs.classes import read_classes
 from askance.wordnet.lexicon import imagenet_synsets
 
 

@@ -5,11 +5,11 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
+from askance.core.inputs import Question
 from askance.decisions.fingerprints import Contents, Likeness
 from askance.errors import AskanceError
 from askance.inputs.columns import Columns, feature_columns, numbers_from_rows
 from askance.inputs.images import is_picture, picture_file
-from askance.inputs.records import Question
 from askance.inputs.tables import Row, number_rows
 
 _SAMPLED_ROWS = 200

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from askance.atomic import replacing
+from askance.core.cells import label_text
 from askance.decisions.fingerprints import Contents
 from askance.decisions.rows import Rows
 from askance.inputs.answers import parse_answers
-from askance.inputs.records import label_text
-from askance.runs.atomic import replacing
 
 
 @dataclass(frozen=True)

@@ -4,14 +4,14 @@ import os
 from pathlib import Path
 from typing import Any
 
+from askance.core.cells import label_text
+from askance.core.judgements import Judgements
 from askance.corrections import arrays, pictures, tables, texts
 from askance.corrections.data_set import DataSet
 from askance.errors import AskanceError
 from askance.inputs.columns import Columns
 from askance.inputs.files import extension
-from askance.inputs.judgements import Judgements
 from askance.inputs.objects import is_table
-from askance.inputs.records import label_text
 from askance.inputs.tables import CSV_EXTENSIONS
 
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from askance.core.cells import cell_text
 from askance.corrections.contents import table_contents
 from askance.corrections.data_set import DataSet, Edits
 from askance.inputs.columns import Columns
-from askance.inputs.records import cell_text
 from askance.inputs.tables import column_key
 
 

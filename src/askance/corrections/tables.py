@@ -5,13 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from askance.atomic import replacing
 from askance.corrections.contents import table_contents
 from askance.corrections.data_set import DataSet, Edits
 from askance.corrections.rows import Roles
 from askance.errors import AskanceError
 from askance.inputs.columns import Columns
 from askance.inputs.objects import arrow_table, library_of, table_records
-from askance.runs.atomic import replacing
 
 
 def from_parquet(path: Path, columns: Columns) -> DataSet:

@@ -9,13 +9,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from askance.core.cells import row_numbers
 from askance.corrections.data_set import DataSet, Edits, write_like
 from askance.corrections.rows import Roles
 from askance.decisions.fingerprints import Contents
 from askance.inputs.columns import Columns
 from askance.inputs.files import extension, parse_json, read_text
 from askance.inputs.labels import label_lines
-from askance.inputs.records import row_numbers
 from askance.inputs.squad import is_squad, read_squad
 from askance.inputs.tables import Csv, CsvRecord, find_header, json_records, number_rows
 

@@ -6,9 +6,9 @@ The review page does the like in matching.js.
 from collections import defaultdict
 from collections.abc import Mapping
 
+from askance.core.judgements import Judgement, Judgements
 from askance.decisions.fingerprints import UNREAD, Contents, Fingerprint
 from askance.decisions.rows import Rows
-from askance.inputs.judgements import Judgement, Judgements
 
 # By the id that a decision has in its file.
 Prints = Mapping[str, Fingerprint]

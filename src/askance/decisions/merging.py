@@ -4,8 +4,8 @@ from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
+from askance.core.judgements import Judgement, Judgements
 from askance.errors import listing
-from askance.inputs.judgements import Judgement, Judgements
 
 CONFLICTS = "conflicts.csv"
 

@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+from askance.core.judgements import Judgement, Judgements
 from askance.decisions.fingerprints import Contents, Fingerprint, Likeness, hash_text, overlap
 from askance.decisions.matching import Prints, find_rows
 from askance.decisions.positions import check_positions
 from askance.decisions.rows import Rows
 from askance.errors import AskanceError, listing
-from askance.inputs.judgements import Judgement, Judgements
 
 # At least this share of the judged data must be there, or this is other data.
 _LEAST_FOUND = 0.5

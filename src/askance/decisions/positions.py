@@ -7,12 +7,12 @@ from typing import cast
 import numpy as np
 
 from askance.arrays import Array, sample_rows
+from askance.core.inputs import Inputs, Kind
+from askance.core.judgements import Judgements
 from askance.decisions.fingerprints import Likeness
 from askance.decisions.rows import Rows
+from askance.digests import digest_of
 from askance.errors import AskanceError
-from askance.inputs.judgements import Judgements
-from askance.inputs.records import Inputs, Kind
-from askance.runs.cache import digest_of
 
 # Other reviewers may have corrected some labels since.
 _LEAST_SAME_LABELS = 0.75

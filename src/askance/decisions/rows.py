@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from askance.core.cells import IdIndex, row_numbers
+from askance.core.inputs import Inputs
 from askance.decisions.fingerprints import Contents
-from askance.inputs.records import IdIndex, Inputs, row_numbers
 
 _SAMPLED_LABELS = 64
 

@@ -11,11 +11,11 @@ from typing import Any, Protocol
 import numpy as np
 
 from askance.arrays import Array, blocks
+from askance.core.inputs import Question
 from askance.coverage.observation import Observation
 from askance.coverage.tally import Tally
 from askance.fuzzing.oracles import Oracle
 from askance.fuzzing.space import Space
-from askance.inputs.records import Question
 
 # A failure must clear the oracle by this much, a hundred times what batching moves a float32 model.
 SAFE_MARGIN = 1e-3

@@ -7,8 +7,8 @@ from typing import Protocol
 import numpy as np
 
 from askance.arrays import Array
+from askance.core.text_metrics import answer_words, overlap_f1
 from askance.errors import AskanceError
-from askance.ranking.squad_metrics import answer_words, overlap_f1
 
 _LEAST_PROBABILITY, _HUGE = 1e-37, 1e30
 

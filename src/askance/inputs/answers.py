@@ -6,8 +6,8 @@ import warnings
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from askance.core.cells import cell_text
 from askance.errors import AskanceError
-from askance.inputs.records import cell_text
 
 # How Hugging Face datasets and pandas print a NumPy array into a CSV cell.
 _PRINTED_ARRAY = re.compile(r"array\((\[.*?\])(?:,\s*dtype=[^)]*)?\)", re.DOTALL)

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from askance.arrays import Array, as_numbers
+from askance.core.cells import cell_text, label_text, row_numbers
+from askance.core.inputs import Inputs, Kind, Question
 from askance.errors import AskanceError, listing
 from askance.inputs.answers import known_answers, parse_answers
 from askance.inputs.images import is_picture, picture_file
-from askance.inputs.records import Inputs, Kind, Question, cell_text, label_text, row_numbers
 from askance.inputs.tables import Row, column_key
 
 _DEFAULT_NAMES = {

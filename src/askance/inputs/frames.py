@@ -11,10 +11,10 @@ import pyarrow
 from pyarrow import compute, csv
 
 from askance.arrays import Array
+from askance.core.cells import cell_text
 from askance.errors import AskanceError, listing
 from askance.inputs.files import extension, read_text
 from askance.inputs.parquet import read_parquet
-from askance.inputs.records import cell_text
 from askance.inputs.tables import MAX_TITLE_LINES, IsHeader, column_key, find_header
 
 

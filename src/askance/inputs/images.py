@@ -14,8 +14,8 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageOps
 
+from askance.core.inputs import Inputs
 from askance.errors import AskanceError, listing
-from askance.inputs.records import Inputs
 
 _EXTENSIONS = {".bmp", ".gif", ".jpeg", ".jpg", ".png", ".ppm", ".tif", ".tiff", ".webp"}
 _USUAL_CROP = 0.875

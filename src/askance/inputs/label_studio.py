@@ -5,11 +5,11 @@ from collections.abc import Iterable, Mapping
 from itertools import combinations
 from typing import Any, NamedTuple
 
+from askance.core.cells import cell_text
+from askance.core.text_metrics import answer_words, overlap_f1
 from askance.errors import AskanceError, listing
 from askance.inputs.files import parse_json
-from askance.inputs.records import cell_text
 from askance.inputs.tables import Row
-from askance.ranking.squad_metrics import answer_words, overlap_f1
 
 # Label Studio numbers its tasks under "id", so ours has a name of its own.
 ID = "askance_id"

@@ -8,13 +8,14 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+from askance.core.cells import IdIndex, cell_text, label_text, row_numbers
+from askance.core.inputs import Inputs
 from askance.errors import AskanceError, listing
 from askance.inputs import label_studio
 from askance.inputs.columns import Columns
 from askance.inputs.files import extension, read_text
 from askance.inputs.numeric import load_arrays, per_row
 from askance.inputs.objects import table_records
-from askance.inputs.records import IdIndex, Inputs, cell_text, label_text, row_numbers
 from askance.inputs.tables import CSV_EXTENSIONS, Row, find_header, number_rows, read_rows
 
 

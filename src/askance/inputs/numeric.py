@@ -12,9 +12,10 @@ import numpy as np
 from numpy.lib import format as npy
 
 from askance.arrays import Array, as_numbers, blocks
+from askance.core.cells import label_text, row_numbers
+from askance.core.inputs import Inputs
 from askance.errors import AskanceError, listing
 from askance.inputs.files import check_expansion
-from askance.inputs.records import Inputs, label_text, row_numbers
 from askance.scratch import scratch
 
 # Of the arrays that a .npz has compressed. Others are mapped in place, and have no limit.

@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 
 from askance.arrays import Array
+from askance.core.cells import label_text
 from askance.errors import AskanceError, listing
 from askance.inputs.columns import Columns
 from askance.inputs.files import extension
 from askance.inputs.numeric import load_arrays, per_row
 from askance.inputs.objects import arrow_table, is_table
-from askance.inputs.records import label_text
 from askance.inputs.tables import CSV_EXTENSIONS
 
 _KEYS = (

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from askance.core.inputs import Inputs
 from askance.errors import AskanceError, listing
 from askance.inputs.columns import Columns, inputs_from_rows
 from askance.inputs.files import extension, read_text
@@ -12,7 +13,6 @@ from askance.inputs.images import list_images, without_unreadable
 from askance.inputs.labels import with_labels
 from askance.inputs.numeric import inputs_from_arrays, load_arrays
 from askance.inputs.objects import listed, table_records
-from askance.inputs.records import Inputs
 from askance.inputs.squad import is_squad, read_squad
 from askance.inputs.tables import TABLE_EXTENSIONS, json_lines, json_records, number_rows, read_rows
 

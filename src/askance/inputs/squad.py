@@ -3,9 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
+from askance.core.cells import cell_text
+from askance.core.inputs import Inputs, Question
 from askance.errors import AskanceError
 from askance.inputs.answers import known_answers, parse_answers
-from askance.inputs.records import Inputs, Question, cell_text
 
 
 def is_squad(articles: object) -> bool:

@@ -6,18 +6,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from askance.core.cells import label_text
 from askance.corrections.changes import Change, plan_edits
 from askance.corrections.opening import fitting_reading, open_data_set
 from askance.decisions.merging import CONFLICTS
 from askance.decisions.placing import place
+from askance.digests import digest_of
 from askance.errors import AskanceError, check_count, listing
 from askance.inputs.classes import read_classes
 from askance.inputs.columns import Columns
 from askance.inputs.judgements import read_several
 from askance.inputs.objects import declared_classes
-from askance.inputs.records import label_text
-from askance.jobs.finishing import Result, finishing
-from askance.runs.cache import digest_of
+from askance.jobs.shared.finishing import Result, finishing
 from askance.runs.folder import SUMMARY, Run, make_summary, read_run, run_folder, write_table
 
 _OWN_FILES = (

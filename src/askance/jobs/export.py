@@ -9,10 +9,10 @@ from typing import Any
 from urllib.parse import quote
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from askance.atomic import write_json, write_text
 from askance.errors import AskanceError, check_count
 from askance.inputs.label_studio import ID, NO_ANSWER, PASSED_ON, full_alias
-from askance.jobs.finishing import Result, finishing, folder_of
-from askance.runs.atomic import write_json, write_text
+from askance.jobs.shared.finishing import Result, finishing, folder_of
 from askance.runs.folder import make_summary, read_summary, run_folder
 from askance.runs.review import load_review
 

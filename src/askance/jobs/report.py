@@ -9,7 +9,7 @@ from typing import Any
 from urllib.parse import quote
 
 from askance.errors import AskanceError, check_count
-from askance.jobs.finishing import Result, finish, folder_of
+from askance.jobs.shared.finishing import Result, finish, folder_of
 from askance.runs.comparing import CHANGES, READERS, Difference, compare
 from askance.runs.folder import make_summary, read_summary, run_folder
 from askance.runs.review import REVIEW_FILE, load_review

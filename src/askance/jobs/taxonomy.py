@@ -7,10 +7,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from askance.core.classes import Classes
+from askance.digests import digest_of
 from askance.errors import check_count, listing
-from askance.inputs.classes import Classes, read_classes
-from askance.jobs.finishing import Result, finishing
-from askance.runs.cache import digest_of
+from askance.inputs.classes import read_classes
+from askance.jobs.shared.finishing import Result, finishing
 from askance.runs.folder import make_summary, run_folder, write_table
 from askance.wordnet.hierarchy import Hierarchy
 from askance.wordnet.lexicon import synset

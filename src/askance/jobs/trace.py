@@ -10,13 +10,13 @@ from askance.arrays import Array
 from askance.engines.engine import open_engine
 from askance.errors import check_count
 from askance.inputs.columns import Columns
-from askance.jobs.describing import describe_data, describe_model
-from askance.jobs.finishing import Result, finish
-from askance.jobs.predicting import read_predictions
-from askance.jobs.rechecking import run_rechecks
-from askance.jobs.sources import inputs_of, open_source
-from askance.jobs.tracing import Runner, TraceSettings
+from askance.jobs.shared.describing import describe_data, describe_model
+from askance.jobs.shared.finishing import Result, finish
+from askance.jobs.shared.predicting import read_predictions
 from askance.runs.folder import make_summary, run_folder
+from askance.tracing.filling import Runner, TraceSettings
+from askance.tracing.rechecking import run_rechecks
+from askance.tracing.sources import inputs_of, open_source
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,10 @@
 import hashlib
 import json
 from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from askance.decisions.merging import Merged
-from askance.inputs.judgements import Origin
+from askance.core.judgements import Origin
 from askance.labelling.estimation import Stratum, estimate_accuracy
 
 # Without its stratum_size, a stratum is sized by probabilities that may have been rounded.
@@ -22,20 +22,27 @@ def name_draw(purpose: str, picked: list[str], skipped: list[str]) -> str:
 
 
 def estimate_from_draws(
-    wrong: dict[str, bool], judgements: Merged, count: int, notes: list[str]
+    wrong: dict[str, bool],
+    origins: Mapping[str, Origin],
+    ids_by_source: Sequence[list[str]],
+    count: int,
+    notes: list[str],
 ) -> dict[str, Any] | None:
-    """The accuracy on all `count` inputs, from `wrong` by id; or a note on why there is none."""
+    """Estimate the accuracy on all `count` inputs, or add a note on why that cannot be done.
+
+    `wrong` and `origins` are by id. `ids_by_source` lists, for each file, the ids that it labels.
+    """
     if len(wrong) == count:
         census = Stratum(count, count, sum(wrong.values()))
         return {"labels": count, **estimate_accuracy([[census]])}
     draws = defaultdict[str, dict[str, Origin]](dict)
-    for name, judgement in judgements.by_id.items():
-        chance, _, size, draw = judgement.origin
+    for name, origin in origins.items():
+        chance, _, size, draw = origin
         if size or (chance and (chance < 1 or (draw or "").startswith("accuracy"))):
-            draws[draw or "accuracy"][name] = judgement.origin
+            draws[draw or "accuracy"][name] = origin
     samples, used = [], 0
     for draw, members in draws.items():
-        strata = _strata(draw, members, wrong, judgements, count)
+        strata = _strata(draw, members, wrong, ids_by_source, count)
         if isinstance(strata, str):
             notes.append(f"The draw {draw} gives no accuracy: {strata}")
             continue
@@ -60,7 +67,7 @@ def _strata(
     draw: str,
     members: dict[str, Origin],
     wrong: dict[str, bool],
-    judgements: Merged,
+    ids_by_source: Sequence[list[str]],
     count: int,
 ) -> list[Stratum] | str:
     """Strata that cover all `count` inputs, or why there are none."""
@@ -77,7 +84,7 @@ def _strata(
             return "too few of its rows are labelled; fill in more of them, from the top."
         strata.append(Stratum(size, len(verdicts), sum(verdicts)))
     if "_" in draw:
-        if (skipped := _skipped(draw, members, judgements)) is None:
+        if (skipped := _skipped(draw, members, ids_by_source)) is None:
             return "it skipped inputs that were already labelled; pass labelled.csv first too."
         known = [wrong[name] for name in skipped if name in wrong]
         strata += [Stratum(len(known), len(known), sum(known))] * bool(known)
@@ -89,10 +96,12 @@ def _strata(
     return strata
 
 
-def _skipped(draw: str, members: dict[str, Origin], judgements: Merged) -> list[str] | None:
+def _skipped(
+    draw: str, members: dict[str, Origin], ids_by_source: Sequence[list[str]]
+) -> list[str] | None:
     """They lead the other labels, whichever way round the files were listed."""
     *_, count, digest = draw.split("_")
-    for sources in (judgements.ids_by_source, judgements.ids_by_source[::-1]):
+    for sources in (ids_by_source, ids_by_source[::-1]):
         others = dict.fromkeys(name for ids in sources for name in ids if name not in members)
         if count.isdecimal() and _digest(skipped := list(others)[: int(count)]) == digest:
             return skipped

@@ -15,7 +15,7 @@ import numpy as np
 from scipy.special import expit, softmax
 
 from askance.arrays import Array, row_blocks
-from askance.ranking.measures import Auroc, calibration_error
+from askance.core.measures import Auroc, calibration_error
 
 LEAST_LABELS, LEAST_OF_EACH = 40, 5
 FOLDS = 5

@@ -10,6 +10,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from askance.atomic import write_text
 from askance.pages import (
     audit_charts,
     audit_sentences,
@@ -19,7 +20,6 @@ from askance.pages import (
     sentences,
 )
 from askance.pages.headlines import gate_sentences, headlines
-from askance.runs.atomic import write_text
 from askance.runs.folder import read_run
 from askance.runs.review import REVIEW_FILE, REVIEW_PAGE, load_review
 

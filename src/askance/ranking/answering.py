@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from askance.arrays import Array
+from askance.core.predictions import Candidate, Predictions, Verdicts
+from askance.core.text_metrics import Words, answer_words, judge_answer, overlap_f1
 from askance.ranking.doubt import Witness, log_odds_against, pooled
-from askance.ranking.predictions import Candidate, Predictions, Verdicts
-from askance.ranking.squad_metrics import Words, answer_words, judge_answer, overlap_f1
 
 # Of 1, the log-odds against the answer's F1 support, log(1 + words), and the recheck's support.
 # They are a logistic fit to DistilBERT's mistakes on the even-numbered articles of SQuAD dev.

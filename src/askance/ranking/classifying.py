@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from askance.arrays import Array, row_blocks
+from askance.core.classes import Classes, same_classes
+from askance.core.predictions import Candidate, Predictions, Verdicts
 from askance.errors import AskanceError
-from askance.inputs.classes import Classes, same_classes
-from askance.inputs.records import pick
 from askance.ranking.doubt import Witness, pooled
-from askance.ranking.predictions import Candidate, Predictions, Verdicts
+from askance.scratch import pick
 
 # Probabilities from a bfloat16 softmax miss 1 by up to this much.
 _SUM_TOLERANCE = 0.01

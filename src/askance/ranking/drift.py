@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from askance.arrays import Array, sample_rows
-from askance.ranking.measures import Auroc
+from askance.core.measures import Auroc
 from askance.surprise.knn import NEIGHBOURS, index_directions, nearest_directions
 from askance.surprise.scorer import Part
 from askance.surprise.search import Search

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.stats import mannwhitneyu
 
 from askance.arrays import Array
-from askance.ranking.measures import Auroc, apfd, riskiest_first
-from askance.ranking.predictions import Verdicts
+from askance.core.measures import Auroc, apfd, riskiest_first
+from askance.core.predictions import Verdicts
 
 TOP = 100
 _RANDOM_DRAWS = 20

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from askance.ranking.predictions import Candidate
-from askance.ranking.squad_metrics import answer_words
+from askance.core.predictions import Candidate, quoted
+from askance.core.text_metrics import answer_words
 
 _LONG_ANSWER_WORDS = 8
 _REMOTE = 0.8
@@ -36,7 +36,3 @@ def reasons(
 
 def _percent(probability: float) -> str:
     return "under 0.1%" if probability < 0.001 else f"{probability:.{int(probability < 0.1)}%}"
-
-
-def quoted(text: str) -> str:
-    return f"“{text[:100]}{'…' * (len(text) > 100)}”" if text else "no answer"

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from askance.arrays import Array
-from askance.inputs.records import Inputs, Question
+from askance.core.inputs import Inputs, Question
 
 _SENTENCE_END = re.compile(r"""(?<=[.!?])["”')\]]*\s+(?=["“(\[]?[^\sa-z])|(?<=[。！？])|\n\s*\n""")
 

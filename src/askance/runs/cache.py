@@ -1,6 +1,5 @@
 """Arrays that are slow to compute, kept in the run folder under a hash of what they came from."""
 
-import hashlib
 from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
@@ -8,29 +7,18 @@ from typing import Any
 
 import numpy as np
 
-import askance
-from askance.arrays import Array, Results, row_blocks
+from askance.arrays import Array, Results
+from askance.atomic import replacing
+from askance.digests import digest_of
 from askance.inputs.numeric import load_arrays
-from askance.runs.atomic import replacing
 
-
-def digest_of(parts: Iterable[object]) -> str:
-    digest = hashlib.sha256()
-    for part in parts:
-        if isinstance(part, np.ndarray):
-            digest.update(f"{part.dtype}{part.shape}".encode())
-            for rows in row_blocks(part):
-                digest.update(np.ascontiguousarray(part[rows]).data)
-        else:
-            digest.update(repr(part).encode())
-    return digest.hexdigest()
+_SOURCE = Path(__file__).parents[1]
 
 
 @cache
 def method_version() -> str:
     """Hash askance's own source, so that no change to a formula can be served an old result."""
-    files = sorted(Path(askance.__file__).parent.rglob("*.py"))
-    return digest_of([askance.__version__, *(file.read_bytes() for file in files)])
+    return digest_of(file.read_bytes() for file in sorted(_SOURCE.rglob("*.py")))
 
 
 class Chunks:

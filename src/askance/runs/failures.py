@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from askance.arrays import Array
+from askance.atomic import read_versioned, replacing, write_json
 from askance.errors import AskanceError
 from askance.inputs.numeric import load_arrays
-from askance.runs.atomic import read_versioned, replacing, write_json
 
 FORMAT_VERSION = 1
 

@@ -12,10 +12,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from askance.atomic import holding, read_versioned, replacing, write_json
 from askance.errors import AskanceError
 from askance.inputs.spreadsheets import inert, unescaped
 from askance.inputs.tables import read_rows
-from askance.runs.atomic import holding, read_versioned, replacing, write_json
 from askance.runs.listing import LABELLED, SELECTED, check_free, read_listing
 
 FORMAT_VERSION = 1

@@ -6,8 +6,8 @@ import os
 from collections.abc import Iterable
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
+from askance.atomic import check_format, write_json
 from askance.errors import AskanceError, listing
-from askance.runs.atomic import check_format, write_json
 
 FORMAT_VERSION = 2
 LISTING = ".files.json"

@@ -8,8 +8,8 @@ from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
+from askance.atomic import replacing
 from askance.errors import AskanceError
-from askance.runs.atomic import replacing
 from askance.runs.folder import SUMMARY, Run
 from askance.runs.listing import (
     FOLDER,

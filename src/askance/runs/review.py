@@ -5,9 +5,9 @@ import json
 from pathlib import Path
 from typing import Any
 
+from askance.atomic import check_format, replacing
 from askance.errors import AskanceError
 from askance.inputs.files import parse_json, read_text
-from askance.runs.atomic import check_format, replacing
 
 FORMAT_VERSION = 1
 REVIEW_FILE, REVIEW_PAGE = REVIEW_FILES = "review.json.gz", "review.html"

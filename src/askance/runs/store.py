@@ -1,47 +1,22 @@
 """Trace stores: what a model made of a set of inputs. docs/formats.md has the layout."""
 
 import os
-from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from askance.arrays import Array
+from askance.atomic import read_versioned, replacing, write_json
+from askance.core.inputs import Inputs
+from askance.core.outputs import Traced
 from askance.errors import AskanceError
-from askance.inputs.records import Inputs
-from askance.runs.atomic import read_versioned, replacing, write_json
 from askance.runs.stored_inputs import INPUTS_FILE, holds_inputs, load_inputs, save_inputs
-from askance.scratch import gather, write_zeros
+from askance.scratch import write_zeros
 
 FORMAT_VERSION = 1
 _MANIFEST = "store.json"
 _DONE = "done"
-
-
-@dataclass(frozen=True)
-class Traced:
-    """Inputs with what a model made of them. Ready-made traces have no manifest."""
-
-    inputs: Inputs
-    arrays: dict[str, Array]
-    manifest: dict[str, Any] = field(default_factory=dict)
-    folder: Path | None = None
-
-    @property
-    def traces(self) -> Array:
-        return self.arrays["traces"]
-
-    def take(self, rows: Array) -> "Traced":
-        if np.array_equal(rows, np.arange(len(self.inputs))):
-            return self
-        arrays = {name: gather(array, rows) for name, array in self.arrays.items()}
-        return replace(self, inputs=self.inputs.take(rows), arrays=arrays)
-
-    def with_ids(self, ids: list[str]) -> "Traced | None":
-        """Those rows, in that order; None unless all are here."""
-        row_of = {name: row for row, name in enumerate(self.inputs.ids)}
-        return self.take(np.array([row_of[n] for n in ids])) if row_of.keys() >= set(ids) else None
 
 
 def is_store(given: object) -> bool:

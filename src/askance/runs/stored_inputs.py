@@ -10,10 +10,10 @@ from typing import Any
 
 import numpy as np
 
+from askance.atomic import replacing
+from askance.core.inputs import Inputs, Question
 from askance.errors import AskanceError
 from askance.inputs.numeric import inputs_from_arrays, load_arrays
-from askance.inputs.records import Inputs, Question
-from askance.runs.atomic import replacing
 
 INPUTS_FILE = "inputs.json.gz"
 _PLAIN_FIELDS = ("kind", "source", "ids", "answers", "labels", "groups", "declares_unanswerable")

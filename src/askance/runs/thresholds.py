@@ -4,9 +4,9 @@ import os
 from dataclasses import asdict
 from pathlib import Path
 
+from askance.atomic import read_versioned, write_json
 from askance.coverage.thresholds import Thresholds
 from askance.errors import AskanceError
-from askance.runs.atomic import read_versioned, write_json
 
 FORMAT_VERSION = 1
 _FILE = "thresholds.json"

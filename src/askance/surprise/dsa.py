@@ -23,6 +23,8 @@ class DSA(Scorer):
     class nearest to a. It needs at least two classes.
     """
 
+    _catalogue_name = "dsa"
+
     def _fit(self, reference: Array, members: Sequence[Array | slice]) -> list[Part]:
         if len(members) < 2:
             raise AskanceError(

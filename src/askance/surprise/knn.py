@@ -20,6 +20,8 @@ class KNN(PartScorer):
     With fewer than `k` reference traces, the mean is over those. A trace of zeros stays zero.
     """
 
+    _catalogue_name = "knn"
+
     def __init__(self, *, k: int = NEIGHBOURS) -> None:
         check_count("k", k)
         self.k = k

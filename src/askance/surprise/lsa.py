@@ -23,6 +23,8 @@ class LSA(PartScorer):
         max_features: Keep at most this many columns, those of highest variance.
     """
 
+    _catalogue_name = "lsa"
+
     def __init__(
         self,
         *,

@@ -14,6 +14,8 @@ from askance.threads import even_blocks, in_parallel
 class MDSA(PartScorer):
     """√((x−μ)ᵀ C⁻¹ (x−μ)), with μ the reference's mean and C its sample covariance (÷ n−1)."""
 
+    _catalogue_name = "mdsa"
+
     def _fit(self, reference: Array, members: Sequence[Array | slice]) -> list[Part]:
         return [
             {"mean": mean, "matrix": whitening.matrix}

@@ -32,6 +32,8 @@ class MLSA(PartScorer):
         seed: For the k-means clustering that the fit starts from.
     """
 
+    _catalogue_name = "mlsa"
+
     def __init__(self, *, components: int = 2, seed: int = 0) -> None:
         check_count("components", components)
         check_count("seed", seed, 0)

@@ -1,18 +1,22 @@
 """What every scorer shares: validation, classes, and the fit, score and save cycle."""
 
+import json
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from askance.arrays import Array, as_traces
+from askance.atomic import replacing
 from askance.errors import AskanceError
 from askance.scratch import gather
 from askance.surprise.search import Search, approximation_error
+
+FORMAT_VERSION = 1
 
 # All that a scorer learned about one class, or about the whole reference.
 Part = dict[str, Array]
@@ -23,6 +27,7 @@ Groups = Sequence[tuple[int, Array | slice]]
 class Scorer(ABC):
     """Scores traces by how unlike a reference they are. Higher is more surprising."""
 
+    _catalogue_name: ClassVar[str]
     width_: int
     classes_: list[str] | None
     parts_: list[Part]
@@ -94,10 +99,21 @@ class Scorer(ABC):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the fitted scorer to one file, for `askance.load_scorer`."""
-        from askance.runs.scorers import save_scorer
-
         self._check_fitted()
-        save_scorer(self, Path(path))
+        # Classes may share a large matrix, which is written once.
+        distinct = {id(array): array for part in self.parts_ for array in part.values()}
+        keys = {identity: f"array{number}" for number, identity in enumerate(distinct)}
+        header = {
+            "format_version": FORMAT_VERSION,
+            "scorer": self._catalogue_name,
+            "settings": self.settings(),
+            "width": self.width_,
+            "classes": self.classes_,
+            "parts": [{name: keys[id(a)] for name, a in part.items()} for part in self.parts_],
+        }
+        arrays: dict[str, Any] = {keys[identity]: array for identity, array in distinct.items()}
+        with replacing(Path(path)) as file:
+            np.savez(file, header=json.dumps(header, default=np.generic.item), **arrays)
 
     def settings(self) -> dict[str, Any]:
         """The constructor's arguments."""

@@ -1,0 +1,60 @@
+"""Which classes the experts take for which."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from askance.arrays import Array
+from askance.auditing.pooling import Panel
+from askance.wordnet.hierarchy import Hierarchy
+from askance.wordnet.relations import OVERLAPPING
+
+# Two classes overlap in practice if each is taken for the other this often, on this many inputs,
+# and this many times more than two classes usually are.
+_OVERLAP_RATE = 0.15
+_OVERLAP_INPUTS = 3
+_OVERLAP_EXCESS = 3
+
+
+@dataclass(frozen=True)
+class Confusions:
+    """Each (label, top answer) pair that differs, counted over all experts, largest first."""
+
+    given: Array
+    predicted: Array
+    counts: Array
+    rates: Array  # as a share of all answers on inputs with that label
+
+
+def count_confusions(panel: Panel) -> Confusions:
+    given, width = panel.given.astype(np.int64), panel.class_count
+    answers = np.array([opinion.top_classes[:, 0] for opinion in panel.opinions])
+    pairs, counts = np.unique((given * width + answers)[answers != given], return_counts=True)
+    order = np.argsort(-counts, kind="stable")
+    labels, predicted = np.divmod(pairs[order], width)
+    sizes = np.bincount(given, minlength=width)[labels] * len(answers)
+    return Confusions(labels, predicted, counts[order], counts[order] / sizes)
+
+
+def overlapping_pairs(
+    panel: Panel, confusions: Confusions, hierarchy: Hierarchy
+) -> dict[frozenset[int], str]:
+    """Pairs of classes that one input can rightly have both of, each with why."""
+    experts = len(panel.opinions)
+    usual = confusions.counts.sum() / (experts * len(panel.given) * (panel.class_count - 1))
+    is_frequent = confusions.rates >= max(_OVERLAP_RATE, _OVERLAP_EXCESS * usual)
+    is_frequent &= confusions.counts >= _OVERLAP_INPUTS * experts
+    ends = confusions.given[is_frequent].tolist(), confusions.predicted[is_frequent].tolist()
+    rates = dict(zip(zip(*ends, strict=True), confusions.rates[is_frequent], strict=True))
+    pairs = {
+        frozenset((a, b)): f"the experts take each for the other {min(rate, rates[b, a]):.0%} of "
+        "the time or more."
+        for (a, b), rate in rates.items()
+        if (b, a) in rates
+    }
+    for entry in reversed(hierarchy.relations):
+        if entry.relation in OVERLAPPING:
+            pairs[frozenset(entry[:2])] = (
+                f"in WordNet, {entry.evidence[0].lower()}{entry.evidence[1:]}"
+            )
+    return pairs

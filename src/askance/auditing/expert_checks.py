@@ -1,0 +1,60 @@
+"""Experts whose word should not be taken at face value."""
+
+from collections.abc import Sequence
+from itertools import combinations
+
+import numpy as np
+
+from askance.arrays import Array
+from askance.auditing.experts import Opinion, floored_logs
+
+_LEAST_INPUTS = 20
+_LEAST_KAPPA = 0.1
+# One ResNet-50 behind two ways of cropping reaches 0.96 and 0.65; distinct models stay under 0.8.
+_TWIN_CORRELATION = 0.93
+_TWIN_MISTAKES = 0.55
+
+
+def is_near_chance(opinion: Opinion, given: Array) -> bool:
+    """By Cohen's kappa, so that always naming the commonest class counts as chance too."""
+    answers = opinion.top_classes[:, 0]
+    width = max(answers.max(), given.max()) + 1
+    by_luck = np.bincount(answers, minlength=width) @ np.bincount(given, minlength=width)
+    chance = by_luck / len(given) ** 2
+    beyond = np.mean(answers == given) - chance
+    return len(given) >= _LEAST_INPUTS and bool(beyond < _LEAST_KAPPA * (1 - chance))
+
+
+def expert_warnings(opinions: Sequence[Opinion], given: Array) -> list[str]:
+    warnings = []
+    for opinion in opinions:
+        accuracy = np.mean(opinion.top_classes[:, 0] == given)
+        if is_near_chance(opinion, given):
+            warnings.append(
+                f"{opinion.name} is near chance: it agrees with {accuracy:.1%} of the labels. "
+                "Check that its rows and classes are in the labels' order."
+            )
+        elif accuracy > 0.999 and len(given) >= 500:
+            warnings.append(
+                f"{opinion.name} agrees with {accuracy:.2%} of the labels. If it was trained on "
+                "them, it repeats their mistakes; use out-of-fold predictions."
+            )
+    for first, second in combinations(opinions, 2):
+        if len(given) >= _LEAST_INPUTS and _are_twins(first, second, given):
+            warnings.append(
+                f"{first.name} and {second.name} look like the same model: they are one expert, "
+                "not two. Replace one with a model of another design."
+            )
+    return warnings
+
+
+def _are_twins(first: Opinion, second: Opinion, given: Array) -> bool:
+    """Good models agree on nearly all answers; only twins share their mistakes and hesitations."""
+    answers = np.array([first.top_classes[:, 0], second.top_classes[:, 0]])
+    mistakes = answers[:, (answers != given).any(axis=0)]
+    if mistakes.size and np.mean(mistakes[0] == mistakes[1]) < _TWIN_MISTAKES:
+        return False
+    doubts = [floored_logs(1 - opinion.top_chances[:, 0]) for opinion in (first, second)]
+    if min(map(np.ptp, doubts)) == 0:
+        return bool((doubts[0] == doubts[1]).all() and (answers[0] == answers[1]).all())
+    return bool(np.corrcoef(doubts)[0, 1] > _TWIN_CORRELATION)

@@ -1,0 +1,145 @@
+"""Joining the experts into one verdict per input."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from askance.arrays import Array, blocks, sample_rows
+from askance.auditing.expert_checks import is_near_chance
+from askance.auditing.experts import Expert, Opinion, floored_logs
+from askance.threads import in_parallel
+
+SHOWN_ANSWERS = 5
+_BLOCK_NUMBERS = 1 << 17  # a block of each of several experts stays in a core's own cache
+_FIT_NUMBERS = 2_000_000
+_FIT_CLASSES = 16
+# Pulls the weights towards equal ones as hard as a few dozen inputs would.
+_PRIOR_STRENGTH = 5.0
+
+
+@dataclass(frozen=True)
+class Panel:
+    """The experts together. The rival is the likeliest class other than the given one."""
+
+    given: Array
+    class_count: int
+    opinions: list[Opinion]
+    weights: Array
+    rival: Array
+    lead: Array  # of the rival: log-odds, or a margin from −1 to 1 where only top answers are known
+
+    def doubt(self, credence: Array | float = 1.0) -> Array:
+        """From 0 to 1, and above 0.5 where the rival leads. `credence` scales that lead."""
+        lead = credence * self.lead
+        if any(opinion.is_partial for opinion in self.opinions):
+            return (1 + lead) / 2
+        return np.asarray(np.exp(-np.logaddexp(0, -lead)))
+
+    def mean(self, per_expert: Sequence[Array]) -> Array:
+        return np.asarray(np.average(per_expert, axis=0, weights=self.weights))
+
+    @property
+    def given_chance(self) -> Array:
+        return self.mean([opinion.given_chance for opinion in self.opinions])
+
+    @property
+    def rival_chance(self) -> Array:
+        return self.mean([opinion.chance_of(self.rival) for opinion in self.opinions])
+
+    @property
+    def entropy(self) -> Array:
+        return np.asarray(np.mean([opinion.entropy for opinion in self.opinions], axis=0))
+
+    def consensus_misses(self, k: int) -> Array:
+        """The paper's rule: the label is in no expert's top k."""
+        return np.asarray(np.all([o.misses(self.given, k) for o in self.opinions], axis=0))
+
+
+def convene(
+    experts: Sequence[Expert],
+    given: Array,
+    class_count: int,
+    k: int,
+    seed: int,
+    weights: Array | None = None,
+) -> Panel:
+    """One pass over all predictions, which are pooled as a weighted sum of log-probabilities."""
+    opinions = [Opinion.blank(expert, max(k, SHOWN_ANSWERS)) for expert in experts]
+    width = max(expert.values.shape[1] for expert in experts)
+    parts = blocks(len(given), max(1, _BLOCK_NUMBERS // width))
+
+    def read(rows: slice) -> Iterator[Array]:
+        for expert, opinion in zip(experts, opinions, strict=True):
+            yield opinion.fill(expert, rows, given[rows], class_count)
+
+    if any(opinion.is_partial for opinion in opinions):
+        in_parallel(lambda rows: all(len(logs) for logs in read(rows)), parts)
+        return _vote(opinions, given, class_count)
+    shares = fit_weights(experts, given, seed) if weights is None else weights
+    rival, lead = np.empty(len(given), np.intp), np.empty(len(given))
+
+    def pool(rows: slice) -> None:
+        pooled = np.zeros((len(given[rows]), width), np.float32)
+        for logs, share in zip(read(rows), shares.tolist(), strict=True):
+            pooled += np.multiply(logs, share, out=logs)
+        each = np.arange(len(pooled))
+        own, pooled[each, given[rows]] = pooled[each, given[rows]], -np.inf
+        rival[rows] = pooled.argmax(axis=1)
+        lead[rows] = pooled[each, rival[rows]] - own
+
+    in_parallel(pool, parts)
+    return Panel(given, class_count, opinions, shares, rival, lead)
+
+
+def _vote(opinions: list[Opinion], given: Array, class_count: int) -> Panel:
+    """With only the top answers there are no logarithms to pool, so margins are averaged."""
+    useful = np.array([not is_near_chance(opinion, given) for opinion in opinions])
+    weights = useful / useful.sum() if useful.any() else np.full(len(useful), 1 / len(useful))
+    margins, proposals = [], []
+    for opinion in opinions:
+        others = np.where(opinion.top_classes == given[:, None], 0, opinion.top_chances)
+        margins.append(others.max(axis=1) - opinion.given_chance)
+        proposals.append(opinion.top_classes[np.arange(len(given)), others.argmax(axis=1)])
+    support = [
+        np.where(classes == given, -1, weights @ [o.chance_of(classes) for o in opinions])
+        for classes in proposals
+    ]
+    rival = np.take_along_axis(np.array(proposals), np.argmax(support, axis=0)[None], axis=0)[0]
+    return Panel(given, class_count, opinions, weights, rival, weights @ margins)
+
+
+def fit_weights(experts: Sequence[Expert], given: Array, seed: int) -> Array:
+    """The weights under which the given labels are likeliest, if a share of them is random.
+
+    No verdict on the labels is needed. An expert that adds nothing gets no weight, two copies of
+    one share its weight, and an overconfident one is tempered.
+    """
+    from scipy.optimize import minimize
+
+    width = experts[0].values.shape[1]
+    rows = sample_rows(len(given), min(50_000, max(500, _FIT_NUMBERS // width)), seed)
+    logs = np.array([floored_logs(expert.probabilities(rows)) for expert in experts])
+    # Only the label, put first, and its nearest rivals bear on the likelihood.
+    standing = logs.sum(axis=0)
+    standing[np.arange(len(rows)), given[rows]] = np.inf
+    contenders = np.argsort(-standing, axis=1)[:, :_FIT_CLASSES]
+    logs = np.take_along_axis(logs, contenders[None], axis=2).astype(np.float64)
+    equal = np.full(len(experts), 1 / len(experts))
+
+    def cost(parameters: Array) -> tuple[float, Array]:
+        weights, noise = parameters[:-1], np.exp(parameters[-1])
+        pooled = np.einsum("e,erc->rc", weights, logs)
+        chances = np.exp(pooled - pooled.max(axis=1, keepdims=True))
+        chances /= chances.sum(axis=1, keepdims=True)
+        explained = (1 - noise) * chances[:, 0]
+        likelihood = explained + noise / width
+        pull = logs[:, :, 0] - np.einsum("rc,erc->er", chances, logs)
+        slopes = 2 * _PRIOR_STRENGTH * (weights - equal) - pull @ (explained / likelihood)
+        noise_slope = noise * ((chances[:, 0] - 1 / width) / likelihood).sum()
+        total = _PRIOR_STRENGTH * ((weights - equal) ** 2).sum() - np.log(likelihood).sum()
+        return total / len(rows), np.append(slopes, noise_slope) / len(rows)
+
+    bounds = [(0, None)] * len(experts) + [(np.log(1e-4), np.log(0.8))]
+    fitted = minimize(cost, [*equal, np.log(0.05)], jac=True, bounds=bounds).x[:-1]
+    return np.asarray(fitted) if fitted.sum() > 0.01 else equal

@@ -1,0 +1,1 @@
+"""The ways to identify and run a model."""

@@ -1,0 +1,1 @@
+"""Turning inputs into calls of a module, and its output into arrays."""

@@ -1,0 +1,181 @@
+"""Feeding a borrowed model, and handing it back as it came."""
+
+import inspect
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from askance.arrays import Array
+from askance.backends.pytorch.feeding.placement import device_of
+from askance.backends.pytorch.model import Batch, Model
+from askance.core.inputs import KIND_NAMES, Inputs
+from askance.devices import is_out_of_memory
+from askance.errors import AskanceError
+from askance.inputs.images import inside_margin, open_image
+
+
+@dataclass(frozen=True)
+class Call:
+    """One forward pass's arguments, and what is known of its rows."""
+
+    args: tuple[Any, ...]
+    keywords: dict[str, Any]
+    owners: Array
+    real_steps: Array | None  # rows × steps, False on padding
+    offsets: Array | None  # rows × steps × 2, −1 outside the context
+
+    def __len__(self) -> int:
+        return len(self.owners)
+
+    def take(self, rows: slice) -> "Call":
+        def cut(value: Any) -> Any:
+            has_rows = isinstance(value, Tensor | np.ndarray) and value.shape[:1] == (len(self),)
+            return value[rows] if has_rows else value
+
+        keywords = {name: cut(value) for name, value in self.keywords.items()}
+        described = map(cut, (self.owners, self.real_steps, self.offsets))
+        return Call(tuple(map(cut, self.args)), keywords, *described)
+
+
+@contextmanager
+def evaluating(module: nn.Module) -> Iterator[None]:
+    """Evaluation mode, with each submodule's own mode restored afterwards."""
+    modes = [(part, part.training) for part in module.modules()]
+    module.eval()
+    try:
+        yield
+    finally:
+        for part, training in modes:
+            part.training = training
+
+
+@contextmanager
+def users_code(what: str) -> Iterator[None]:
+    """Report a failure in the user's own code as bad input, keeping its cause."""
+    try:
+        yield
+    except Exception as error:
+        if isinstance(error, AskanceError) or is_out_of_memory(error):
+            raise
+        raise AskanceError(
+            f"{what} failed with {type(error).__name__}: {error}. Check that the model suits "
+            "these inputs; set ASKANCE_TRACEBACK=1 to see where it failed."
+        ) from error
+
+
+class Caller:
+    """Turns rows of inputs into calls of one model."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        held = chain(model.module.parameters(), model.module.buffers())
+        self._device = device_of(model.module)
+        self._dtype = next((t.dtype for t in held if t.is_floating_point()), torch.float32)
+        self._lengths_parameter = lengths_parameter(model.module.forward)
+        self._looks_up_ids = any(
+            isinstance(m, nn.Embedding | nn.EmbeddingBag) for m in model.module.modules()
+        )
+
+    def prepare(self, inputs: Inputs, rows: Array) -> Call:
+        batch = self._encode(inputs, rows)
+        lengths = batch.lengths
+        if lengths is None and inputs.lengths is not None:
+            lengths = inputs.lengths[rows]
+        args, keywords = [], {}
+        if isinstance(batch.tensors, Mapping):
+            keywords = {name: self._place(value) for name, value in batch.tensors.items()}
+        elif isinstance(batch.tensors, tuple | list):
+            args = [self._place(value) for value in batch.tensors]
+        else:
+            args = [self._place(batch.tensors)]
+        real_steps = None
+        if lengths is not None:
+            steps = torch.as_tensor(lengths).cpu().long()  # packing needs them on the CPU
+            real_steps = np.arange(int(steps.max())) < steps.numpy()[:, None]
+            if batch.pads_left:
+                width = next(iter([*args, *keywords.values()])).shape[1]
+                real_steps = np.arange(width)[::-1] < steps.numpy()[:, None]
+            if self._lengths_parameter and len(args) <= 1:
+                keywords.setdefault(self._lengths_parameter, steps)
+        elif isinstance(mask := keywords.get("attention_mask"), Tensor) and mask.ndim == 2:
+            real_steps = mask.bool().cpu().numpy()
+        owners = np.arange(len(rows)) if batch.owners is None else np.asarray(batch.owners)
+        if not np.array_equal(np.unique(owners), np.arange(len(rows))):
+            raise AskanceError(f"Batch.owners must name every input from 0 to {len(rows) - 1}.")
+        offsets = _offsets(batch, len(owners)) if self.model.task == "qa" else None
+        return Call(tuple(args), keywords, owners, real_steps, offsets)
+
+    def forward(self, call: Call) -> Any:
+        with users_code("The model"):
+            return self.model.module(*call.args, **call.keywords)
+
+    def _encode(self, inputs: Inputs, rows: Array) -> Batch:
+        items = inputs.items_at(rows)
+        if inputs.kind == "image":
+            items = [open_image(path) for path in items]
+            items = list(map(inside_margin, items)) if inputs.uncropped else items
+        if self.model.encode is None:
+            return Batch(self._plain_tensor(items, inputs))
+        with users_code("encode"):
+            encoded = self.model.encode(items)
+        if isinstance(encoded, tuple) and len(encoded) == 2 and _are_lengths(encoded[1]):
+            return Batch(*encoded)
+        return encoded if isinstance(encoded, Batch) else Batch(encoded)
+
+    def _plain_tensor(self, items: Any, inputs: Inputs) -> Tensor:
+        if inputs.kind == "array":
+            are_ids = items.dtype.kind in "iu" and self._looks_up_ids
+            wide = np.float64 if self._dtype == torch.float64 else np.float32
+            return torch.from_numpy(np.asarray(items, np.int64 if are_ids else wide))
+        if inputs.kind == "image" and len({image.size for image in items}) == 1:
+            return torch.from_numpy(np.stack(items)).permute(0, 3, 1, 2).contiguous() / 255
+        raise AskanceError(
+            f"A bare module takes arrays, or images of one size, but {inputs.source} holds other "
+            f"{KIND_NAMES[inputs.kind]}; wrap it as askance.Model(module, encode=...)."
+        )
+
+    def _place(self, value: Any) -> Any:
+        if isinstance(value, np.ndarray):
+            value = torch.tensor(value)
+        if not isinstance(value, Tensor):
+            return value
+        return value.to(self._device, self._dtype if value.is_floating_point() else None)
+
+
+def _are_lengths(values: Any) -> bool:
+    if isinstance(values, Tensor):
+        return values.ndim == 1 and not values.is_floating_point()
+    return values is None or (np.ndim(values) == 1 and np.asarray(values).dtype.kind in "iu")
+
+
+def lengths_parameter(forward: Callable[..., Any]) -> str | None:
+    """The parameter named `lengths`, or else a second one that has no default."""
+    try:
+        parameters = inspect.signature(forward).parameters
+    except ValueError:  # TorchScript has no signature
+        return None
+    if "lengths" in parameters:
+        return "lengths"
+    for second in list(parameters.values())[1:2]:
+        if second.default is second.empty and second.kind is second.POSITIONAL_OR_KEYWORD:
+            return second.name
+    return None
+
+
+def _offsets(batch: Batch, rows: int) -> Array:
+    if batch.offsets is None or len(batch.offsets) != rows:
+        raise AskanceError(
+            "A QA model's encode must return askance.Batch(tensors, offsets=...), with a list "
+            "of offsets for every row, so that answers can be found in the context."
+        )
+    offsets = np.full((rows, max(1, *map(len, batch.offsets)), 2), -1, np.int32)
+    for row, spans in zip(offsets, batch.offsets, strict=True):
+        if len(spans):
+            row[: len(spans)] = [(-1, -1) if span is None else span for span in spans]
+    return offsets

@@ -1,0 +1,1 @@
+"""Hashes that tell one model from another."""

@@ -1,0 +1,80 @@
+"""A whole Keras model, sequential or functional, with one input and one output."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from torch import Tensor, nn
+
+from askance.backends.pytorch.keras.files import read_keras_file
+from askance.backends.pytorch.keras.layers import Rule, build_layer
+from askance.errors import AskanceError
+
+
+class KerasModel(nn.Module):
+    """Its submodules bear the Keras layers' names."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__()
+        file = read_keras_file(path)
+        self._steps: list[tuple[str, list[str], Rule]] = []
+        self.input_steps: int | None = None
+        is_sequential, before = file.config["class_name"] == "Sequential", ""
+        for layer in file.layers:
+            kind, config = layer["class_name"], layer["config"]
+            name, nodes = config["name"], layer.get("inbound_nodes", [])
+            try:
+                if len(nodes) > 1 or (kind == "InputLayer" and before):
+                    raise AskanceError("a second input or a second use of one layer")
+                module, rule = build_layer(layer, file.weights.get(name, []), file.version)
+            except (AskanceError, KeyError, IndexError, ValueError) as error:
+                what = error if isinstance(error, AskanceError) else "its weights or settings"
+                raise AskanceError(
+                    f"{path} has a {kind} layer, {name}, and askance cannot load {what}; "
+                    "rebuild the model in PyTorch, and pass it as file.py:function."
+                ) from error
+            self._modules[name.replace(".", "_")] = module
+            self._steps.append(
+                (name, [before] if is_sequential else list(_names(nodes)) or [""], rule)
+            )
+            shape = config.get("batch_input_shape") or config.get("batch_shape") or [None, None]
+            self.input_steps, before = self.input_steps or shape[1], name
+        outputs = (
+            [before] if is_sequential else list(_names(file.config["config"]["output_layers"]))
+        )
+        if len(outputs) != 1:
+            raise AskanceError(
+                f"{path} has {len(outputs)} outputs; save a model with the one to test."
+            )
+        self._output = outputs[0]
+        last = file.layers[-1]["config"]
+        is_number = last.get("units") == 1 and last.get("activation") == "linear"
+        regresses = re.search("mse|mae|squared|absolute|huber", file.loss.lower())
+        self.task = "regress" if regresses or (is_number and file.loss == "None") else "classify"
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        values: dict[str, tuple[Tensor, Tensor | None]] = {"": (inputs, None)}
+        for name, sources, rule in self._steps:
+            tensors, masks = zip(*(values[source] for source in sources), strict=True)
+            if any(mask is not masks[0] for mask in masks):  # Keras versions differ on this
+                raise AskanceError(
+                    f"The Keras layer {name} merges inputs with different masks, which is not "
+                    "supported; rebuild the model in PyTorch, and pass it as file.py:function."
+                )
+            values[name] = rule(self._modules[name.replace(".", "_")], list(tensors), masks[0])
+        return values[self._output][0]
+
+
+def _names(node: Any) -> Iterator[str]:
+    """The layers that a node of the graph refers to, as [name, call, tensor] in any nesting."""
+    if isinstance(node, dict):
+        for key in ("args", "config", "keras_history"):
+            yield from _names(node.get(key))
+        yield from _names(node.get("kwargs", {}).get("initial_state"))
+    elif isinstance(node, list):
+        if len(node) >= 3 and isinstance(node[0], str):
+            yield node[0]
+        else:
+            for part in node:
+                yield from _names(part)

@@ -1,0 +1,1 @@
+"""Loading a model from a name, a file or an object."""

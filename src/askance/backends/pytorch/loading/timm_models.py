@@ -1,0 +1,41 @@
+"""Image models from timm, by their full hub names, such as `timm/vgg16.tv_in1k`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+
+from askance.backends.pytorch.model import Model
+from askance.errors import AskanceError
+
+
+class TimmEncoder:
+    def __init__(self, transform: Any, normalisation: tuple[Any, Any]) -> None:
+        self.transform, self.normalisation = transform, normalisation
+
+    def __call__(self, images: Sequence[Any]) -> torch.Tensor:
+        return torch.stack([self.transform(image) for image in images])
+
+
+def load_timm(name: str, as_encoder: bool) -> Model:
+    try:
+        import timm
+        from huggingface_hub import hf_hub_download
+    except (ImportError, RuntimeError) as error:  # a torchvision of another build raises the latter
+        raise AskanceError(
+            f"{name} needs timm, with a torchvision that matches torch ({error}); "
+            "in askance's folder, run: pip install '.[timm]'"
+        ) from error
+    try:
+        hf_hub_download(name, "model.safetensors")  # without it, timm would unpickle the weights
+        options: dict[str, Any] = {"num_classes": 0} if as_encoder else {}
+        module = timm.create_model(f"hf-hub:{name}", pretrained=True, **options).eval()
+    except Exception as error:  # the hub, safetensors and timm share no base class
+        raise AskanceError(
+            f"The model {name} cannot be loaded: {str(error).strip().splitlines()[0]}\n"
+            "Check its full name, such as timm/resnet50.tv_in1k, and the connection."
+        ) from error
+    data: Any = timm.data
+    config = data.resolve_model_data_config(module)
+    encode = TimmEncoder(data.create_transform(**config), (config["mean"], config["std"]))
+    return Model(module, task="regress" if as_encoder else "classify", encode=encode)

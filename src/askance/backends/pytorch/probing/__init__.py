@@ -1,0 +1,1 @@
+"""Gates, states and gradients, for coverage and fuzzing."""

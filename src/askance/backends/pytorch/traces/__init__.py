@@ -1,0 +1,1 @@
+"""Reading a layer, and pooling it to one trace per input."""

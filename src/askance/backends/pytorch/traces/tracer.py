@@ -1,0 +1,180 @@
+"""Running a model on a batch of inputs, for its outputs and traces."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+
+import numpy as np
+import torch
+
+from askance.arrays import Array, Results, blocks, joined
+from askance.backends.pytorch.feeding.calling import Call, Caller
+from askance.backends.pytorch.feeding.outputs import read_scores, read_span_logits, to_array
+from askance.backends.pytorch.model import Model
+from askance.backends.pytorch.traces.hooks import watching
+from askance.backends.pytorch.traces.layers import Reading, plan_reading
+from askance.backends.pytorch.traces.pooling import POOLINGS, Rows, join_windows, unseen_context
+from askance.backends.pytorch.traces.spans import Window, merge_windows, read_window
+from askance.core.inputs import KIND_NAMES, Inputs
+from askance.devices import is_out_of_memory
+from askance.errors import AskanceError
+from askance.threads import one_ahead
+
+_WINDOWS_AT_ONCE = 16
+# Some windows of a call, with their start logits, end logits and activations.
+_Piece = tuple[slice, Array, Array, Array | None]
+
+
+class Tracer:
+    """Runs one model over one set of inputs. Use it inside `evaluating`."""
+
+    def __init__(self, model: Model, inputs: Inputs) -> None:
+        if (model.task == "qa") != (inputs.kind == "qa"):
+            raise AskanceError(
+                f"The model's task is {model.task!r}, but {inputs.source} holds "
+                f"{KIND_NAMES[inputs.kind]}; questions go with askance.Model(task='qa')."
+            )
+        self.model, self.inputs = model, inputs
+        self._caller = Caller(model)
+        self._reading: Reading | None = None
+        self._most_rows = sys.maxsize
+
+    @torch.no_grad()
+    def read_layer(self, layer: str | None, pool: str | None) -> Reading:
+        """Have `run` return traces too."""
+
+        def trial(rows: int) -> object:
+            call = self._caller.prepare(self.inputs, np.zeros(rows, int))
+            return self._caller.forward(call.take(slice(rows)))
+
+        with self._shrinking(1):
+            self._reading = reading = plan_reading(self.model, layer, pool, trial)
+        return reading
+
+    def run(self, batches: Iterable[Array]) -> Iterator[Results]:
+        """The store's arrays for each batch of rows, the same however the rows are batched.
+
+        Encoding the next batch and decoding the last go on beside each forward pass. The user's
+        own `encode` may call the model, so it keeps to the model's thread.
+        """
+        encode = self.model.encode
+        is_own = encode is None or type(encode).__module__.startswith("askance.")
+        calls = (one_ahead if is_own else map)(self._prepare, batches)
+        return one_ahead(lambda finish: finish(), (self._launch(*call) for call in calls))
+
+    @torch.no_grad()
+    def _prepare(self, rows: Array) -> tuple[Array, Call | None]:
+        """No call, if there is no memory for it."""
+        with self._shrinking(len(rows)):
+            if len(rows) <= self._most_rows:
+                return rows, self._caller.prepare(self.inputs, rows)
+        return rows, None
+
+    @torch.no_grad()
+    def _launch(self, rows: Array, call: Call | None) -> Callable[[], Results]:
+        """Run the model, and return the rest of the work, which needs only NumPy."""
+        if call is not None:
+            size = min(max(len(rows), _WINDOWS_AT_ONCE), self._most_rows)
+            with self._shrinking(min(len(call), size)):
+                if self.model.task == "qa":
+                    pieces = [self._read_spans(call, part) for part in blocks(len(call), size)]
+                    return partial(self._answer, call, rows, pieces)
+                output, activations = self._forward(call)
+                results = read_scores(self.model, output, call)
+                return partial(self._classify, call, rows, results, activations)
+        parts = [self._launch(*self._prepare(rows[p])) for p in blocks(len(rows), self._most_rows)]
+        results = joined([finish() for finish in parts])
+        return lambda: results
+
+    @contextmanager
+    def _shrinking(self, rows: int) -> Iterator[None]:
+        """If memory runs out on this many rows, go on after the block with room for half."""
+        try:
+            yield
+        except (RuntimeError, MemoryError) as error:
+            if not is_out_of_memory(error):
+                raise
+            if rows == 1:
+                raise AskanceError(
+                    "Memory ran out on a single input; free some, lower --window, or try "
+                    "--precision bfloat16 or another --device."
+                ) from error
+            self._most_rows = min(self._most_rows, rows // 2)
+
+    def _classify(
+        self, call: Call, rows: Array, results: Results, activations: Array | None
+    ) -> Results:
+        # A maximum lets −infinity through, which is how models rule a class out.
+        self._check_finite(results["scores"].max(axis=1), rows, "output")
+        if activations is not None:
+            pooled = self._pool(Rows(activations, call.real_steps, call.real_steps), rows)
+            results["traces"] = np.concatenate(pooled, axis=1)
+        return results
+
+    def _read_spans(self, call: Call, part: slice) -> _Piece:
+        output, activations = self._forward(piece := call.take(part))
+        return part, *read_span_logits(self.model, output, piece), activations
+
+    def _answer(self, call: Call, rows: Array, pieces: list[_Piece]) -> Results:
+        assert call.offsets is not None
+        unseen = unseen_context(call.offsets, call.owners)
+        windows: list[Window] = []
+        pooled = []
+        for part, starts, ends, activations in pieces:
+            owners = rows[call.owners[part]]
+            self._check_finite(starts.max(axis=1) + ends.max(axis=1), owners, "output")
+            windows += map(read_window, starts, ends, call.offsets[part])
+            if activations is not None:
+                spans = np.array([window.best_steps for window in windows[part]])
+                real = None if call.real_steps is None else call.real_steps[part]
+                context = call.offsets[part, :, 0] >= 0
+                pooled.append(
+                    self._pool(Rows(activations, real, unseen[part], context, spans), owners)
+                )
+        owned = [np.flatnonzero(call.owners == owner) for owner in range(len(rows))]
+        answers = [merge_windows([windows[n] for n in own]) for own in owned]
+        results = {name: np.stack([answer[name] for answer in answers]) for name in answers[0]}
+        if self._reading is not None:
+            scores = np.array([window.best_score for window in windows])
+            sections = [
+                join_windows(pooling, np.concatenate(parts), owned, scores, unseen.sum(axis=1))
+                for pooling, *parts in zip(self._reading.poolings, *pooled, strict=True)
+            ]
+            results["traces"] = np.concatenate(sections, axis=1)
+        return results
+
+    def _forward(self, call: Call) -> tuple[object, Array | None]:
+        latest: list[Array] = []
+
+        def keep(tensor: torch.Tensor) -> None:
+            latest[:] = [to_array(tensor)]
+
+        with ExitStack() as hook:
+            if self._reading is not None:
+                hook.enter_context(watching(self._reading.tap, keep))
+            output = self._caller.forward(call)
+        if self._reading is None:
+            return output, None
+        if not latest:
+            raise AskanceError(f"Some inputs skip {self._reading.tap.name!r}; trace another layer.")
+        activations = latest[0]
+        if len(call) == 1 and 1 not in activations.shape[:2]:  # the model squeezed its batch away
+            return output, activations[None]
+        return output, activations.swapaxes(0, 1) if self._reading.rows_second else activations
+
+    def _pool(self, seen: Rows, rows: Array) -> list[Array]:
+        assert self._reading is not None
+        parts = [POOLINGS[name](seen).astype(np.float32) for name in self._reading.poolings]
+        for part in parts:
+            self._check_finite(part, rows, "trace")
+        return parts
+
+    def _check_finite(self, values: Array, rows: Array, what: str) -> None:
+        finite = np.isfinite(values).reshape(len(rows), -1).all(axis=1)
+        if not finite.all():
+            row = int(rows[finite.argmin()])
+            raise AskanceError(
+                f"The model's {what} holds NaN or infinity for row {row} of {self.inputs.source} "
+                f"(id {self.inputs.ids[row]}); drop that input, or run the model in float32."
+            )

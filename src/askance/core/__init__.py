@@ -1,0 +1,1 @@
+"""The records that all layers share, and the measures over them."""

@@ -1,0 +1,1 @@
+"""`askance fuzz`, `cover` and `replay`."""

@@ -1,0 +1,169 @@
+"""A fuzz run as a summary, as files, and as its report shows it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from askance.arrays import Array
+from askance.atomic import write_text
+from askance.coverage.thresholds import Thresholds
+from askance.fuzzing.driver import Tests
+from askance.fuzzing.outcome import Outcome
+from askance.jobs.fuzz.cards import failure_cards
+from askance.jobs.fuzz.measuring import Measured, one_inputs_signals
+from askance.jobs.fuzz.search import Plan
+from askance.runs.failures import StoredFailures, save_failures, save_mutants
+from askance.runs.folder import write_table
+from askance.scratch import pick
+
+_RADIUS_POINTS = 20
+_PYTEST_FILES = ("test_failures.py", "conftest.py")
+FILES = ("failures.csv", "failures.json", *_PYTEST_FILES)
+
+
+@dataclass(frozen=True)
+class Findings:
+    plan: Plan
+    outcome: Outcome
+    thresholds: Thresholds | None
+    judging: dict[str, Any]
+
+    @cached_property
+    def _owners(self) -> Array:
+        return np.array([failure.owner for failure in self.outcome.failures], int)
+
+    @cached_property
+    def _corpus(self) -> Tests:
+        return Tests.joined(self.outcome.corpus)
+
+    @cached_property
+    def _measured(self) -> Measured | None:
+        tally, seen = self.outcome.tally, self._corpus.observation
+        if self.thresholds is None or tally is None or seen is None:
+            return None
+        return Measured(self.thresholds, tally, seen, len(self.plan.originals))
+
+    @cached_property
+    def stored(self) -> StoredFailures:
+        space, owners = self.plan.space, self._owners
+        originals = space.originals[owners]
+        inputs = np.array([failure.input for failure in self.outcome.failures], originals.dtype)
+        lengths, contexts = (
+            None if v is None else v[owners] for v in (space.lengths, self.plan.contexts)
+        )
+        ids = pick(self.plan.originals.ids, owners)
+        return StoredFailures(
+            ids, originals, inputs.reshape(originals.shape), lengths, contexts, self.judging
+        )
+
+    @cached_property
+    def table(self) -> dict[str, Sequence[Any]]:
+        """The columns of `failures.csv`."""
+        stored, failures = self.stored, self.outcome.failures
+        columns: dict[str, Sequence[Any]] = {
+            "original": stored.ids,
+            "before": self.plan.oracle.describe(self.plan.before[self._owners]),
+            **{n: [getattr(f, n) for f in failures] for n in ("after", "distance", "found_by")},
+        }
+        if stored.inputs.dtype == object:
+            columns |= {
+                "original_text": stored.originals.tolist(),
+                "mutant": stored.inputs.tolist(),
+            }
+        elif stored.inputs.ndim == 3:
+            moves = stored.inputs.astype(float) - stored.originals
+            columns["testrnn_distance"] = [
+                float(np.linalg.norm(m, 2) / max(int(np.count_nonzero(m)), 1)) for m in moves
+            ]
+        return columns
+
+    def summary(self, baseline: Outcome | None = None) -> dict[str, Any]:
+        figures, plain = self._figures(self.outcome), None
+        if baseline is not None:
+            plain = self._figures(baseline) | {
+                "coverage": baseline.tally and baseline.tally.coverage()
+            }
+        notes = list(self.plan.bed.notes)
+        if not figures["mutants"] and not figures["goal_reached"]:
+            notes.append(
+                "No mutant was both new and within the radius; raise --radius, or check the "
+                "mutator."
+            )
+        if self.outcome.unstable:
+            notes.append(
+                f"{self.outcome.unstable:,} failures did not hold when run alone, and were "
+                "dropped; the model is random, or depends on its batch."
+            )
+        if self.plan.bed.kind in ("image", "series") and not self.outcome.differentiable:
+            notes.append("No gradient reaches the inputs, so the search did without.")
+        coverage = self._measured and self._measured.summary()
+        return figures | {"coverage": coverage, "baseline": plain, "notes": notes}
+
+    def details(self) -> dict[str, Any]:
+        plan = self.plan
+        details = {
+            "failures": failure_cards(self.stored, self.table, plan.bed.kind),
+            "by_radius": self._by_radius(),
+            "originals": plan.originals.ids,
+        }
+        if self._measured is None or plan.seen is None:
+            return details
+        shown = int(self._owners[0]) if len(self._owners) else 0
+        signals = one_inputs_signals(plan.bed, plan.originals, plan.seen, shown)
+        return details | self._measured.details() | {"signals": signals}
+
+    def write(self, folder: Path) -> None:
+        save_failures(folder, self.stored)
+        write_table(folder / "failures.csv", self.table)
+        for name in _PYTEST_FILES:
+            source = resources.files("askance.runs") / "pytest" / f"{name}.txt"
+            write_text(folder / name, source.read_text(encoding="utf-8"))
+        if (measured := self._measured) is None:
+            return
+        corpus, originals = self._corpus, self.plan.originals
+        ids = pick(originals.ids, corpus.owners)
+        if corpus.inputs.dtype == object:
+            measured.write(folder, original=ids, text=corpus.inputs.tolist())
+            return
+        rows = np.unique([row for suite in measured.suites.values() for row in suite]).astype(int)
+        lengths = None if originals.lengths is None else originals.lengths[corpus.owners[rows]]
+        save_mutants(folder / "suites.npz", pick(ids, rows), corpus.inputs[rows], lengths)
+        measured.write(folder, original=ids, row=rows.searchsorted(np.arange(len(ids))).tolist())
+
+    def _figures(self, outcome: Outcome) -> dict[str, Any]:
+        distances, adversarial = outcome.mutants()
+        return {
+            "evaluations": outcome.spent,
+            "originals_broken": len(outcome.failures),
+            "mutants": len(distances),
+            "adversarial": int(adversarial.sum()),
+            "adversarial_rate": float(adversarial.sum() / max(len(distances), 1)),
+            "mean_perturbation": _mean(distances[adversarial]),
+            "goal_reached": self.plan.reached(outcome),
+            "phases": {
+                name: dict(own) for name, own in outcome.phases.items() if own["evaluations"]
+            },
+        }
+
+    def _by_radius(self) -> dict[str, list[Any]] | None:
+        """The mutants and shrinking steps, and the stored failures, that lie within each radius."""
+        distances, adversarial = self.outcome.mutants(with_shrinking=True)
+        if not distances.any():
+            return None
+        radii = np.linspace(0, max(self.plan.space.radius, distances.max()), _RADIUS_POINTS + 1)[1:]
+        failing = np.array([failure.distance for failure in self.outcome.failures])
+        return {
+            "radius": radii.tolist(),
+            "adversarial_rate": [_mean(adversarial[distances <= radius]) for radius in radii],
+            "mean_perturbation": [_mean(failing[failing <= radius]) for radius in radii],
+            "originals_broken": [int((failing <= radius).sum()) for radius in radii],
+        }
+
+
+def _mean(values: Array) -> float | None:
+    return float(values.mean()) if values.size else None

@@ -1,0 +1,1 @@
+"""Running any backend over inputs, into a store."""
