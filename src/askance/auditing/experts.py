@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import softmax
 
 from askance.arrays import Array
 from askance.errors import AskanceError
@@ -12,6 +13,7 @@ from askance.scratch import gather
 _LEAST_PROBABILITY = 1e-9
 # Rounded tables and half precision miss a sum of 1 by up to this much.
 _SUM_TOLERANCE = 0.02
+_NOT_FINITE = "holds NaN or infinity; mend that row."
 
 
 @dataclass(frozen=True)
@@ -31,24 +33,22 @@ class Expert:
         return replace(self, values=gather(self.values, rows), listed=listed)
 
     def probabilities(self, rows: slice | Array) -> Array:
-        """A float32 copy, checked. Listed probabilities may leave some over."""
+        """Return checked float32 probabilities. Those of listed classes may sum to under 1."""
         chances = np.array(self.values[rows], np.float32)
         if self.are_logits:
-            highest = chances.max(axis=1, keepdims=True)
-            self._refuse(rows, ~np.isfinite(highest[:, 0]), "holds NaN or infinity; mend that row.")
-            np.exp(np.maximum(chances - highest, -200), out=chances)
+            self._refuse(rows, ~np.isfinite(chances.max(axis=1)), _NOT_FINITE)
+            return np.asarray(softmax(chances, axis=1))
         sums = np.einsum("ij->i", chances)
-        if not self.are_logits:
-            self._refuse(rows, ~np.isfinite(sums), "holds NaN or infinity; mend that row.")
-            off = np.abs(sums - 1) if self.listed is None else sums - 1
-            if (bad := (off > _SUM_TOLERANCE) | (chances.min(axis=1) < 0)).any():
-                self._refuse(
-                    rows,
-                    bad,
-                    f"sums to {sums[bad.argmax()]:.6g}, from a least value of "
-                    f"{chances[bad.argmax()].min():.6g}, so it is not probabilities. If these are "
-                    "logits, pass --logits, or store them in a .npz under the key logits.",
-                )
+        self._refuse(rows, ~np.isfinite(sums), _NOT_FINITE)
+        off = np.abs(sums - 1) if self.listed is None else sums - 1
+        if (bad := (off > _SUM_TOLERANCE) | (chances.min(axis=1) < 0)).any():
+            self._refuse(
+                rows,
+                bad,
+                f"sums to {sums[bad.argmax()]:.6g}, from a least value of "
+                f"{chances[bad.argmax()].min():.6g}, so it is not probabilities. If these are "
+                "logits, pass --logits, or store them in a .npz under the key logits.",
+            )
         chances /= (sums if self.listed is None else np.maximum(sums, 1))[:, None]
         return chances
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import expit, softmax
 
 from askance.arrays import Array, blocks, sample_rows
 from askance.auditing.expert_checks import is_near_chance
@@ -34,7 +35,7 @@ class Panel:
         lead = credence * self.lead
         if any(opinion.is_partial for opinion in self.opinions):
             return (1 + lead) / 2
-        return np.asarray(np.exp(-np.logaddexp(0, -lead)))
+        return np.asarray(expit(lead))
 
     def mean(self, per_expert: Sequence[Array]) -> Array:
         return np.asarray(np.average(per_expert, axis=0, weights=self.weights))
@@ -129,9 +130,7 @@ def fit_weights(experts: Sequence[Expert], given: Array, seed: int) -> Array:
 
     def cost(parameters: Array) -> tuple[float, Array]:
         weights, noise = parameters[:-1], np.exp(parameters[-1])
-        pooled = np.einsum("e,erc->rc", weights, logs)
-        chances = np.exp(pooled - pooled.max(axis=1, keepdims=True))
-        chances /= chances.sum(axis=1, keepdims=True)
+        chances = softmax(np.einsum("e,erc->rc", weights, logs), axis=1)
         explained = (1 - noise) * chances[:, 0]
         likelihood = explained + noise / width
         pull = logs[:, :, 0] - np.einsum("rc,erc->er", chances, logs)

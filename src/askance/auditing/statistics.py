@@ -7,6 +7,7 @@ import numpy as np
 from askance.arrays import Array
 from askance.auditing.experts import Opinion
 from askance.auditing.pooling import Panel
+from askance.core.measures import calibration_error
 from askance.wordnet.hierarchy import Hierarchy
 
 _CALIBRATION_BINS = 15
@@ -74,7 +75,7 @@ def _calibration(opinion: Opinion, right: Array) -> dict[str, Any]:
     claimed, met = (np.bincount(bins, values)[counts > 0] for values in (confidence, right))
     counts = counts[counts > 0]
     return {
-        "calibration_error": float(np.abs(claimed - met).sum() / len(bins)),
+        "calibration_error": calibration_error(confidence, right, _CALIBRATION_BINS),
         "reliability": {
             "confidence": (claimed / counts).tolist(),
             "accuracy": (met / counts).tolist(),

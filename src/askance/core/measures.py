@@ -30,10 +30,10 @@ def apfd(faults: ArrayLike, order: ArrayLike | None = None) -> float:
     return float(1 - ranks.mean() / len(flags) + 1 / (2 * len(flags)))
 
 
-def calibration_error(risk: Array, wrong: Array, bins: int = 10) -> float:
-    """The mean gap between risk and the share that is wrong, over equally wide bins of risk."""
-    gaps = np.bincount(np.minimum(risk * bins, bins - 1).astype(int), risk - wrong)
-    return float(np.abs(gaps).sum() / len(risk))
+def calibration_error(chances: Array, happened: Array, bins: int = 10) -> float:
+    """Return the mean gap between `chances` and what `happened`, over equally wide bins."""
+    gaps = np.bincount(np.minimum(chances * bins, bins - 1).astype(int), chances - happened)
+    return float(np.abs(gaps).sum() / len(chances))
 
 
 def riskiest_first(signal: Array) -> Array:

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
+from scipy.special import softmax
 
 from askance.arrays import Array
+from askance.core.probabilities import with_both_classes
 from askance.core.text_metrics import answer_words, overlap_f1
 from askance.errors import AskanceError
 
@@ -50,16 +52,14 @@ class ClassOracle:
     def loss_slopes(self, before: Array, after: Array) -> Array:
         """The gradient of the cross-entropy against the original's predicted class."""
         own, logits = self._split(before, after)[0], self._logits(after)
-        others = np.exp(logits - np.logaddexp.reduce(logits, axis=1, keepdims=True)) * ~own
+        others = softmax(logits, axis=1) * ~own
         return self._by_output(others - own * others.sum(axis=1, keepdims=True), after)
 
     def describe(self, outputs: Array) -> list[str]:
         return [self.names[number] for number in self._logits(outputs).argmax(axis=1).tolist()]
 
     def _logits(self, outputs: Array) -> Array:
-        values = outputs.astype(np.float64)
-        if values.shape[1] == 1:
-            values = np.hstack([np.zeros_like(values) if self.are_logits else 1 - values, values])
+        values = with_both_classes(outputs.astype(np.float64), self.are_logits)
         return (
             np.maximum(values, -_HUGE)
             if self.are_logits

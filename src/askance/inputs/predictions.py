@@ -12,6 +12,7 @@ import numpy as np
 
 from askance.arrays import Array
 from askance.core.cells import label_text
+from askance.core.probabilities import with_both_classes
 from askance.errors import AskanceError, listing
 from askance.inputs.columns import Columns
 from askance.inputs.files import extension
@@ -103,9 +104,8 @@ def _from_arrays(arrays: Mapping[str, Any], source: str, logits: bool) -> list[S
 
     values, listed = stacked(key), stacked(partner) if partner else None
     if listed is None and values.dtype.kind == "f" and (values.ndim == 1 or values.shape[-1] == 1):
-        second = values.reshape(len(values) if values.ndim == 3 else 1, -1)  # of two classes
-        is_logit = key == "logits" or logits
-        values = np.stack([np.zeros_like(second) if is_logit else 1 - second, second], axis=-1)
+        second = values.reshape(len(values) if values.ndim == 3 else 1, -1, 1)
+        values = with_both_classes(second, key == "logits" or logits)
     if values.ndim != 3 or not values.size or values.dtype.kind not in "biuf":
         raise AskanceError(
             f"{source} holds {values.dtype} of shape {np.shape(arrays[key])}; predictions are "

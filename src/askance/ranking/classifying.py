@@ -8,12 +8,11 @@ import numpy as np
 from askance.arrays import Array, row_blocks
 from askance.core.classes import Classes, same_classes
 from askance.core.predictions import Candidate, Predictions, Verdicts
+from askance.core.probabilities import class_count, look_like_logits, probabilities
 from askance.errors import AskanceError
 from askance.ranking.doubt import Witness, pooled
 from askance.scratch import pick
 
-# Probabilities from a bfloat16 softmax miss 1 by up to this much.
-_SUM_TOLERANCE = 0.01
 _TOLERATED_DISPUTES, _DISTRUST_POWER = 0.02, 5
 
 
@@ -39,26 +38,6 @@ class Classified(Predictions):
             np.put_along_axis(chances, classes[rows, None], 0, axis=1)
             against[rows] = chances.sum(axis=1)
         return against
-
-
-def probabilities(scores: Array, are_logits: bool) -> Array:
-    """Rows × classes in float64. One column is the second class's score, of two."""
-    values = scores.astype(np.float64)
-    if values.shape[1] == 1:
-        values = np.column_stack([np.zeros(len(values)) if are_logits else 1 - values, values])
-    if are_logits:
-        values = np.exp(values - values.max(axis=1, keepdims=True))
-    return np.asarray(values / values.sum(axis=1, keepdims=True))
-
-
-def class_count(scores: Array) -> int:
-    return max(2, int(scores.shape[1]))
-
-
-def look_like_logits(scores: Array) -> bool:
-    """Scores count as probabilities if every row could be."""
-    sums_to_one = scores.shape[1] == 1 or np.allclose(scores.sum(axis=1), 1, atol=_SUM_TOLERANCE)
-    return not (scores.min() >= 0 and scores.max() <= 1 + 1e-5 and sums_to_one)
 
 
 def read_classified(arrays: Mapping[str, Array], known: Classes) -> Classified:

@@ -14,13 +14,14 @@ from askance.core.classes import Classes, same_classes
 from askance.core.folds import FOLDS, assign_folds, repeated_rows
 from askance.core.inputs import Inputs
 from askance.core.outputs import Traced
+from askance.core.probabilities import class_count, probabilities
 from askance.errors import AskanceError, listing
 from askance.inputs.classes import model_classes
 from askance.inputs.columns import Columns
 from askance.jobs.audit.sources import rows_of
 from askance.jobs.shared.predicting import read_predictions
 from askance.progress import announce
-from askance.ranking.classifying import Classified, class_count, probabilities
+from askance.ranking.classifying import Classified
 from askance.runs.cache import computed_once
 from askance.scratch import gather, pick
 from askance.tracing.filling import Runner, TraceSettings

@@ -12,6 +12,7 @@ import numpy as np
 from askance.arrays import Array
 from askance.backends.pytorch.identity.fingerprint import held_digest
 from askance.core.classes import Classes
+from askance.core.probabilities import look_like_logits
 from askance.engines.engine import LOCAL, open_engine
 from askance.errors import AskanceError, check_count, choose
 from askance.fuzzing.strategies import STRATEGIES
@@ -25,7 +26,6 @@ from askance.jobs.fuzz.testbed import Testbed, make_testbed
 from askance.jobs.shared.describing import describe_inputs
 from askance.jobs.shared.finishing import Result, finishing
 from askance.jobs.shared.gates import Gate
-from askance.ranking.classifying import look_like_logits
 from askance.runs.cache import Chunks
 from askance.runs.folder import STORES, make_summary, run_folder
 from askance.runs.thresholds import thresholds_file

@@ -14,6 +14,7 @@ from askance.backends.pytorch.feeding.calling import users_code
 from askance.backends.pytorch.loading.loading import anchored, load_function
 from askance.core.classes import Classes, same_classes
 from askance.core.inputs import Inputs
+from askance.core.probabilities import class_count
 from askance.coverage.observation import Observation
 from askance.errors import AskanceError, choose, listing, split_names
 from askance.fuzzing.ball import NORMS, Ball, feature_deviations
@@ -23,7 +24,6 @@ from askance.fuzzing.space import Space
 from askance.fuzzing.texts import Texts
 from askance.inputs.classes import read_classes
 from askance.jobs.fuzz.testbed import Testbed
-from askance.ranking.classifying import class_count
 from askance.runs.folder import read_summary, read_table
 from askance.scratch import pick
 from askance.wordnet.relations import OVERLAPPING, find_relations

@@ -10,12 +10,12 @@ import numpy as np
 
 from askance.arrays import Array
 from askance.core.inputs import Inputs, Question
+from askance.core.probabilities import look_like_logits
 from askance.errors import AskanceError, check_count
 from askance.jobs.fuzz.parts import make_oracle
 from askance.jobs.fuzz.testbed import make_testbed
 from askance.jobs.shared.finishing import Result, finish
 from askance.jobs.shared.gates import Gate
-from askance.ranking.classifying import look_like_logits
 from askance.runs.failures import StoredFailures, load_failures
 from askance.runs.folder import make_summary, run_folder
 

@@ -7,13 +7,10 @@ from askance.core.classes import Classes, same_classes
 from askance.core.inputs import Inputs
 from askance.core.outputs import Traced
 from askance.core.predictions import Predictions, Verdicts
+from askance.core.probabilities import class_count
 from askance.inputs.classes import model_classes
 from askance.ranking.answering import judge_answers, read_answers
-from askance.ranking.classifying import (
-    class_count,
-    judge_classes,
-    read_classified,
-)
+from askance.ranking.classifying import judge_classes, read_classified
 from askance.scratch import pick
 
 

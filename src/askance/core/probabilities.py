@@ -1,0 +1,36 @@
+"""From a classifier's scores to probabilities."""
+
+import numpy as np
+from scipy.special import softmax
+
+from askance.arrays import Array
+
+# Probabilities from a bfloat16 softmax miss 1 by up to this much.
+_SUM_TOLERANCE = 0.01
+
+
+def class_count(scores: Array) -> int:
+    """Return how many classes `scores` (rows × columns) stand for. One column stands for two."""
+    return max(2, int(scores.shape[1]))
+
+
+def look_like_logits(scores: Array) -> bool:
+    """Tell whether any row of `scores` cannot be probabilities."""
+    sums_to_one = scores.shape[1] == 1 or np.allclose(scores.sum(axis=1), 1, atol=_SUM_TOLERANCE)
+    return not (scores.min() >= 0 and scores.max() <= 1 + 1e-5 and sums_to_one)
+
+
+def with_both_classes(scores: Array, are_logits: bool) -> Array:
+    """Add the first class's score where the last axis has only the second's, of two."""
+    if scores.shape[-1] != 1:
+        return scores
+    first = np.zeros_like(scores) if are_logits else 1 - scores
+    return np.concatenate([first, scores], axis=-1)
+
+
+def probabilities(scores: Array, are_logits: bool) -> Array:
+    """Return rows × classes of probabilities, in float64."""
+    values = with_both_classes(scores.astype(np.float64), are_logits)
+    if are_logits:
+        return np.asarray(softmax(values, axis=1))
+    return np.asarray(values / values.sum(axis=1, keepdims=True))
