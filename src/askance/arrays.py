@@ -10,7 +10,7 @@ from askance.errors import AskanceError
 
 Array = NDArray[Any]
 # What a piece of work gives, in a form that can be stored or sent as it is.
-Results = dict[str, Array]
+Arrays = dict[str, Array]
 
 # A float64 block of this many numbers stays in the processor's last cache.
 _BLOCK_NUMBERS = 1 << 20
@@ -22,12 +22,12 @@ def blocks(count: int, size: int) -> Iterator[slice]:
 
 
 def row_blocks(array: Array) -> Iterator[slice]:
-    """Slices of rows small enough that working on one costs no memory worth counting."""
+    """Cut an array's rows into slices so small that working on one costs little memory."""
     width = int(np.prod(array.shape[1:]))
     return blocks(len(array), max(1, _BLOCK_NUMBERS // max(1, width)))
 
 
-def joined(parts: Sequence[Results]) -> Results:
+def joined(parts: Sequence[Arrays]) -> Arrays:
     return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 

@@ -42,20 +42,20 @@ def write_json(path: Path, content: Any, *, indent: int | None = 2) -> None:
     write_text(path, json.dumps(content, indent=indent, allow_nan=False) + "\n")
 
 
-def read_versioned(path: Path, kind: str, newest: int) -> dict[str, Any]:
+def read_versioned(path: Path, what: str, newest: int) -> dict[str, Any]:
     try:
         content = json.loads(path.read_bytes())
     except (OSError, ValueError) as error:
-        raise AskanceError(f"{path} cannot be read ({error}); make the {kind} again.") from error
-    return check_format(content, path, kind, newest)
+        raise AskanceError(f"{path} cannot be read ({error}); make the {what} again.") from error
+    return check_format(content, path, what, newest)
 
 
-def check_format(content: Any, path: Path, kind: str, newest: int) -> dict[str, Any]:
+def check_format(content: Any, path: Path, what: str, newest: int) -> dict[str, Any]:
     if not isinstance(content, dict) or not isinstance(content.get("format_version"), int):
-        raise AskanceError(f"{path} is not part of an askance {kind}; check the path.")
+        raise AskanceError(f"{path} is not part of an askance {what}; check the path.")
     if content["format_version"] > newest:
         raise AskanceError(
-            f"{path} is a {kind} of format {content['format_version']}, and this askance reads "
+            f"{path} is a {what} of format {content['format_version']}, and this askance reads "
             f"up to format {newest}; upgrade askance."
         )
     return content

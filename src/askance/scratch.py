@@ -14,13 +14,13 @@ _MOST_BYTES_IN_MEMORY = 256 << 20
 
 
 def write_zeros(file: BinaryIO, size: int) -> None:
-    """Claim the space now: a full disk under a mapped file kills the process."""
+    """Claim a file's space now, as a full disk under a mapped file kills the process."""
     for part in blocks(size, 1 << 24):
         file.write(bytes(part.stop - part.start))
 
 
 def scratch(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
-    """An array to fill. A large one is mapped from a file with no name, which dies with it."""
+    """Return an array to fill. A large one is mapped from a nameless file, which dies with it."""
     size = math.prod(shape) * np.dtype(dtype).itemsize
     if size <= _MOST_BYTES_IN_MEMORY:
         return np.empty(shape, dtype)
@@ -37,7 +37,7 @@ def scratch(shape: tuple[int, ...], dtype: DTypeLike) -> Array:
 
 
 def gather(array: Array, rows: Array | slice, columns: Array | None = None) -> Array:
-    """`array[rows][:, columns]`, copied only where it must be."""
+    """Return `array[rows][:, columns]`, copied only where it must be."""
     if columns is not None and np.array_equal(columns, np.arange(array.shape[1])):
         columns = None
     if isinstance(rows, slice):
@@ -52,7 +52,7 @@ def gather(array: Array, rows: Array | slice, columns: Array | None = None) -> A
 
 
 def pick(values: Any, rows: Array) -> Any:
-    """The entries of a list or array at `rows`."""
+    """Return the entries of a list or array at `rows`."""
     if values is None:
         return None
     if isinstance(values, np.ndarray):

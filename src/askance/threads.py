@@ -28,12 +28,12 @@ def _blas() -> Any:
 
 
 def cores() -> int:
-    """As many as BLAS would use, so OMP_NUM_THREADS and its kin are respected."""
+    """Count the cores that BLAS would use, so that OMP_NUM_THREADS and its kin are respected."""
     return max((int(library["num_threads"]) for library in _blas().info()), default=1)
 
 
 def even_blocks(count: int, least: int, most: int) -> list[slice]:
-    """Equal slices, a multiple of the cores in number where each can have `least` rows."""
+    """Cut rows into equal slices, a multiple of the cores in number if each has `least` rows."""
     workers = max(1, min(cores(), count // least))
     number = workers * max(1, -(-count // (most * workers)))
     return list(blocks(count, max(1, -(-count // number))))
@@ -52,7 +52,7 @@ def in_parallel(work: Callable[[Part], Result], parts: Iterable[Part]) -> list[R
 
 
 def one_ahead(work: Callable[[Part], Result], parts: Iterable[Part]) -> Iterator[Result]:
-    """`map`, with each result worked out on a second thread while the one before is in use."""
+    """Map lazily, with each result worked out on a second thread while the one before is in use."""
     with ThreadPoolExecutor(1) as helper:
         waiting: deque[Future[Result]] = deque()
         for part in parts:

@@ -9,7 +9,7 @@ from torch.nn.utils.rnn import pack_padded_sequence
 import askance
 from askance import AskanceError
 from askance.backends.pytorch.probing.recurrent import Probe
-from askance.backends.pytorch.probing.subject import Subject
+from askance.backends.pytorch.probing.subject import ProbedSubject
 from askance.core.inputs import Inputs
 
 
@@ -83,7 +83,11 @@ class Packed(nn.Module):
 
 def observe(module, inputs, lengths=None, layer=None, state="h"):
     like = Inputs("array", "test", ["0"], inputs[:1])
-    return Subject(askance.Model(module), like, layer, state, "f").run(inputs, lengths).observation
+    return (
+        ProbedSubject(askance.Model(module), like, layer, state, "f")
+        .run(inputs, lengths)
+        .observation
+    )
 
 
 @pytest.mark.parametrize(("layer", "cell"), [(nn.LSTM, nn.LSTMCell), (nn.GRU, nn.GRUCell)])

@@ -5,7 +5,7 @@ from PIL import Image
 from askance import AskanceError
 from askance.inputs.columns import Columns
 from askance.inputs.images import open_image
-from askance.inputs.reading import read_inputs
+from askance.modalities.reading import read_inputs
 
 
 def test_a_sample_keeps_row_numbers_and_their_labels(tmp_path):

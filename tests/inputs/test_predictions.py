@@ -111,7 +111,7 @@ def test_two_classes_of_one_name_are_keyed_by_id():
         (TABLE.replace("cow", "yak"), "columns of b.csv yak are not among"),
         (TABLE.replace("0.8", "high"), "row 2, has 'high' under cow"),
         (TABLE.replace("0.8", ""), "row 2, has '' under cow"),
-        (TABLE.replace("0.8", "0.8,1"), "cannot be read as a table"),
+        (TABLE.replace("0.8", "0.8,1"), "line 3, has 6 cells under 5 column names"),
         (TABLE.replace("0.8", "1.8"), r"b.csv, row 1 \(counting from 0\), sums to 2"),
         ("0.5,0.5\n0.5,0.5\n", "has no header"),
         ("id,ant,bee\nx,1,0\n", "2 columns of predictions for 3 classes"),

@@ -14,8 +14,9 @@ from askance.inputs import files
 from askance.inputs.classes import read_classes
 from askance.inputs.columns import Columns
 from askance.inputs.judgements import read_judgements
-from askance.inputs.reading import read_inputs
 from askance.inputs.vocabulary import read_token_ids
+from askance.modalities.reading import read_inputs
+from askance.tasks.classify.task import CLASSIFY
 
 WAYS = {
     "semicolons": lambda text: text.replace(",", ";"),
@@ -34,11 +35,11 @@ TABLES = {
     ),
     "selected": (
         "id,label,inclusion_probability,stratum\n1,dog,0.5,1\n0,,0.25,2\n",
-        lambda path: read_judgements(path, Columns(), False).by_id,
+        lambda path: read_judgements(path, Columns(), CLASSIFY.read_target).by_id,
     ),
     "decisions": (
         "id,decision,label\n1,Correct,dog\n0,remove,\n",
-        lambda path: read_judgements(path, Columns(), False).by_id,
+        lambda path: read_judgements(path, Columns(), CLASSIFY.read_target).by_id,
     ),
     "classes": ("id,name\n0,cat\n1,dog\n", lambda path: read_classes(path).names),
     "predictions": (
@@ -67,9 +68,9 @@ def test_lists_of_one_a_line(tmp_path, text):
 
 def test_a_spreadsheets_decimal_comma_and_per_cent(tmp_path):
     (path := tmp_path / "s.csv").write_text("id;label;inclusion_probability\na;x;0,25\nb;x;25%\n")
-    assert [j.origin[0] for j in read_judgements(path, Columns(), False).by_id.values()] == [
-        0.25
-    ] * 2
+    assert [
+        j.origin[0] for j in read_judgements(path, Columns(), CLASSIFY.read_target).by_id.values()
+    ] == [0.25] * 2
 
 
 def test_small_files_that_unpack_to_huge_ones_are_refused(tmp_path, monkeypatch):

@@ -2,16 +2,21 @@ import csv
 import gzip
 import io
 import json
+from pathlib import Path
 
 import pyarrow
 import pyarrow.parquet
 import pytest
 import subjects
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from askance import AskanceError
 from askance.inputs import files
 from askance.inputs.columns import Columns
-from askance.inputs.reading import read_inputs
+from askance.inputs.csv_files import CsvFile
+from askance.inputs.tables import csv_table
+from askance.modalities.reading import read_inputs
 
 ROWS = [
     {"id": "a", "context": 'Zoë said, "hi";\nthen left.', "question": "Who?", "answers": ["Zoë"]},
@@ -155,3 +160,16 @@ def test_a_small_file_that_unpacks_past_the_limit_is_refused(tmp_path, monkeypat
     monkeypatch.setattr(files, "MAX_TEXT_BYTES", 10_000)
     with pytest.raises(AskanceError, match="more than 10,000 bytes"):
         read(tmp_path / "t.csv.gz", gzip.compress(b"text\n" * 9000))
+
+
+CELL = st.text(st.sampled_from('ab0 ,;"\n\r\té'), max_size=5)
+
+
+@given(st.lists(st.lists(CELL, max_size=3), max_size=6), st.sampled_from(",;\t"), st.booleans())
+@settings(max_examples=300)
+def test_any_csv_has_the_cells_that_pythons_own_reader_finds(rows, separator, quote_all):
+    text, quoting = io.StringIO(), csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL
+    csv.writer(text, delimiter=separator, quoting=quoting).writerows([["x", "y", "z"], *rows])
+    table = csv_table(CsvFile(Path("any.csv"), text.getvalue(), lambda names: "x" in names))
+    filled = [[*row, None, None][:3] for row in rows if "".join(row).strip()]
+    assert [list(cells.values()) for _, cells in table.rows()] == filled

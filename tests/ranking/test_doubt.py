@@ -6,8 +6,9 @@ from sklearn.metrics import roc_auc_score
 from torch import nn
 
 import askance
+from askance.modalities.question import sentences_around
+from askance.modalities.text import halves
 from askance.ranking.doubt import Witness, pooled
-from askance.ranking.rechecks import halves, sentences_around
 
 
 def test_a_witness_is_weighed_by_its_disputes_of_the_surer_half():

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from askance.core.predictions import Verdicts
+from askance.modalities.question import question_word
 from askance.ranking.drift import Neighbourhood, ReferenceIndex
 from askance.ranking.evaluation import evaluate
-from askance.ranking.projection import question_word
 from askance.ranking.surprises import blend
 from askance.surprise.search import Search
 

@@ -21,7 +21,10 @@ class AnswerFinding(NamedTuple):
 def find_in_answers(
     given: Sequence[str], context: str, experts: Sequence[Sequence[Candidate]]
 ) -> AnswerFinding:
-    """A rival shares no word with any given answer; people differ too much on an answer's ends."""
+    """Hold one question's given answers against the experts' best rival.
+
+    A rival shares no word with any given answer, as people differ too much on an answer's ends.
+    """
     right = [answer_words(answer) for answer in given] or [()]
     belief, first = defaultdict[Words, float](float), dict[Words, Candidate]()
     for candidates in experts:
@@ -39,7 +42,7 @@ def find_in_answers(
     score = against / ((against + support) or 1)
     if rival is None or score < 0.5:
         return AnswerFinding(score, "fine", None, f"The experts give the answer {support:.0%}.")
-    votes = sum(answer_words(own[0].text) == rival for own in experts if own)
+    votes = sum(answer_words(ranking[0].text) == rival for ranking in experts if ranking)
     reason = (
         f"The experts give {quoted(first[rival].text)} {against:.0%}, against {support:.0%} for "
         f"the given answer; it is the first choice of {votes} of {len(experts)}."

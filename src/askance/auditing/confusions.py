@@ -39,7 +39,7 @@ def count_confusions(panel: Panel) -> Confusions:
 def overlapping_pairs(
     panel: Panel, confusions: Confusions, hierarchy: Hierarchy
 ) -> dict[frozenset[int], str]:
-    """Pairs of classes that one input can rightly have both of, each with why."""
+    """Find the pairs of classes that can both be right for one input, each with the reason."""
     experts = len(panel.opinions)
     usual = confusions.counts.sum() / (experts * len(panel.given) * (panel.class_count - 1))
     is_frequent = confusions.rates >= max(_OVERLAP_RATE, _OVERLAP_EXCESS * usual)

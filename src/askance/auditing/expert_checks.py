@@ -16,7 +16,7 @@ _TWIN_MISTAKES = 0.55
 
 
 def is_near_chance(opinion: Opinion, given: Array) -> bool:
-    """By Cohen's kappa, so that always naming the commonest class counts as chance too."""
+    """Tell by Cohen's kappa whether an expert only guesses, or names the commonest class."""
     answers = opinion.top_classes[:, 0]
     width = max(answers.max(), given.max()) + 1
     by_luck = np.bincount(answers, minlength=width) @ np.bincount(given, minlength=width)
@@ -49,7 +49,7 @@ def expert_warnings(opinions: Sequence[Opinion], given: Array) -> list[str]:
 
 
 def _are_twins(first: Opinion, second: Opinion, given: Array) -> bool:
-    """Good models agree on nearly all answers; only twins share their mistakes and hesitations."""
+    """Tell whether two experts share their mistakes and hesitations, and not just their hits."""
     answers = np.array([first.top_classes[:, 0], second.top_classes[:, 0]])
     mistakes = answers[:, (answers != given).any(axis=0)]
     if mistakes.size and np.mean(mistakes[0] == mistakes[1]) < _TWIN_MISTAKES:

@@ -18,7 +18,10 @@ _NOT_FINITE = "holds NaN or infinity; mend that row."
 
 @dataclass(frozen=True)
 class Expert:
-    """`values` is rows × classes; or rows × k, for the k classes that `listed` names per row."""
+    """One model's predictions for every input.
+
+    `values` is rows × classes; or rows × k, for the k classes that `listed` names in each row.
+    """
 
     name: str
     values: Array
@@ -105,10 +108,10 @@ class Opinion:
         return logs
 
     def chance_of(self, classes: Array) -> Array:
-        """The probability of one class per row; 0 outside the top ones."""
+        """Return the probability of one class in each row; 0 if it is outside the top ones."""
         return np.asarray((self.top_chances * (self.top_classes == classes[:, None])).sum(axis=1))
 
     def misses(self, given: Array, k: int) -> Array:
-        """Whether the label is outside the top k. Padding with no probability is no answer."""
+        """Mark the labels outside the top k. Padding with no probability is no answer."""
         hits = (self.top_classes == given[:, None]) & (self.top_chances > 0)
         return ~np.asarray(hits[:, :k].any(axis=1))

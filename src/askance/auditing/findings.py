@@ -33,7 +33,7 @@ _UNCROPPED_GAIN = 0.4
 
 @dataclass
 class Findings:
-    """In the inputs' own order."""
+    """A finding for every input, in the inputs' own order."""
 
     scores: Array
     kinds: list[str]
@@ -42,7 +42,10 @@ class Findings:
 
 
 def default_k(class_count: int) -> int:
-    """The paper's 5 from 100 classes up. Of ten classes, the top 5 hold nearly any label."""
+    """Return the k of a consensus miss: Liem and Panichella's 5, from 100 classes up.
+
+    With fewer classes it is less, as the top 5 of ten hold nearly any label.
+    """
     return min(5, max(1, class_count // 20))
 
 
@@ -54,10 +57,10 @@ def find(
     *,
     rule: str,
     k: int,
-    is_text: bool,
+    can_show_two: bool,
 ) -> Findings:
     given, rival, width = panel.given, panel.rival, panel.class_count
-    own, other = panel.given_chance, panel.rival_chance
+    for_label, for_rival = panel.given_chance, panel.rival_chance
     pairs = [frozenset(pair) for pair in zip(given.tolist(), rival.tolist(), strict=True)]
     overlap = np.array([pair in overlaps for pair in pairs])
     suspect = (panel.lead >= 0) & (rival != given)
@@ -65,14 +68,14 @@ def find(
         suspect = panel.consensus_misses(k)
     steps, things = np.full(len(given), np.nan), hierarchy.kinds_of(PHYSICAL_THING)
     steps[suspect] = hierarchy.steps(given[suspect], rival[suspect])
-    has_room = width > 2 and not is_text
+    has_room = width > 2 and can_show_two
     far = (
         (steps >= _FAR_STEPS) & things[given] & things[rival] & (width >= _MANY_CLASSES) & has_room
     )
-    split = (own >= 0.2) & (own + other >= 0.8) & ~(steps < _FAR_STEPS) & has_room
-    clear = other - own >= _CLEAR_LEAD
+    split = (for_label >= 0.2) & (for_label + for_rival >= 0.8) & ~(steps < _FAR_STEPS) & has_room
+    clear = for_rival - for_label >= _CLEAR_LEAD
     kinds = np.select(
-        [~suspect, overlap & (own + other >= 0.5), split | (far & clear), clear],
+        [~suspect, overlap & (for_label + for_rival >= 0.5), split | (far & clear), clear],
         ["fine", "overlapping_classes", "several_objects", "wrong_label"],
         "unclear_input",
     ).tolist()
@@ -90,7 +93,7 @@ def find(
     votes = (answers == rival).sum(axis=0)
     reasons = [
         f"The experts give {titles[n]} {p:.0%}."
-        for n, p in zip(given.tolist(), own.tolist(), strict=True)
+        for n, p in zip(given.tolist(), for_label.tolist(), strict=True)
     ]
     entropy = panel.entropy
     for row in np.flatnonzero(suspect).tolist():
@@ -100,7 +103,7 @@ def find(
         )
         if votes[row] == experts <= 2:
             who = "The expert says" if experts == 1 else "Both experts say"
-        fact = f"{who} {answer} ({other[row]:.0%}, against {own[row]:.0%} for {label})"
+        fact = f"{who} {answer} ({for_rival[row]:.0%}, against {for_label[row]:.0%} for {label})"
         if kinds[row] == "overlapping_classes":
             reasons[row] = f"{fact}, but the classes overlap: {overlaps[pairs[row]]}"
         elif kinds[row] == "several_objects":
@@ -108,8 +111,9 @@ def find(
             reasons[row] = f"{fact}; {sign}, so the input may show both."
         elif kinds[row] == "unclear_input":
             reasons[row] = (
-                f"No class stands out: {answer} gets {other[row]:.0%} and {label} {own[row]:.0%}, "
-                f"with an entropy of {entropy[row]:.1f} of {np.log2(width):.1f} bits."
+                f"No class stands out: {answer} gets {for_rival[row]:.0%} and {label} "
+                f"{for_label[row]:.0%}, with an entropy of {entropy[row]:.1f} of "
+                f"{np.log2(width):.1f} bits."
             )
         else:
             reasons[row] = f"{fact}."
@@ -119,7 +123,7 @@ def find(
 def mark_cropped(
     findings: Findings, rows: Array, cropped: Panel, whole: Panel, titles: Sequence[str]
 ) -> None:
-    """`cropped` and `whole` are the same experts' two looks at `rows`."""
+    """Mark the labels that fit only the whole picture, from the experts' two looks at `rows`."""
     before, after, doubt = cropped.given_chance, whole.given_chance, whole.doubt()
     for place in np.flatnonzero((doubt < 0.5) & (after - before >= _UNCROPPED_GAIN)):
         row, label = rows[place], whole.given[place]

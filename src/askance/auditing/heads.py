@@ -23,7 +23,7 @@ _SHORT_TEXT = 400
 
 
 def text_features(texts: Sequence[str], class_count: int) -> dict[str, Callable[[], Any]]:
-    """Ways to build TF-IDF features, by the expert's name. None of them sees a label."""
+    """Return functions that build TF-IDF features without any label, by the expert's name."""
     shared = {
         "sublinear_tf": True,
         "dtype": np.float32,
@@ -35,13 +35,13 @@ def text_features(texts: Sequence[str], class_count: int) -> dict[str, Callable[
     if np.mean([len(text) for text in texts]) < _SHORT_TEXT:
         kinds["tf-idf letters"] = {"ngram_range": (2, 5), "analyzer": "char_wb"}
     return {
-        name: lambda own=own: TfidfVectorizer(**shared, **own).fit_transform(texts)  # type: ignore[misc]
-        for name, own in kinds.items()
+        name: lambda options=options: TfidfVectorizer(**shared, **options).fit_transform(texts)  # type: ignore[misc]
+        for name, options in kinds.items()
     }
 
 
 def dense_features(values: Array) -> Array:
-    """Centred, with columns of like spread and rows of about unit length."""
+    """Centre and scale features, to columns of like spread and rows of about unit length."""
     flat = np.array(values, np.float64).reshape(len(values), -1)
     flat -= flat.mean(axis=0)
     spreads = flat.std(axis=0)
@@ -52,26 +52,28 @@ def dense_features(values: Array) -> Array:
 
 
 def out_of_fold(features: Any, given: Array, folds: Array, class_count: int) -> Array:
-    """Rows × classes of probabilities, each row from a head that was fitted on other folds."""
+    """Return rows × classes of probabilities, each from a head that was fitted on other folds."""
 
     def predict(fold: int, strength: float) -> Array:
-        held_out, known = folds == fold, folds != fold
+        held_out, training = folds == fold, folds != fold
         chances = np.zeros((held_out.sum(), class_count), np.float32)
-        if len(seen := np.unique(given[known])) == 1:
+        if len(seen := np.unique(given[training])) == 1:
             chances[:, seen] = 1
         else:
             weighted = (
-                _by_class_evidence(features, known, given) if issparse(features) else features
+                _by_class_evidence(features, training, given) if issparse(features) else features
             )
-            head = LogisticRegression(C=strength, max_iter=200).fit(weighted[known], given[known])
+            head = LogisticRegression(C=strength, max_iter=200).fit(
+                weighted[training], given[training]
+            )
             chances[:, seen] = head.predict_proba(weighted[held_out])
         return chances
 
     def loss(chances: Array) -> float:
         """At the best temperature, as pooling finds it; bounded, so wrong labels weigh little."""
         sharpened = (chances.astype(float) ** power for power in (0.7, 1, 1.4, 2, 3, 5))
-        own = (p[np.arange(len(p)), given[folds == 0]] / p.sum(axis=1) for p in sharpened)
-        return min(-float(np.log(0.05 / class_count + chance).mean()) for chance in own)
+        of_labels = (p[np.arange(len(p)), given[folds == 0]] / p.sum(axis=1) for p in sharpened)
+        return min(-float(np.log(0.05 / class_count + chance).mean()) for chance in of_labels)
 
     chances = np.empty((len(given), class_count), np.float32)
     with warnings.catch_warnings():
@@ -88,9 +90,9 @@ def out_of_fold(features: Any, given: Array, folds: Array, class_count: int) -> 
     return chances
 
 
-def _by_class_evidence(terms: Any, known: Array, given: Array) -> Any:
-    """Scale each term by how much it differs between the classes, in the `known` rows."""
+def _by_class_evidence(terms: Any, training: Array, given: Array) -> Any:
+    """Scale each term by how much it differs between the classes, in the `training` rows."""
     evidence = (
-        MultinomialNB(alpha=0.3).fit(terms[known], given[known]).feature_log_prob_.std(axis=0)
+        MultinomialNB(alpha=0.3).fit(terms[training], given[training]).feature_log_prob_.std(axis=0)
     )
     return terms.multiply(np.sqrt(evidence / (evidence.mean() or 1)).astype(np.float32)).tocsr()

@@ -31,7 +31,7 @@ class Panel:
     lead: Array  # of the rival: log-odds, or a margin from −1 to 1 where only top answers are known
 
     def doubt(self, credence: Array | float = 1.0) -> Array:
-        """From 0 to 1, and above 0.5 where the rival leads. `credence` scales that lead."""
+        """Score each label from 0 to 1, above 0.5 if its rival leads. `credence` scales leads."""
         lead = credence * self.lead
         if any(opinion.is_partial for opinion in self.opinions):
             return (1 + lead) / 2
@@ -53,7 +53,7 @@ class Panel:
         return np.asarray(np.mean([opinion.entropy for opinion in self.opinions], axis=0))
 
     def consensus_misses(self, k: int) -> Array:
-        """The paper's rule: the label is in no expert's top k."""
+        """Mark the labels that are in no expert's top k, which is Liem and Panichella's rule."""
         return np.asarray(np.all([o.misses(self.given, k) for o in self.opinions], axis=0))
 
 
@@ -65,7 +65,7 @@ def convene(
     seed: int,
     weights: Array | None = None,
 ) -> Panel:
-    """One pass over all predictions, which are pooled as a weighted sum of log-probabilities."""
+    """Pool the experts in one pass, as a weighted sum of their log-probabilities."""
     opinions = [Opinion.blank(expert, max(k, SHOWN_ANSWERS)) for expert in experts]
     width = max(expert.values.shape[1] for expert in experts)
     parts = blocks(len(given), max(1, _BLOCK_NUMBERS // width))
@@ -85,16 +85,16 @@ def convene(
         for logs, share in zip(read(rows), shares.tolist(), strict=True):
             pooled += np.multiply(logs, share, out=logs)
         each = np.arange(len(pooled))
-        own, pooled[each, given[rows]] = pooled[each, given[rows]], -np.inf
+        of_label, pooled[each, given[rows]] = pooled[each, given[rows]], -np.inf
         rival[rows] = pooled.argmax(axis=1)
-        lead[rows] = pooled[each, rival[rows]] - own
+        lead[rows] = pooled[each, rival[rows]] - of_label
 
     in_parallel(pool, parts)
     return Panel(given, class_count, opinions, shares, rival, lead)
 
 
 def _vote(opinions: list[Opinion], given: Array, class_count: int) -> Panel:
-    """With only the top answers there are no logarithms to pool, so margins are averaged."""
+    """Average the experts' margins, as top answers alone give no logarithms to pool."""
     useful = np.array([not is_near_chance(opinion, given) for opinion in opinions])
     weights = useful / useful.sum() if useful.any() else np.full(len(useful), 1 / len(useful))
     margins, proposals = [], []
@@ -111,7 +111,7 @@ def _vote(opinions: list[Opinion], given: Array, class_count: int) -> Panel:
 
 
 def fit_weights(experts: Sequence[Expert], given: Array, seed: int) -> Array:
-    """The weights under which the given labels are likeliest, if a share of them is random.
+    """Fit the weights under which the given labels are likeliest, if a share of them is random.
 
     No verdict on the labels is needed. An expert that adds nothing gets no weight, two copies of
     one share its weight, and an overconfident one is tempered.

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from askance.arrays import Array
-from askance.auditing.experts import Opinion
 from askance.auditing.pooling import Panel
 from askance.core.measures import calibration_error
+from askance.core.summaries.audit import ClassExpertSummary, Reliability
 from askance.wordnet.hierarchy import Hierarchy
 
 _CALIBRATION_BINS = 15
@@ -17,7 +17,7 @@ _NEAR_STEPS = 2
 
 
 def class_statistics(panel: Panel, is_suspect: Array, k: int) -> dict[str, Array]:
-    """Per class. Means are NaN for a class with no inputs."""
+    """Return each class's figures. Means are NaN for a class with no inputs."""
 
     def total(values: Any) -> Array:
         return np.bincount(panel.given, values, panel.class_count)
@@ -34,15 +34,15 @@ def class_statistics(panel: Panel, is_suspect: Array, k: int) -> dict[str, Array
     }
 
 
-def expert_statistics(panel: Panel, hierarchy: Hierarchy, k: int) -> list[dict[str, Any]]:
+def expert_statistics(panel: Panel, hierarchy: Hierarchy, k: int) -> list[ClassExpertSummary]:
     given, missed = panel.given, panel.consensus_misses(k)
     edges = np.linspace(0, np.log2(panel.class_count), _ENTROPY_BINS + 1)
-    results = []
+    results: list[ClassExpertSummary] = []
     for opinion, weight in zip(panel.opinions, panel.weights.tolist(), strict=True):
         answers = opinion.top_classes[:, 0]
-        wrong = answers != given
+        wrong, confidence = answers != given, opinion.top_chances[:, 0].astype(float)
         steps = hierarchy.steps(given[wrong], answers[wrong])
-        known, entropy = steps[~np.isnan(steps)], np.minimum(opinion.entropy, edges[-1] * 0.999)
+        distances, entropy = steps[~np.isnan(steps)], np.minimum(opinion.entropy, edges[-1] * 0.999)
         results.append(
             {
                 "name": opinion.name,
@@ -51,12 +51,13 @@ def expert_statistics(panel: Panel, hierarchy: Hierarchy, k: int) -> list[dict[s
                 "accuracy": float(1 - wrong.mean()),
                 "top_k_accuracy": float(1 - opinion.misses(given, k).mean()),
                 "near_accuracy": float(
-                    1 - (wrong.sum() - (known <= _NEAR_STEPS).sum()) / len(given)
+                    1 - (wrong.sum() - (distances <= _NEAR_STEPS).sum()) / len(given)
                 )
-                if known.size
+                if distances.size
                 else None,
-                "mistake_severity": float(known.mean()) if known.size else None,
-                **_calibration(opinion, ~wrong),
+                "mistake_severity": float(distances.mean()) if distances.size else None,
+                "calibration_error": calibration_error(confidence, ~wrong, _CALIBRATION_BINS),
+                "reliability": _reliability(confidence, ~wrong),
                 "entropy": {
                     "mean": float(opinion.entropy.mean()),
                     "edges": edges.tolist(),
@@ -68,17 +69,13 @@ def expert_statistics(panel: Panel, hierarchy: Hierarchy, k: int) -> list[dict[s
     return results
 
 
-def _calibration(opinion: Opinion, right: Array) -> dict[str, Any]:
-    confidence = opinion.top_chances[:, 0].astype(float)
+def _reliability(confidence: Array, right: Array) -> Reliability:
     bins = np.minimum(confidence * _CALIBRATION_BINS, _CALIBRATION_BINS - 1).astype(int)
     counts = np.bincount(bins)
     claimed, met = (np.bincount(bins, values)[counts > 0] for values in (confidence, right))
     counts = counts[counts > 0]
     return {
-        "calibration_error": calibration_error(confidence, right, _CALIBRATION_BINS),
-        "reliability": {
-            "confidence": (claimed / counts).tolist(),
-            "accuracy": (met / counts).tolist(),
-            "count": counts.tolist(),
-        },
+        "confidence": (claimed / counts).tolist(),
+        "accuracy": (met / counts).tolist(),
+        "count": counts.tolist(),
     }

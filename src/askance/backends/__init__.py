@@ -1,1 +1,1 @@
-"""The ways to identify and run a model."""
+"""How a model is loaded, identified and run."""

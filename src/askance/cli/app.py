@@ -12,7 +12,6 @@ import askance
 from askance.cli import options
 from askance.cli.audit import AuditCommand, audit, taxonomy
 from askance.cli.fuzz import cover, fuzz, replay
-from askance.cli.printing import print_result
 from askance.cli.rank import rank, trace
 from askance.cli.review import apply, export, report
 from askance.errors import AskanceError
@@ -44,6 +43,8 @@ def demo(
     seed: options.Seed = 0,
 ) -> None:
     """Rank, audit and fuzz a small LSTM and its digits. Needs no network."""
+    from askance.cli.printing import print_result
+
     result = askance.demo(out=out, overwrite=overwrite, seed=seed, progress=True)
     for part in (result.ranking, result.audit, result.fuzzing):
         print_result(part)

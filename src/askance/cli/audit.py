@@ -6,10 +6,9 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand
 
-import askance
 from askance.cli import options
+from askance.cli.commands import job_command
 from askance.cli.options import flag
-from askance.cli.printing import conclude
 
 
 class AuditCommand(TyperCommand):
@@ -24,6 +23,7 @@ class AuditCommand(TyperCommand):
         return super().parse_args(ctx, spelled_out)
 
 
+@job_command
 def audit(
     inputs: Annotated[
         Path | None,
@@ -74,7 +74,7 @@ def audit(
     engine: options.Engine = None,
     address: options.Address = None,
     rule: Annotated[
-        str, flag("Findings", "pooled, or the paper's rule: consensus.", metavar="NAME")
+        str, flag("Findings", "pooled, or Liem and Panichella's consensus.", metavar="NAME")
     ] = "pooled",
     top_k: Annotated[
         int | None,
@@ -95,20 +95,19 @@ def audit(
     ] = None,
 ) -> None:
     """Find the labels that are wrong, with a reason for each."""
-    conclude(askance.audit(**locals()))
 
 
+@job_command
 def taxonomy(
     classes: Annotated[
         str,
         typer.Argument(help="A file of class names or synset ids; or imagenet.", metavar="FILE"),
     ],
     by_name: Annotated[
-        bool, typer.Option("--by-name", help="Add the paper's look-up of every sense of a name.")
+        bool, typer.Option("--by-name", help="Also relate every other sense of each name.")
     ] = False,
     out: options.Out = Path("askance-taxonomy"),
     overwrite: options.Overwrite = False,
     seed: options.Seed = 0,
 ) -> None:
     """Find the classes that WordNet says overlap, from their names alone."""
-    conclude(askance.taxonomy(**locals()))

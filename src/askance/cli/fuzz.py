@@ -5,10 +5,9 @@ from typing import Annotated
 
 import typer
 
-import askance
 from askance.cli import options
+from askance.cli.commands import job_command
 from askance.cli.options import flag
-from askance.cli.printing import conclude
 
 Inputs = Annotated[
     Path,
@@ -82,6 +81,7 @@ Padding = Annotated[
 ]
 
 
+@job_command
 def cover(
     inputs: Inputs,
     model: options.Model,
@@ -115,9 +115,9 @@ def cover(
     text: options.TextColumn = None,
 ) -> None:
     """Measure how much of a recurrent layer's behaviour the inputs exercise."""
-    conclude(askance.cover(**locals()))
 
 
+@job_command
 def fuzz(
     inputs: Inputs,
     model: options.Model,
@@ -206,9 +206,9 @@ def fuzz(
     context: options.ContextColumn = None,
 ) -> None:
     """Search near the inputs for ones that change the model's prediction."""
-    conclude(askance.fuzz(**locals()))
 
 
+@job_command
 def replay(
     run: Annotated[Path, typer.Argument(help="The --out folder of askance fuzz.", metavar="RUN")],
     model: options.Model,
@@ -223,4 +223,3 @@ def replay(
     seed: options.Seed = 0,
 ) -> None:
     """Try stored failures on a model. Exits with 1 if any still fails."""
-    conclude(askance.replay(**locals()))

@@ -1,14 +1,13 @@
 """What each command prints when it is done."""
 
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
-import typer
-
+from askance.core.summaries.fuzz import CoverageSummary
+from askance.core.summaries.rank import SignalSummary
 from askance.pages import audit_sentences, sentences
 from askance.pages.headlines import gate_sentences, headlines
 
-GATE_FAILED = 1
 _NOTES_SHOWN = 10
 _MAIN_FILES = {
     "rank": ["ranking.csv", "selected.csv", "labelled.csv", "conflicts.csv", "review.html"],
@@ -21,11 +20,6 @@ _MAIN_FILES = {
     "export": ["tasks.json", "config.xml"],
     "report": ["changes.csv"],
 }
-
-
-def conclude(result: Any) -> NoReturn:
-    print_result(result)
-    raise typer.Exit(0 if result.passed else GATE_FAILED)
 
 
 def print_result(result: Any) -> None:
@@ -46,22 +40,34 @@ def print_result(result: Any) -> None:
         print(sentence)
 
 
-def _figures(summary: dict[str, Any]) -> list[str]:
+def _figures(summary: Any) -> list[str]:
     if summary.get("evaluation") and (rows := sentences.evaluated_signals(summary)):
-        width, top = max(len(title) for title, _ in rows), summary["evaluation"]["top"]
-        return [f"\n{'signal':{width}}  AUROC  95% interval  APFD   right in top {top}"] + [
-            f"{title:{width}}  {own['auroc']:.3f}  "
-            + "{:.3f}–{:.3f}   ".format(*own["auroc_interval"])
-            + f"{own['apfd']:.3f}  {own['top']['exact_match']:.0f}%"
-            for title, own in rows
-        ]
+        return _signal_table(rows, summary["evaluation"]["top"])
     if summary.get("coverage"):
-        return [
-            f"  {name:18} {own['coverage']:6.1%} of {own['conditions']:,}"
-            + f", from {own['originals_coverage']:.1%}" * (summary["job"] == "fuzz")
-            for name, own in summary["coverage"]["criteria"].items()
-        ]
+        return _coverage_table(summary["coverage"], has_mutants=summary["job"] == "fuzz")
     kinds = summary.get("kinds", {}).items()
     return [
         f"{count:>9,}  {kind:20} {audit_sentences.KINDS[kind]}" for kind, count in kinds if count
     ]
+
+
+def _signal_table(rows: list[tuple[str, SignalSummary]], top: int) -> list[str]:
+    width = max(len(name) for name, _ in rows)
+    lines = [f"\n{'signal':{width}}  AUROC  95% interval  APFD   right in top {top}"]
+    for name, signal in rows:
+        low, high = signal["auroc_interval"]
+        lines.append(
+            f"{name:{width}}  {signal['auroc']:.3f}  {low:.3f}–{high:.3f}   "
+            f"{signal['apfd']:.3f}  {signal['top']['exact_match']:.0f}%"
+        )
+    return lines
+
+
+def _coverage_table(coverage: CoverageSummary, has_mutants: bool) -> list[str]:
+    lines = []
+    for name, criterion in coverage["criteria"].items():
+        start = f", from {criterion['originals_coverage']:.1%}" if has_mutants else ""
+        lines.append(
+            f"  {name:18} {criterion['coverage']:6.1%} of {criterion['conditions']:,}{start}"
+        )
+    return lines

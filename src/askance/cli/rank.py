@@ -5,12 +5,12 @@ from typing import Annotated
 
 import typer
 
-import askance
 from askance.cli import options
+from askance.cli.commands import job_command
 from askance.cli.options import flag
-from askance.cli.printing import conclude
 
 
+@job_command
 def rank(
     inputs: options.Inputs,
     model: Annotated[
@@ -110,9 +110,9 @@ def rank(
     group: options.GroupColumn = None,
 ) -> None:
     """Order inputs by the risk that the model gets them wrong."""
-    conclude(askance.rank(**locals()))
 
 
+@job_command
 def trace(
     inputs: options.Inputs,
     model: options.Model,
@@ -142,4 +142,3 @@ def trace(
     group: options.GroupColumn = None,
 ) -> None:
     """Run a model once and store its traces, for use as inputs or as a reference."""
-    conclude(askance.trace(**locals()))

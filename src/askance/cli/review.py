@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
-import askance
 from askance.cli import options
-from askance.cli.printing import conclude
+from askance.cli.commands import job_command
 
 
+@job_command
 def apply(
     data: Annotated[
         Path, typer.Argument(help="The file or image folder that holds the labels.", metavar="DATA")
@@ -33,9 +33,9 @@ def apply(
     answers: options.AnswersColumn = None,
 ) -> None:
     """Write a corrected copy of a data set, in its own format."""
-    conclude(askance.apply(**locals()))
 
 
+@job_command
 def export(
     run: Annotated[Path, typer.Argument(help="The --out folder of rank or audit.", metavar="RUN")],
     top: Annotated[
@@ -49,9 +49,9 @@ def export(
     seed: options.Seed = 0,
 ) -> None:
     """Write the picked inputs as Label Studio tasks, with their labelling config."""
-    conclude(askance.export(**locals()))
 
 
+@job_command
 def report(
     runs: Annotated[
         list[Path], typer.Argument(help="Run folders, oldest first.", metavar="RUN...")
@@ -61,4 +61,3 @@ def report(
     seed: options.Seed = 0,
 ) -> None:
     """Put runs on one page, with what each fixed and broke."""
-    conclude(askance.report(**locals()))

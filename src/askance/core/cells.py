@@ -6,6 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
+from askance.arrays import Array
+from askance.errors import AskanceError, listing
+
 
 class IdIndex:
     """Finds rows by id. Where no id is spelled exactly so, "3.0" and "3" are one id."""
@@ -30,7 +33,7 @@ def row_numbers(count: int) -> list[str]:
 
 
 def cell_text(value: object) -> str | None:
-    """An id or label as text, so that 3, 3.0 and " 3" agree; None when blank."""
+    """Return an id or label as text, so that 3, 3.0 and " 3" agree; None if it is blank."""
     if isinstance(value, float | np.floating):
         if np.isnan(value):
             return None
@@ -41,7 +44,26 @@ def cell_text(value: object) -> str | None:
 
 
 def label_text(value: object) -> str | None:
-    """As `cell_text`; and "3.0", which pandas and NumPy write for 3, is "3"."""
+    """Return a label as `cell_text` does, but "3" for the "3.0" that pandas and NumPy write."""
     text = cell_text(value)
     is_float = text and re.fullmatch(r"-?\d+\.\d+(e[+-]\d+)?", text) and float(text).is_integer()
     return cell_text(float(text)) if text and is_float else text
+
+
+def rows_of(ids: list[str], file_ids: list[str] | None, count: int, name: str) -> Array:
+    """Find each of `ids` in a file of `count` rows: by its ids, or else in order."""
+    if file_ids is None:
+        if count != len(ids):
+            raise AskanceError(
+                f"{name} has {count:,} rows, but there are {len(ids):,} inputs; give it one row "
+                "for each, in their order."
+            )
+        return np.arange(count)
+    rows = list(map(IdIndex(file_ids).find, ids))
+    missing = [key for key, row in zip(ids, rows, strict=True) if row is None]
+    extra = [file_ids[row] for row in set(range(len(file_ids))) - set(rows)]
+    if missing or extra:
+        found = {"lacks the ids": missing, "has the unknown ids": sorted(extra)}
+        faults = [f"{fault} {listing(names)}" for fault, names in found.items() if names]
+        raise AskanceError(f"{name} {', and '.join(faults)}; give it one row for each input.")
+    return np.array(rows)

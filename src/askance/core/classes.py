@@ -16,7 +16,10 @@ MAX_CLASSES = 50_000
 
 @dataclass(frozen=True)
 class Classes:
-    """In the order of a model's outputs. A synset is None if not given, and "" if there is none."""
+    """Classes in the order of a model's outputs.
+
+    A synset is None if it was not given, and "" if the class has none.
+    """
 
     names: list[str]
     synsets: list[str | None]
@@ -55,7 +58,9 @@ class Classes:
         for number, name in enumerate(self.names):  # "tench" for "tench, Tinca tinca"
             by_name[name.partition(",")[0].casefold()].add(number)
         by_number = {str(code): {n} for n, code in enumerate(self.codes or range(len(self)))}
-        return [dict(by_name), by_number, *[{"false": {0}, "true": {1}}] * (len(self) == 2)]
+        if len(self) == 2:
+            return [dict(by_name), by_number, {"false": {0}, "true": {1}}]
+        return [dict(by_name), by_number]
 
     def meanings(self, label: str) -> list[int]:
         """Return every class that `label` could mean, as a name first and then as a number."""
@@ -68,7 +73,7 @@ class Classes:
         return next((n for n in meanings if self.titles[n] == name and len(meanings) > 1), None)
 
     def numbers(self, labels: Sequence[str], what: str = "labels") -> Array:
-        """Each label's class. Labels are all names (or synset ids), or else all class numbers."""
+        """Return each label's class. Labels are all names or synset ids, or else all numbers."""
         distinct = set(labels)
         scheme = min(
             self._schemes, key=lambda s: sum(label.casefold() not in s for label in distinct)
@@ -88,8 +93,8 @@ class Classes:
         return np.array([meant[label][0] for label in labels], np.intp)
 
 
-def own_spellings(classes: Classes, labels: Iterable[str | None]) -> list[str]:
-    """Each class as the data set spells it, or else as it spells the others."""
+def spellings_in_data(classes: Classes, labels: Iterable[str | None]) -> list[str]:
+    """Spell each class as the data set does, or else as the data set spells the other classes."""
     seen = list(dict.fromkeys(filter(None, labels)))
     try:
         used = dict(zip(classes.numbers(seen).tolist(), seen, strict=True))
@@ -105,7 +110,7 @@ def own_spellings(classes: Classes, labels: Iterable[str | None]) -> list[str]:
 
 
 def same_classes(names: Sequence[str], others: Sequence[str]) -> Array:
-    """Where each of `names` stands among as many `others`: by name if all match, else in order."""
+    """Find each of `names` among as many `others`: by name if all match, and else in order."""
     number_of = {name.casefold(): number for number, name in enumerate(others)}
     matched = [number_of.get(name.casefold(), -1) for name in names]
     return (

@@ -11,19 +11,19 @@ FOLDS = 5
 
 
 def repeated_rows(keys: Iterable[Hashable]) -> list[Array]:
-    """The rows of each key that occurs more than once."""
+    """Return the rows of each key that occurs more than once."""
     rows = defaultdict(list)
     for row, key in enumerate(keys):
         rows[key].append(row)
     return [np.array(same) for same in rows.values() if len(same) > 1]
 
 
-def assign_folds(given: Array, together: Sequence[Array], seed: int) -> Array:
-    """A fold per row. Each set in `together` shares one, and each class is dealt out evenly."""
+def assign_folds(labels: Array, together: Sequence[Array], seed: int) -> Array:
+    """Give each row a fold. Each set in `together` shares one, and classes are dealt out evenly."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
-    count, none = len(given), [np.empty(0, np.intp)]
+    count, none = len(labels), [np.empty(0, np.intp)]
     ends = (
         np.concatenate([r[:-1] for r in together] + none),
         np.concatenate([r[1:] for r in together] + none),
@@ -32,7 +32,7 @@ def assign_folds(given: Array, together: Sequence[Array], seed: int) -> Array:
         coo_array((np.ones(len(ends[0])), ends), (count, count)), False
     )
     firsts = np.unique(unit_of, return_index=True)[1]
-    order = np.lexsort((np.random.default_rng(seed).random(len(firsts)), given[firsts]))
+    order = np.lexsort((np.random.default_rng(seed).random(len(firsts)), labels[firsts]))
     fold_of_unit = np.empty(len(firsts), np.intp)
     fold_of_unit[order] = np.arange(len(firsts)) % FOLDS
     return np.asarray(fold_of_unit[unit_of])

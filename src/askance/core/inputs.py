@@ -1,27 +1,23 @@
-"""The one shape that every reader produces."""
+"""Inputs with their ids and targets, in the one shape that every reader produces."""
 
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from askance.arrays import Array, row_blocks, sample_rows
+from askance.core.cells import row_numbers
 from askance.errors import AskanceError, listing
 from askance.scratch import pick
 
-Kind = Literal["qa", "text", "image", "array"]
-KIND_NAMES: dict[Kind, str] = {
-    "qa": "questions",
-    "text": "texts",
-    "image": "images",
-    "array": "arrays",
-}
+# The right class as a list of one, or the right answers. Empty for an unanswerable question.
+Target = list[str]
 
 
 class Question(NamedTuple):
@@ -31,26 +27,64 @@ class Question(NamedTuple):
     question: str
 
 
+class Column(Protocol):
+    """A table's column: Arrow's, or one of Python objects that reads alike."""
+
+    def __getitem__(self, rows: slice) -> "Column": ...
+
+    def to_pylist(self) -> list[Any]: ...
+
+
+@dataclass(frozen=True)
+class OtherColumns:
+    """The columns of a table that are no input, id or target, by their names in the file.
+
+    Attributes:
+        rows: The table's row for each input; None if those are all of its rows, in order.
+    """
+
+    columns: Mapping[str, Column] = field(default_factory=dict)
+    rows: Array | None = None
+
+    def cells(self, name: str) -> list[Any]:
+        """Return one column's cell for each input."""
+        cells = self.columns[name].to_pylist()
+        return cells if self.rows is None else list(pick(cells, self.rows))
+
+    def take(self, rows: Array) -> "OtherColumns":
+        return replace(self, rows=rows if self.rows is None else self.rows[rows])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Send none to an engine's workers, which need none. A cell may hold any object."""
+        return OtherColumns, ()
+
+
 @dataclass(frozen=True)
 class Inputs:
-    """Inputs in file order. Every list and array has one entry per id."""
+    """Inputs in file order. Every list and array has one entry per id.
 
-    kind: Kind
+    Attributes:
+        modality: The name of their modality, which is part of their hash.
+        items: Questions, texts, image paths or one array; None where only the ids are known.
+        answers: For questions; None where unknown, and empty for an unanswerable one.
+        groups: Inputs that are not independent of one another, such as an article's questions.
+        predictions: Classes that came with ready-made traces.
+        uncropped: Whether images are shown whole, inside a margin that a crop may take.
+    """
+
+    modality: str
     source: str
     ids: list[str]
-    # Questions, texts, image paths or one array; None for a store whose array has moved.
     items: Sequence[Any] | Array | None
     lengths: Array | None = None
-    # Right answers: None where unknown, and empty for an unanswerable question.
-    answers: list[list[str] | None] | None = None
+    answers: list[Target | None] | None = None
     labels: list[str | None] | None = None
-    # Inputs that are not independent of one another, such as an article's questions.
     groups: list[str] | None = None
-    # Classes that came with ready-made traces.
     predictions: list[str] | None = None
     declares_unanswerable: bool = False
-    uncropped: bool = False  # images are shown whole, inside a margin that a crop may take
+    uncropped: bool = False
     notes: tuple[str, ...] = ()
+    other_columns: OtherColumns = field(default_factory=OtherColumns, repr=False)
 
     def __post_init__(self) -> None:
         if not self.ids:
@@ -72,9 +106,30 @@ class Inputs:
             )
         return pick(self.items, rows)
 
+    def item(self, row: int) -> Any:
+        return self.items_at(np.array([row]))[0]
+
+    def all_items(self) -> Any:
+        return self.items_at(np.arange(len(self)))
+
+    def holding(self, items: Any, lengths: Array | None = None) -> "Inputs":
+        """Return other items, such as mutants, as inputs of this modality and source."""
+        return Inputs(self.modality, self.source, row_numbers(len(items)), items, lengths)
+
+    def may_abstain(self, asked: bool | None) -> bool:
+        """Tell whether "no answer" is a prediction: as `--unanswerable` or else the file says."""
+        return self.declares_unanswerable if asked is None else asked
+
+    def without_targets(self) -> "Inputs":
+        return replace(self, labels=None, answers=None)
+
+    def with_notes(self, *notes: str) -> "Inputs":
+        return replace(self, notes=(*self.notes, *notes))
+
     def take(self, rows: Array) -> "Inputs":
         per_input = "ids", "items", "lengths", "answers", "labels", "groups", "predictions"
-        return replace(self, **{name: pick(getattr(self, name), rows) for name in per_input})
+        picked = {name: pick(getattr(self, name), rows) for name in per_input}
+        return replace(self, **picked, other_columns=self.other_columns.take(rows))
 
     def sample(self, size: int | None, seed: int) -> "Inputs":
         rows = sample_rows(len(self), size, seed)
@@ -82,9 +137,10 @@ class Inputs:
 
     @cached_property
     def digest(self) -> str:
-        """A hash of what a model sees. Answers stay out, so adding them reruns nothing."""
-        digest = hashlib.sha256(json.dumps([self.kind, self.ids]).encode())
-        digest.update(b"uncropped" * self.uncropped)
+        """Hash what a model sees. Targets stay out, so adding them reruns nothing."""
+        digest = hashlib.sha256(json.dumps([self.modality, self.ids]).encode())
+        if self.uncropped:
+            digest.update(b"uncropped")
         for part in (self.items, self.lengths):
             if isinstance(part, np.ndarray):
                 digest.update(f"{part.dtype}{part.shape}".encode())

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from askance.core.inputs import Question
+from askance.core.fingerprints import Fingerprint
+from askance.core.inputs import Target
 
 DECISIONS = ("accept", "correct", "skip", "remove")
 
@@ -37,10 +38,10 @@ class Judgement:
         disputed: The opinions, in words, where one file holds several.
         given: The labels that the data had when the input was judged.
         predicted: What the model said then.
-        shown: The input itself, where a file that askance wrote has it.
+        shown: A fingerprint made from the input itself, where askance's own file has that.
     """
 
-    right: list[str] | None
+    right: Target | None
     decision: str | None = None
     class_name: str | None = None
     is_data_spelling: bool = False
@@ -49,7 +50,7 @@ class Judgement:
     given: tuple[str, ...] = ()
     predicted: str | None = None
     fingerprint: str | None = None
-    shown: str | Question | None = None
+    shown: Fingerprint | None = None
     origin: Origin = field(default_factory=Origin)
 
     @property
@@ -78,7 +79,7 @@ class Judgements:
     """One file's judgements by id, in the order that they were made.
 
     Attributes:
-        subject: For a review, the hash of its job and inputs.
+        review_id: For a review, the hash of its job and inputs.
         outline, sketch, has_labels_apart: For a review, what it says of the whole data set.
         is_verified: Whether each has been matched to its row by content.
     """
@@ -86,7 +87,7 @@ class Judgements:
     source: str
     by_id: dict[str, Judgement] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
-    subject: str | None = None
+    review_id: str | None = None
     outline: Outline | None = None
     sketch: list[str] | None = None
     has_labels_apart: bool = False

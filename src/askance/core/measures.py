@@ -8,7 +8,7 @@ from askance.errors import AskanceError
 
 
 def apfd(faults: ArrayLike, order: ArrayLike | None = None) -> float:
-    """Average percentage of faults detected: near 1 when faults come first, 0.5 by chance.
+    """Return the average percentage of faults detected: near 1 if they come first, 0.5 by chance.
 
     Args:
         faults: True for each input that the model gets wrong.
@@ -37,7 +37,7 @@ def calibration_error(chances: Array, happened: Array, bins: int = 10) -> float:
 
 
 def riskiest_first(signal: Array) -> Array:
-    """Ties keep the inputs' own order."""
+    """Order rows by falling risk. Ties keep the inputs' own order."""
     return np.argsort(-signal, kind="stable")
 
 
@@ -50,16 +50,16 @@ class Auroc:
     def __init__(self, scores: Array, positive: Array) -> None:
         self._positives, negatives = np.flatnonzero(positive), np.flatnonzero(~positive)
         self._negatives = negatives[np.argsort(scores[negatives])]
-        ordered, own = scores[self._negatives], scores[self._positives]
-        self._below = np.searchsorted(ordered, own, "left")
-        self._through = np.searchsorted(ordered, own, "right")
+        ordered, of_positives = scores[self._negatives], scores[self._positives]
+        self._below = np.searchsorted(ordered, of_positives, "left")
+        self._through = np.searchsorted(ordered, of_positives, "right")
 
     def __call__(self, weights: Array | None = None) -> float:
-        """NaN if either side has no weight."""
+        """Return the AUROC under these weights of the inputs; NaN if either side has none."""
         if weights is None:
             weights = np.ones(len(self._positives) + len(self._negatives))
         running = np.concatenate([[0], np.cumsum(weights[self._negatives])])
-        own = weights[self._positives]
-        pairs = own.sum() * running[-1]
-        wins = (own * (running[self._below] + running[self._through])).sum() / 2
+        of_positives = weights[self._positives]
+        pairs = of_positives.sum() * running[-1]
+        wins = (of_positives * (running[self._below] + running[self._through])).sum() / 2
         return float(wins / pairs) if pairs else float("nan")

@@ -1,36 +1,51 @@
 """What a model made of a set of inputs."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from askance.arrays import Array
+from askance.arrays import Array, Arrays
 from askance.core.inputs import Inputs
+from askance.core.manifests import Manifest
 from askance.scratch import gather
 
 
 @dataclass(frozen=True)
-class Traced:
-    """Inputs with what a model made of them. Ready-made traces have no manifest."""
+class Outputs:
+    """Inputs with the arrays that a model made of them, one row for each input.
+
+    Attributes:
+        manifest: Which model ran, and how. Ready-made traces have none.
+        folder: The store that holds the arrays, if any does.
+    """
 
     inputs: Inputs
-    arrays: dict[str, Array]
-    manifest: dict[str, Any] = field(default_factory=dict)
+    arrays: Arrays
+    manifest: Manifest | None = None
     folder: Path | None = None
 
     @property
     def traces(self) -> Array:
         return self.arrays["traces"]
 
-    def take(self, rows: Array) -> "Traced":
+    @property
+    def stored(self) -> Manifest:
+        """The manifest of outputs that are known to come from a store."""
+        assert self.manifest is not None
+        return self.manifest
+
+    @property
+    def is_whole_store(self) -> bool:
+        return self.manifest is not None and self.manifest.count == len(self.inputs)
+
+    def take(self, rows: Array) -> "Outputs":
         if np.array_equal(rows, np.arange(len(self.inputs))):
             return self
         arrays = {name: gather(array, rows) for name, array in self.arrays.items()}
         return replace(self, inputs=self.inputs.take(rows), arrays=arrays)
 
-    def with_ids(self, ids: list[str]) -> "Traced | None":
-        """Those rows, in that order; None unless all are here."""
+    def with_ids(self, ids: list[str]) -> "Outputs | None":
+        """Return the rows that have `ids`, in that order; or None unless all are here."""
         row_of = {name: row for row, name in enumerate(self.inputs.ids)}
         return self.take(np.array([row_of[n] for n in ids])) if row_of.keys() >= set(ids) else None

@@ -7,6 +7,8 @@ import numpy as np
 
 from askance.arrays import Array
 from askance.core.classes import Classes
+from askance.core.inputs import Target
+from askance.core.reviews import Remarks
 
 
 class Candidate(NamedTuple):
@@ -19,7 +21,7 @@ class Candidate(NamedTuple):
 
 @dataclass(frozen=True)
 class Verdicts:
-    """Predictions against right answers, for the rows that have one."""
+    """Whether each prediction is right, for the rows that have a target."""
 
     rows: Array
     exact: Array
@@ -34,16 +36,36 @@ class Verdicts:
 
 @dataclass(frozen=True)
 class Predictions:
-    """Bare predictions, with nothing known of how sure the model was."""
+    """One prediction for each input, as text. A task's subclass adds what else the model said.
+
+    Attributes:
+        confidence: Each prediction's probability, where the model gives one.
+        classes: The classes that the predictions are among, where those are known.
+    """
 
     values: list[str]
     confidence: Array | None = None
-    known: Classes | None = None
+    classes: Classes | None = None
+
+    @property
+    def suggested_classes(self) -> Classes | None:
+        """The classes whose numbers `suggestion` gives; None if it gives text."""
+        return None
 
     def candidates(self, row: int) -> list[Candidate]:
-        """The prediction and its nearest rivals, likeliest first."""
+        """Return one input's prediction and its nearest rivals, likeliest first."""
         return []
+
+    def suggestion(self, row: int) -> Remarks:
+        """Return one input's prediction as the review page offers it."""
+        return {"suggested": self.values[row]}
+
+    def spelled_alike(self, target: Target) -> Target:
+        """Return a target as it would be spelled if it were predicted."""
+        return target
 
 
 def quoted(text: str) -> str:
-    return f"“{text[:100]}{'…' * (len(text) > 100)}”" if text else "no answer"
+    if not text:
+        return "no answer"
+    return f"“{text}”" if len(text) <= 100 else f"“{text[:100]}…”"

@@ -12,7 +12,7 @@ Words = tuple[str, ...]
 
 
 def answer_words(text: str) -> Words:
-    """An answer without letter case, punctuation or articles."""
+    """Return an answer's words, without letter case, punctuation or articles."""
     return tuple(_ARTICLES.sub(" ", text.lower().translate(_NO_PUNCTUATION)).split())
 
 
@@ -24,7 +24,7 @@ def overlap_f1(first: Words, second: Words) -> float:
 
 
 def judge_answer(prediction: str, answers: Sequence[str]) -> tuple[bool, float]:
-    """Exact match and F1 against the best of `answers`. With none, only "" is right."""
+    """Return exact match and F1 against the best of `answers`. With none, only "" is right."""
     predicted = answer_words(prediction)
     right = [words for words in map(answer_words, answers) if words] or [()]
     return predicted in right, max(overlap_f1(predicted, words) for words in right)

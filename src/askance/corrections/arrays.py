@@ -11,11 +11,12 @@ import numpy as np
 from askance.arrays import Array
 from askance.atomic import replacing
 from askance.core.cells import row_numbers
+from askance.core.fingerprints import Contents
 from askance.corrections.data_set import DataSet, Edits
-from askance.decisions.fingerprints import Contents
 from askance.errors import AskanceError
 from askance.inputs.files import extension
-from askance.inputs.numeric import inputs_from_arrays, load_arrays
+from askance.inputs.numeric import load_arrays
+from askance.modalities.array import ARRAY, inputs_from_arrays
 from askance.scratch import gather
 
 _NOT_BY_ROW = ("class_names", "model_names")
@@ -45,8 +46,8 @@ def from_file(path: Path) -> DataSet:
     return replace(held, write=write)
 
 
-def from_object(given: Any, source: str = "The data") -> DataSet:
-    arrays = given if isinstance(given, Mapping) else {"labels": given}
+def from_object(data: Any, source: str = "The data") -> DataSet:
+    arrays = data if isinstance(data, Mapping) else {"labels": data}
     labels = np.asarray(arrays.get("labels", []))
     if not labels.size or labels.shape[1:] not in ((), (1,)) or labels.dtype == object:
         raise AskanceError(
@@ -67,12 +68,12 @@ def from_object(given: Any, source: str = "The data") -> DataSet:
         edited = {**arrays, "labels": new.reshape(labels.shape)}
         if edits.removed:
             edited = {n: _rows(n, np.asarray(a), kept, len(labels)) for n, a in edited.items()}
-        return edited if isinstance(given, Mapping) else edited["labels"]
+        return edited if isinstance(data, Mapping) else edited["labels"]
 
     def read_contents() -> list[Contents]:
         with suppress(AskanceError):  # it has no inputs that a job could have read
             inputs = inputs_from_arrays(arrays, source)
-            return [Contents("array", inputs.items, inputs.lengths)]
+            return [ARRAY.contents(inputs.items, inputs.lengths)]
         return []
 
     ids, cells = row_numbers(len(labels)), labels.ravel().tolist()

@@ -8,9 +8,11 @@ from typing import Any
 
 from askance.atomic import replacing
 from askance.core.cells import label_text
-from askance.decisions.fingerprints import Contents
+from askance.core.fingerprints import Contents
 from askance.decisions.rows import Rows
-from askance.inputs.answers import parse_answers
+from askance.tasks.catalogue import tasks_for
+from askance.tasks.editing import TargetCells
+from askance.tasks.task import Task
 
 
 @dataclass(frozen=True)
@@ -23,32 +25,43 @@ class Edits:
 
 @dataclass(frozen=True)
 class DataSet:
-    """`cells` are the labels or answers as the data holds them; None where it has none.
+    """A data set that is open for correction.
 
-    `write` puts a copy with the edits at a path or, for a table in memory, returns one.
-    `read_contents` returns whatever may be the inputs. `other_readings` are the other ways in which
-    a file of one label a line may have been meant.
+    Attributes:
+        cells: The targets as the data holds them; None where it has none.
+        write: Puts a copy with the edits at a path or, for a table in memory, returns one.
+        read_contents: Returns whatever may be the inputs.
+        other_readings: The other ways in which a file of one label a line may have been meant.
     """
 
     ids: list[str]
     cells: Sequence[Any]
     write: Callable[[Path, Edits], Any]
+    target_role: str = "label"
     contexts: Sequence[str] | None = None  # of questions
     holds_only_text: bool = False
     read_contents: Callable[[], list[Contents]] = list
     other_readings: Sequence["DataSet"] = ()
 
+    @property
+    def task(self) -> Task:
+        return next(tasks_for(self.target_role))
+
+    def target_cells(self) -> TargetCells:
+        return TargetCells(self.ids, self.cells, self.contexts, self.holds_only_text)
+
     def rows(self, source: str) -> Rows:
         """Return this data as decisions see it."""
         rows = Rows(source, self.ids, self.read_contents, lacking="the data has not")
-        if self.contexts is None:
+        if self.target_role == "label":
             return replace(rows, labels=list(map(label_text, self.cells)))
         cells = zip(self.ids, self.cells, strict=True)
-        return replace(rows, answers=[parse_answers(c, f"The id {name}") for name, c in cells])
+        read_target = self.task.read_target
+        return replace(rows, answers=[read_target(c, f"The id {name}") for name, c in cells])
 
 
 def write_like(path: Path, text: str) -> None:
-    """Text, gzipped if the name says so."""
+    """Write text, gzipped if the file's name says so."""
     content = text.encode()
     with replacing(path) as file:
         file.write(gzip.compress(content, 6, mtime=0) if path.suffix.lower() == ".gz" else content)

@@ -10,17 +10,17 @@ from askance.corrections import arrays, pictures, tables, texts
 from askance.corrections.data_set import DataSet
 from askance.errors import AskanceError
 from askance.inputs.columns import Columns
+from askance.inputs.csv_files import CSV_EXTENSIONS
 from askance.inputs.files import extension
 from askance.inputs.objects import is_table
-from askance.inputs.tables import CSV_EXTENSIONS
 
 
-def open_data_set(given: Any, columns: Columns) -> DataSet:
-    if is_table(given):
-        return tables.from_object(given, columns)
-    if not isinstance(given, str | os.PathLike):
-        return arrays.from_object(given)
-    if not (path := Path(given)).exists():
+def open_data_set(data: Any, columns: Columns) -> DataSet:
+    if is_table(data):
+        return tables.from_object(data, columns)
+    if not isinstance(data, str | os.PathLike):
+        return arrays.from_object(data)
+    if not (path := Path(data)).exists():
         raise AskanceError(f"{path} does not exist; check the path.")
     if path.is_dir():
         return pictures.from_folder(path)

@@ -6,13 +6,12 @@ from itertools import count
 from pathlib import Path
 
 from askance.corrections.data_set import DataSet, Edits
-from askance.decisions.fingerprints import Contents
 from askance.errors import AskanceError
-from askance.inputs.images import list_images
+from askance.modalities.image import IMAGE
 
 
 def from_folder(folder: Path) -> DataSet:
-    images = list_images(folder)
+    images = IMAGE.read_folder(folder)
 
     def write(target: Path, edits: Edits) -> None:
         shutil.copytree(folder, target, copy_function=shutil.copyfile)
@@ -30,4 +29,10 @@ def from_folder(folder: Path) -> DataSet:
             (target / old).rename(next(name for name in names if not name.exists()))
 
     labels = images.labels or [None] * len(images)
-    return DataSet(images.ids, labels, write, None, True, lambda: [Contents("image", images.items)])
+    return DataSet(
+        images.ids,
+        labels,
+        write,
+        holds_only_text=True,
+        read_contents=lambda: [IMAGE.contents(images.items)],
+    )

@@ -1,43 +1,55 @@
-"""Finding the ids and labels in rows with named columns."""
+"""Finding the ids and targets in a table."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from askance.core.cells import cell_text
-from askance.corrections.contents import table_contents
+from askance.core.cells import row_numbers
 from askance.corrections.data_set import DataSet, Edits
 from askance.inputs.columns import Columns
-from askance.inputs.tables import column_key
+from askance.inputs.csv_files import column_key
+from askance.inputs.table import Table
+from askance.modalities.from_tables import written_cells
+from askance.modalities.reading import table_contents, target_role_of
 
 
 @dataclass(frozen=True)
 class Roles:
-    """Columns, as the data spells them. The label's may be one that it has yet to get."""
+    """The columns that a correction needs, by key.
 
-    id: Any
-    label: Any
-    context: Any
+    Attributes:
+        target: The target's column, which the data may have yet to get.
+        target_role: What that column holds: "label" or "answers".
+    """
+
+    id: str | None
+    target: str
+    target_role: str
+    context: str | None
     columns: Columns
 
     @classmethod
-    def among(cls, names: Collection[Any], columns: Columns) -> "Roles":
-        spelled = {column_key(name): name for name in names}
-        found = {role: spelled[key] for role, key in columns.find(spelled).items()}
-        if {"question", "context"} <= found.keys() and not (columns.text and "text" in found):
-            return cls(found.get("id"), found.get("answers", "answers"), found["context"], columns)
-        return cls(found.get("id"), found.get("label", "label"), None, columns)
+    def among(cls, table: Table, columns: Columns) -> "Roles":
+        found, role = columns.find(table.names), target_role_of(table.names, columns)
+        return cls(found.get("id"), found.get(role, role), role, found.get("context"), columns)
+
+    def target_among(self, names: Iterable[Any]) -> Any:
+        """Return the name of the target's column, as the data spells it among `names`."""
+        return {column_key(name): name for name in names}.get(self.target, self.target)
 
     def data_set(
-        self,
-        rows: Sequence[Mapping[Any, Any]],
-        write: Callable[[Path, Edits], Any],
-        only_text: bool = False,
+        self, table: Table, write: Callable[[Path, Edits], Any], only_text: bool = False
     ) -> DataSet:
-        ids = [cell_text(row.get(self.id, number)) or "" for number, row in enumerate(rows)]
-        contexts = None if self.context is None else [str(row.get(self.context)) for row in rows]
-        cells = [row.get(self.label) for row in rows]
+        ids = row_numbers(table.row_count)
+        if self.id is not None:
+            ids = [name or "" for name in table.texts(self.id)]
         return DataSet(
-            ids, cells, write, contexts, only_text, lambda: table_contents(rows, self.columns)
+            ids,
+            table.cells(self.target),
+            write,
+            target_role=self.target_role,
+            contexts=None if self.context is None else written_cells(table, self.context),
+            holds_only_text=only_text,
+            read_contents=lambda: table_contents(table, self.columns),
         )

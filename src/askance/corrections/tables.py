@@ -1,17 +1,15 @@
 """Parquet files, data frames and Hugging Face data sets."""
 
-from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from askance.atomic import replacing
-from askance.corrections.contents import table_contents
 from askance.corrections.data_set import DataSet, Edits
 from askance.corrections.rows import Roles
 from askance.errors import AskanceError
 from askance.inputs.columns import Columns
-from askance.inputs.objects import arrow_table, library_of, table_records
+from askance.inputs.objects import arrow_table, library_of, object_table
+from askance.inputs.table import Table
 
 
 def from_parquet(path: Path, columns: Columns) -> DataSet:
@@ -20,35 +18,29 @@ def from_parquet(path: Path, columns: Columns) -> DataSet:
     from askance.inputs.parquet import read_parquet
 
     table = read_parquet(path)
-    roles = Roles.among(table.column_names, columns)
+    cells = Table.of_arrow(table, str(path))
+    roles = Roles.among(cells, columns)
 
     def write(target: Path, edits: Edits) -> None:
         with replacing(target) as file:
-            parquet.write_table(_edited(table, roles.label, edits), file)
+            parquet.write_table(_edited(table, roles.target_among(table.column_names), edits), file)
 
-    return _data_set(table, roles, write)
+    return roles.data_set(cells, write)
 
 
-def from_object(given: Any, columns: Columns) -> DataSet:
-    if library_of(given) == "pandas":
-        rows = table_records(given, "data") or [{}]
-        roles = Roles.among(rows[0], columns)
-        return roles.data_set(rows, lambda _, edits: _edited_frame(given, roles.label, edits))
-    table = arrow_table(given, "data")
-    roles = Roles.among(table.column_names, columns)
+def from_object(data: Any, columns: Columns) -> DataSet:
+    is_frame = library_of(data) == "pandas"
+    table = None if is_frame else arrow_table(data, "data")
+    cells = object_table(data, "The data") if table is None else Table.of_arrow(table, "The data")
+    roles = Roles.among(cells, columns)
 
     def write(_: Path, edits: Edits) -> Any:
-        edited = _edited(table, roles.label, edits)
-        return edited if library_of(given) == "pyarrow" else type(given)(edited)
+        if table is None:
+            return _edited_frame(data, roles.target_among(data.columns), edits)
+        edited = _edited(table, roles.target_among(table.column_names), edits)
+        return edited if library_of(data) == "pyarrow" else type(data)(edited)
 
-    return _data_set(table, roles, write)
-
-
-def _data_set(table: Any, roles: Roles, write: Callable[[Path, Edits], Any]) -> DataSet:
-    """Convert the inputs, which may be large, only if they are asked for."""
-    wanted = [name for name in table.column_names if name in (roles.id, roles.label, roles.context)]
-    held = roles.data_set(table.select(wanted).to_pylist() if wanted else [{}] * len(table), write)
-    return replace(held, read_contents=lambda: table_contents(table.to_pylist(), roles.columns))
+    return roles.data_set(cells, write)
 
 
 def _edited(table: Any, name: str, edits: Edits) -> Any:
@@ -58,9 +50,9 @@ def _edited(table: Any, name: str, edits: Edits) -> Any:
     cells = table[name].to_pylist() if place >= 0 else [None] * len(table)
     for row, cell in edits.cells.items():
         cells[row] = cell
-    kind = table[name].type if place >= 0 and table[name].null_count < len(table) else None
+    cell_type = table[name].type if place >= 0 and table[name].null_count < len(table) else None
     try:
-        column = pyarrow.array(cells, kind)
+        column = pyarrow.array(cells, cell_type)
     except (pyarrow.ArrowException, OverflowError) as error:
         raise AskanceError(
             f"A new label does not fit the column {name} ({error}); mend it."
@@ -76,10 +68,12 @@ def _edited_frame(frame: Any, name: Any, edits: Edits) -> Any:
     cells = list(copy[name]) if name in copy else [None] * len(copy)
     copy[name] = [edits.cells.get(row, cell) for row, cell in enumerate(cells)]
     if name in frame and frame[name].notna().any():
-        kind = frame[name].dtype
-        if kind == "category":
-            new = set(edits.cells.values()) - set(kind.categories)
-            kind = frame[name].cat.add_categories(sorted(new)).dtype
-        if (typed := copy[name].astype(kind)).dropna().tolist() == copy[name].dropna().tolist():
+        cell_type = frame[name].dtype
+        if cell_type == "category":
+            new = set(edits.cells.values()) - set(cell_type.categories)
+            cell_type = frame[name].cat.add_categories(sorted(new)).dtype
+        if (typed := copy[name].astype(cell_type)).dropna().tolist() == copy[
+            name
+        ].dropna().tolist():
             copy[name] = typed  # unless a new label does not fit that type
     return copy.iloc[[row for row in range(len(copy)) if row not in edits.removed]]

@@ -12,30 +12,34 @@ from typing import Any
 from askance.core.cells import row_numbers
 from askance.corrections.data_set import DataSet, Edits, write_like
 from askance.corrections.rows import Roles
-from askance.decisions.fingerprints import Contents
 from askance.inputs.columns import Columns
-from askance.inputs.files import extension, parse_json, read_text
+from askance.inputs.csv_files import CsvFile, CsvRecord, find_header
+from askance.inputs.files import extension, json_records, parse_json, read_text, split_lines
 from askance.inputs.labels import label_lines
 from askance.inputs.squad import is_squad, read_squad
-from askance.inputs.tables import Csv, CsvRecord, find_header, json_records, number_rows
+from askance.inputs.table import Table
+from askance.inputs.tables import csv_table
+from askance.modalities.question import QUESTION
+from askance.modalities.reading import heads_inputs
 
 _MARK = "\ufeff"
 
 
 def from_csv(path: Path, columns: Columns) -> DataSet:
     def is_header(names: Collection[str]) -> bool:
-        return columns.is_header(names) or "label" in columns.find(names)
+        return heads_inputs(names, columns) or "label" in columns.find(names)
 
     mark, text = _read(path)
-    lines = io.StringIO(text, newline="").readlines()
+    lines = list(split_lines(text))
     if find_header(lines, is_header) is None and not re.search("[,;\t]", text):
         return _one_a_line(mark, lines)
-    list(Csv(path, text, is_header).rows())  # refuses rows that are longer than the header
-    table = Csv(path, text, is_header)
-    records, header = list(table.records), table.header_record.cells
-    roles = Roles.among(header, columns)
-    is_new = roles.label not in header
-    place = len(header) if is_new else header.index(roles.label)
+    file = CsvFile(path, text, is_header)
+    table, records, header = csv_table(file), list(file.records()), file.header.cells
+    table.check_distinct()
+    roles = Roles.among(table, columns)
+    name = roles.target_among(header)
+    is_new = name not in header
+    place = len(header) if is_new else header.index(name)
 
     def write(target: Path, edits: Edits) -> None:
         def rewrite(record: CsvRecord, cell: str | None) -> None:
@@ -44,12 +48,12 @@ def from_csv(path: Path, columns: Columns) -> DataSet:
             if cell is not None:
                 cells = record.cells + [""] * (place + 1 - len(record.cells))
                 cells[place] = cell
-                csv.writer(row, delimiter=table.separator).writerow(cells)
+                csv.writer(row, delimiter=file.separator).writerow(cells)
                 copy[record.lines.start] = row.getvalue().removesuffix("\r\n") + ending
 
         copy = list(lines)
         if is_new:
-            rewrite(table.header_record, roles.label)
+            rewrite(file.header, name)
         for number, record in enumerate(records):
             if number in edits.removed:
                 rewrite(record, None)
@@ -57,7 +61,7 @@ def from_csv(path: Path, columns: Columns) -> DataSet:
                 rewrite(record, edits.cells.get(number, ""))
         write_like(target, mark + "".join(copy))
 
-    return roles.data_set([dict(zip(header, r.cells, strict=False)) for r in records], write, True)
+    return roles.data_set(table, write, only_text=True)
 
 
 def _one_a_line(mark: str, lines: list[str]) -> DataSet:
@@ -65,7 +69,9 @@ def _one_a_line(mark: str, lines: list[str]) -> DataSet:
         def write(target: Path, edits: Edits) -> None:
             write_like(target, mark + _with_lines(lines, numbers, edits.cells, edits.removed))
 
-        return DataSet(row_numbers(len(numbers)), [lines[n] for n in numbers], write, None, True)
+        return DataSet(
+            row_numbers(len(numbers)), [lines[n] for n in numbers], write, holds_only_text=True
+        )
 
     likeliest, *others = map(reading, label_lines(lines))
     return replace(likeliest, other_readings=others)
@@ -76,15 +82,16 @@ def from_json(path: Path, columns: Columns) -> DataSet:
     document, records = json_records(text, str(path)) if extension(path) == ".json" else (None, [])
     if is_squad(records):
         return _from_squad(path, mark, text, document, records)
-    lines = io.StringIO(text, newline="").readlines() if document is None else []
+    lines = list(split_lines(text)) if document is None else []
     filled = [number for number, line in enumerate(lines) if line.strip()]
     records = records or [parse_json(lines[n], f"{path}, line {n + 1},") for n in filled]
-    number_rows(records, str(path))  # refuses rows without names
-    roles = Roles.among(dict.fromkeys(name for record in records for name in record), columns)
+    table = Table.of_records(records, str(path))
+    roles = Roles.among(table, columns)
+    name = roles.target_among(dict.fromkeys(name for record in records for name in record))
 
     def write(target: Path, edits: Edits) -> None:
         for row, cell in edits.cells.items():
-            records[row][roles.label] = cell
+            records[row][name] = cell
         if document is None:
             new = {
                 row: json.dumps(records[row], ensure_ascii=text.isascii()) for row in edits.cells
@@ -94,12 +101,11 @@ def from_json(path: Path, columns: Columns) -> DataSet:
             records[:] = [record for row, record in enumerate(records) if row not in edits.removed]
             write_like(target, mark + _dumped_like(document, text))
 
-    return roles.data_set(records, write)
+    return roles.data_set(table, write)
 
 
 def _from_squad(path: Path, mark: str, text: str, document: Any, articles: list[Any]) -> DataSet:
-    version = document.get("version") if isinstance(document, dict) else None
-    inputs = read_squad(articles, version, str(path))
+    squad = read_squad(articles, document, str(path))
     paragraphs = [paragraph for article in articles for paragraph in article["paragraphs"]]
     entries = [entry for paragraph in paragraphs for entry in paragraph["qas"]]
 
@@ -120,14 +126,19 @@ def _from_squad(path: Path, mark: str, text: str, document: Any, articles: list[
     contexts = [paragraph["context"] for paragraph in paragraphs for _ in paragraph["qas"]]
     cells = [entry.get("answers") for entry in entries]
     return DataSet(
-        inputs.ids, cells, write, contexts, False, lambda: [Contents("qa", inputs.items)]
+        squad.ids,
+        cells,
+        write,
+        target_role=QUESTION.target_role,
+        contexts=contexts,
+        read_contents=lambda: [QUESTION.contents(squad.questions)],
     )
 
 
 def _read(path: Path) -> tuple[str, str]:
-    """The byte order mark, if any, and the text after it."""
+    """Return a file's byte order mark, if it has one, and the text after that."""
     text = read_text(path, "utf-8")
-    return _MARK * text.startswith(_MARK), text.removeprefix(_MARK)
+    return (_MARK if text.startswith(_MARK) else ""), text.removeprefix(_MARK)
 
 
 def _ending(line: str) -> str:

@@ -19,10 +19,10 @@ class Criterion(Protocol):
     def conditions(self) -> list[str]: ...
 
     def met(self, observation: Observation) -> Array:
-        """Tests × conditions, boolean."""
+        """Mark which conditions each test meets, as tests × conditions."""
 
     def losses(self, observation: Observation) -> Array:
-        """Tests × conditions: how far each is from being met, and NaN where it cannot be."""
+        """Return, as tests × conditions, how far each is from being met; NaN if it cannot be."""
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ class Words:
         return met
 
     def losses(self, observation: Observation) -> Array:
-        """The summed distances from each value to the range of the symbol that is wanted."""
+        """Sum the distances from each value to the range of the symbol that is wanted."""
         values = self.values(observation)[:, :, None]
         edges = np.concatenate([[-np.inf], self._cuts, [np.inf]])
         distances = np.maximum(np.maximum(edges[:-1] - values, values - edges[1:]), 0)
@@ -86,7 +86,7 @@ class Words:
 
 
 def in_window(values: Array, window: Sequence[int] | None, last: int | None = None) -> Array:
-    """The steps in `window`, ends included; with none, each row's `last` real steps, or all."""
+    """Keep the steps in `window`, ends included; else each row's `last` real steps, or all."""
     if window is not None:
         return values[:, window[0] : window[1] + 1]
     if last is None:
@@ -97,7 +97,7 @@ def in_window(values: Array, window: Sequence[int] | None, last: int | None = No
 
 
 def segment_means(values: Array, segments: int) -> Array:
-    """Each row's real steps, averaged over equal segments. A step on a border is shared."""
+    """Average each row's real steps over equal segments. A step on a border is shared."""
     real = ~np.isnan(values)
     counts = real.sum(axis=1, keepdims=True)
     packed = (

@@ -30,7 +30,7 @@ class Observation:
         real: Array,
         backwards: bool,
     ) -> "Observation":
-        """Changes run in the layer's own direction, from zero where it has no state yet."""
+        """Build an observation. Changes run in the layer's direction, from zero at its start."""
 
         def change(sums: Array) -> Array:
             order = slice(None, None, -1 if backwards else 1)

@@ -46,7 +46,7 @@ class Tally:
         return twin
 
     def coverage(self, tests: int | None = None) -> dict[str, float]:
-        """Each criterion's share of conditions met, by all tests or by the first `tests`."""
+        """Return each criterion's share of conditions met, by all tests or by the first `tests`."""
         limit = self.tests if tests is None else tests
         return {n: float(np.mean((f >= 0) & (f < limit))) for n, f in self.first.items()}
 
@@ -57,7 +57,7 @@ class Tally:
 
 
 def minimal_suite(met: Array) -> list[int]:
-    """Rows that meet all that any row meets: greedy set cover, less any row that proves spare."""
+    """Pick rows that meet all that any row meets, by greedy set cover less any spare row."""
     gains, unmet, chosen = met.sum(axis=1), met.any(axis=0), []
     while unmet.any():
         chosen.append(int(gains.argmax()))

@@ -6,8 +6,8 @@ The review page does the like in matching.js.
 from collections import defaultdict
 from collections.abc import Mapping
 
+from askance.core.fingerprints import UNREAD, Contents, Fingerprint
 from askance.core.judgements import Judgement, Judgements
-from askance.decisions.fingerprints import UNREAD, Contents, Fingerprint
 from askance.decisions.rows import Rows
 
 # By the id that a decision has in its file.

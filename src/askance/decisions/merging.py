@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from askance.core.judgements import Judgement, Judgements
 from askance.errors import listing
@@ -53,9 +53,8 @@ class Merged:
             )
         return notes
 
-    def summary(self) -> dict[str, Any]:
-        conflicts = [conflict._asdict() for conflict in self.conflicts]
-        return {"disagreements": self.disagreements, "conflicts": conflicts}
+    def conflict_rows(self) -> list[dict[str, str]]:
+        return [conflict._asdict() for conflict in self.conflicts]
 
     def tables(self) -> dict[str, dict[str, list[str]]]:
         """Return conflicts.csv and disagreements.csv by column, where they have any row."""

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
+from askance.core.fingerprints import Contents, Fingerprint, Likeness, overlap
 from askance.core.judgements import Judgement, Judgements
-from askance.decisions.fingerprints import Contents, Fingerprint, Likeness, hash_text, overlap
 from askance.decisions.matching import Prints, find_rows
 from askance.decisions.positions import check_positions
 from askance.decisions.rows import Rows
@@ -66,25 +66,22 @@ def place(
 
 def _fingerprint(said: Judgement) -> Fingerprint | None:
     """Return a decision's fingerprint. Files from before fingerprints may show the input itself."""
-    if (written := Fingerprint.parse(said.fingerprint)) or said.shown is None:
-        return written
-    kind = "text" if isinstance(said.shown, str) else "qa"
-    return Fingerprint(kind, hash_text(said.shown), copies=None)
+    return Fingerprint.parse(said.fingerprint) or said.shown
 
 
 def _by_content(
     file: Judgements, prints: Prints, rows: Rows
 ) -> tuple[Contents, dict[str, int]] | None:
     """Return the data's inputs, and the rows found among them; None if it shows no such inputs."""
-    kinds = {mark.kind for mark in prints.values()}
+    schemes = {mark.scheme for mark in prints.values()}
     # How much a column in which nothing is found must look like inputs, to count as other ones.
     least = Likeness.DISTINCT if rows.go_by_position else Likeness.SENTENCES
     least = Likeness.NAMED if file.has_labels_apart else least
     best: tuple[Contents, dict[str, int]] | None = None
     for contents in rows.contents if prints else []:
-        if contents.fingerprint_kind in kinds:
+        if contents.scheme in schemes:
             found = find_rows(file, prints, contents, rows)
-            is_comparable = found or contents.likeness >= least or contents.kind == "array"
+            is_comparable = found or contents.likeness >= least or contents.is_told_by_scheme
             if is_comparable and (best is None or len(found) > len(best[1])):
                 best = contents, found
             if len(found) == len(prints):

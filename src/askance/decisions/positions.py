@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import cast
 
 import numpy as np
 
 from askance.arrays import Array, sample_rows
-from askance.core.inputs import Inputs, Kind
+from askance.core.fingerprints import Likeness
+from askance.core.inputs import Inputs
 from askance.core.judgements import Judgements
-from askance.decisions.fingerprints import Likeness
 from askance.decisions.rows import Rows
 from askance.digests import digest_of
 from askance.errors import AskanceError
+from askance.modalities.array import inputs_without_items
 
 # Other reviewers may have corrected some labels since.
 _LEAST_SAME_LABELS = 0.75
@@ -26,7 +26,7 @@ def check_positions(file: Judgements, rows: Rows, seed: int) -> None:
         return
     if file.outline is not None:
         fault = _against_outline(file, rows)
-    elif file.subject is not None and _is_subject(file, rows, seed):
+    elif file.review_id is not None and _has_review_id(file, rows, seed):
         return
     else:
         fault = _shift_by_removal(file, rows)
@@ -35,7 +35,7 @@ def check_positions(file: Judgements, rows: Rows, seed: int) -> None:
             f"{file.source} goes by row numbers here, but {fault}; give the data as it was when it "
             "was judged, and not a corrected copy."
         )
-    if file.outline is None and file.subject is not None and _could_tell(file, rows):
+    if file.outline is None and file.review_id is not None and _could_tell(file, rows):
         raise AskanceError(
             f"{file.source} goes by row numbers, and was not made on {rows.source} as it is now; "
             "give the data as it was when it was judged, and the --seed of a run that took a "
@@ -44,7 +44,7 @@ def check_positions(file: Judgements, rows: Rows, seed: int) -> None:
         )
 
 
-def subject_of(job: str, inputs_hash: str) -> str:
+def review_id_of(job: str, inputs_hash: str) -> str:
     """Name a job on one set of inputs. The review page stores its decisions under this name."""
     return digest_of([job, inputs_hash])[:16]
 
@@ -87,21 +87,21 @@ def _is_audits(file: Judgements) -> bool:
 
 
 def _could_tell(file: Judgements, rows: Rows) -> bool:
-    """Whether `rows` holds all that went into the file's subject."""
+    """Tell whether `rows` holds all that went into the id of the file's review."""
     has_labels = bool(rows.labels or rows.answers)
     has_inputs = any(shown.likeness >= Likeness.SENTENCES for shown in rows.contents)
     return has_inputs and (has_labels or not _is_audits(file))
 
 
-def _is_subject(file: Judgements, rows: Rows, seed: int) -> bool:
-    """Whether a job on `rows`, or on a sample of them, had the subject that the file names."""
+def _has_review_id(file: Judgements, rows: Rows, seed: int) -> bool:
+    """Tell whether a job on `rows`, or on a sample of them, made the review of this file."""
     judged = [row for name in file.by_id if (row := rows.index.find(name)) is not None]
     if len(judged) < len(file.by_id):
         return False
     labels, answers = list(rows.labels or []) or None, list(rows.answers or []) or None
-    bare = Inputs("array", rows.source, rows.ids, None, labels=labels, answers=answers)
+    bare = replace(inputs_without_items(rows.source, rows.ids), labels=labels, answers=answers)
     views = [
-        replace(bare, kind=cast(Kind, shown.kind), items=shown.items, lengths=shown.lengths)
+        replace(bare, modality=shown.modality, items=shown.items, lengths=shown.lengths)
         for shown in rows.contents
     ]
     for job, candidates in _candidates(rows):
@@ -113,7 +113,7 @@ def _is_subject(file: Judgements, rows: Rows, seed: int) -> bool:
                 continue
             for inputs in (view.take(taken) for view in [*views, bare]):
                 digest = inputs.digest if job == "rank" else audited_hash(inputs)
-                if subject_of(job, digest) == file.subject:
+                if review_id_of(job, digest) == file.review_id:
                     return True
     return False
 

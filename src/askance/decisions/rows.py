@@ -3,13 +3,14 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from askance.core.cells import IdIndex, row_numbers
+from askance.core.fingerprints import Contents
 from askance.core.inputs import Inputs
-from askance.decisions.fingerprints import Contents
+from askance.core.reviews import DataSetMarks, StoredOutline
+from askance.modalities.catalogue import modality_of
 
 _SAMPLED_LABELS = 64
 
@@ -35,14 +36,14 @@ class Rows:
 
     @classmethod
     def of(cls, whole: Inputs, used: Inputs, stand_in: Contents | None = None) -> "Rows":
-        """`used` is the part of `whole` that a job works on. `stand_in` replaces absent inputs."""
+        """Describe `whole`, of which a job works on `used`. `stand_in` replaces absent inputs."""
 
         def read_contents() -> list[Contents]:
             if whole.items is None:
                 return [] if stand_in is None else [stand_in]
             names = set(used.ids)
             wanted = np.flatnonzero([name in names for name in whole.ids])
-            return [Contents(whole.kind, whole.items, whole.lengths, wanted=wanted)]
+            return [modality_of(whole).contents(whole.items, whole.lengths, wanted)]
 
         return cls(whole.source, whole.ids, read_contents, whole.labels, whole.answers)
 
@@ -70,7 +71,7 @@ class Rows:
         label = self.labels[row] if self.labels else None
         return label and label.casefold()
 
-    def describe(self) -> dict[str, Any]:
+    def marks(self) -> DataSetMarks:
         """Return what a review stores of the whole set, so that other data can be told from it."""
         return {
             "outline": self._outline(),
@@ -78,7 +79,7 @@ class Rows:
             "labels_apart": self.has_labels_apart,
         }
 
-    def _outline(self) -> dict[str, Any] | None:
+    def _outline(self) -> StoredOutline | None:
         """Describe the data so that a file of its labels alone can be told from another."""
         if not self.go_by_position:
             return None

@@ -20,7 +20,7 @@ class Engine:
     def run(
         self, worker: Worker, tasks: Sequence[Any], together: int = 1
     ) -> Generator[tuple[int, Any], None, None]:
-        """Each task's number and result, in any order. `together` tasks are worth a message."""
+        """Yield each task's number and result, in any order. `together` tasks share a message."""
         if tasks:
             with worker() as work:
                 yield from enumerate(work(tasks))
@@ -31,7 +31,7 @@ LOCAL = Engine()
 
 @contextmanager
 def open_engine(name: str | None, address: str | None, device: str | None) -> Iterator[Engine]:
-    """An address implies Ray. A device is checked here only if it is to be used here."""
+    """Start the engine, which is Ray if there is an address. Check a device that is used here."""
     name = choose("--engine", name or ("local" if address is None else "ray"), ENGINES)
     if name == "ray":
         from askance.engines.ray_data import on_ray

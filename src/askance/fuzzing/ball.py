@@ -16,7 +16,7 @@ _ROUNDING_ROOM = 2e-5
 
 
 def feature_deviations(inputs: Array, real: Array | None) -> Array:
-    """Each feature's standard deviation over all real steps; 1 for a constant one."""
+    """Return each feature's standard deviation over all real steps; 1 for a constant one."""
     steps = inputs.reshape(-1, *inputs.shape[2:]) if real is None else inputs[real]
     deviations = steps.std(axis=0, dtype=np.float64)
     return np.where(deviations > 0, deviations, 1)
@@ -24,7 +24,10 @@ def feature_deviations(inputs: Array, real: Array | None) -> Array:
 
 @dataclass
 class Ball:
-    """`unit` is what a distance of 1 means: a number, or one per feature."""
+    """The arrays within a radius of each original.
+
+    `unit` is what a distance of 1 means: a number, or one per feature.
+    """
 
     originals: Array
     lengths: Array | None
@@ -54,10 +57,10 @@ class Ball:
         return part
 
     def mutate(self, owners: Array, parents: Array, generator: np.random.Generator) -> Array:
-        """Noise; and in a series also drift, spikes and stuck sensors."""
+        """Add noise; and to a series also drift, spikes and stuck sensors."""
         count = len(owners)
         reach = self.radius / (np.sqrt(parents[0].size) if self.norm == "l2" else 1)
-        # At a radius of 0.05 this is the second paper's variance, from 0.005 to 0.02.
+        # At a radius of 0.05 this is testRNN's later variance, from 0.005 to 0.02.
         sizes = reach * np.sqrt(generator.uniform(2, 8, count))
         moves = generator.standard_normal(parents.shape, self._floats)
         moves *= self._per_row(sizes.astype(self._floats))
@@ -93,7 +96,7 @@ class Ball:
         return move.reshape(series.shape)
 
     def step(self, owners: Array, inputs: Array, directions: Array, size: Any) -> Array:
-        """The steepest move of that length along `directions`, kept unrounded inside the ball."""
+        """Make the steepest move of that length along `directions`, unrounded, inside the ball."""
         slopes = self._without_padding(owners, directions * self.unit)
         if self.norm == "l2":  # pushing against the edge of the range would waste length
             slopes *= np.where(slopes > 0, inputs < self.bounds[1], inputs > self.bounds[0])

@@ -60,7 +60,7 @@ def _random_starts(driver: Driver, ball: Ball, owners: Array) -> Array:
 
 
 def projected_descent(driver: Driver, ball: Ball) -> None:
-    """PGD on the margin: from each original, and then from random starts."""
+    """Run PGD on the margin: from each original, and then from random starts."""
     is_first, spent = True, -1
     while spent < driver.spent and driver.subject.differentiable:
         spent, waiting = driver.spent, driver.generator.permutation(np.flatnonzero(~driver.broken))
@@ -73,7 +73,7 @@ def projected_descent(driver: Driver, ball: Ball) -> None:
 
 
 def prioritised_descent(driver: Driver, ball: Ball) -> None:
-    """A short climb from every original, then longer ones from those that came nearest to failing.
+    """Climb briefly from every original, then for longer from those that came nearest to failing.
 
     Most originals break at once or never, so the budget goes on the few in between.
     """
@@ -112,7 +112,7 @@ def prioritised_descent(driver: Driver, ball: Ball) -> None:
 
 
 def first_generation(driver: Driver, ball: Ball, owners: Array) -> None:
-    """The first paper's mutants: one to five signed steps of 5 to 10% of the range, up the loss."""
+    """Mutate as testRNN first did: 1 to 5 signed steps of 5 to 10% of the range, up the loss."""
     owners = np.repeat(owners, _MUTANTS_PER_ORIGINAL)
     inputs = ball.originals[owners].astype(np.result_type(ball.originals, np.float32))
     span = ball.bounds[1] - ball.bounds[0]

@@ -17,7 +17,7 @@ def _losses(tally: Tally, name: str, tests: Tests) -> Array:
 
 
 def evolve_towards_conditions(driver: Driver) -> None:
-    """The second paper's search: per criterion, evolve the nearest test towards one condition."""
+    """Evolve each criterion's nearest test towards one condition, as testRNN later did."""
     tally = driver.tally
     assert tally is not None
     brood = int(np.clip(driver.budget // 1000, 4, 1000))

@@ -18,7 +18,7 @@ def chemistry() -> Any:
 
 @lru_cache(maxsize=20_000)
 def parse_molecule(smiles: str) -> Any:
-    """None for anything that is not a molecule."""
+    """Parse a SMILES, or return None if it is no molecule."""
     chem = chemistry()
     from rdkit.rdBase import BlockLogs
 
@@ -58,5 +58,5 @@ class Molecules:
         return texts, np.where(same, 0, np.inf)
 
     def shrink(self, owner: int, failure: Any) -> Shrinker:
-        """One spelling is no nearer than another."""
+        """Offer nothing, as one spelling is no nearer than another."""
         yield from ()

@@ -19,10 +19,10 @@ class Oracle(Protocol):
     """All arguments are rows × outputs: `before` of the originals, `after` of their mutants."""
 
     def margins(self, before: Array, after: Array) -> Array:
-        """Above 0 for a failure, and the higher the clearer."""
+        """Return a number for each mutant: above 0 for a failure, and the higher the clearer."""
 
     def slopes(self, before: Array, after: Array, aim: Array | None = None) -> Array:
-        """The margin's gradient by `after`. `aim` picks, per row, one of the ways to fail."""
+        """Return the margin's gradient by `after`. `aim` picks, per row, one way to fail."""
 
     def describe(self, outputs: Array) -> list[str]: ...
 
@@ -36,24 +36,24 @@ class ClassOracle:
     overlaps: Sequence[Sequence[int]] = ()  # pairs of class numbers
 
     def margins(self, before: Array, after: Array) -> Array:
-        own, others = self._split(before, after)
-        return np.asarray(others.max(axis=1) - self._logits(after)[own])
+        is_kept, others = self._split(before, after)
+        return np.asarray(others.max(axis=1) - self._logits(after)[is_kept])
 
     def slopes(self, before: Array, after: Array, aim: Array | None = None) -> Array:
-        own, others = self._split(before, after)
+        is_kept, others = self._split(before, after)
         rivals = others.argmax(axis=1)
         if aim is not None:  # the original's runner-up, its third choice, and so on
             ranks = aim % min(others.shape[1] - 1, 4)
             rivals = np.argsort(-self._split(before, before)[1], axis=1)[np.arange(len(aim)), ranks]
         return self._by_output(
-            (np.arange(own.shape[1]) == rivals[:, None]) - own.astype(float), after
+            (np.arange(is_kept.shape[1]) == rivals[:, None]) - is_kept.astype(float), after
         )
 
     def loss_slopes(self, before: Array, after: Array) -> Array:
-        """The gradient of the cross-entropy against the original's predicted class."""
-        own, logits = self._split(before, after)[0], self._logits(after)
-        others = softmax(logits, axis=1) * ~own
-        return self._by_output(others - own * others.sum(axis=1, keepdims=True), after)
+        """Return the gradient of the cross-entropy against the original's predicted class."""
+        is_kept, logits = self._split(before, after)[0], self._logits(after)
+        others = softmax(logits, axis=1) * ~is_kept
+        return self._by_output(others - is_kept * others.sum(axis=1, keepdims=True), after)
 
     def describe(self, outputs: Array) -> list[str]:
         return [self.names[number] for number in self._logits(outputs).argmax(axis=1).tolist()]
@@ -67,7 +67,7 @@ class ClassOracle:
         )
 
     def _split(self, before: Array, after: Array) -> tuple[Array, Array]:
-        """A mask of each row's best class that is no failure, and the logits of those that are."""
+        """Mark each row's best class that is no failure, and return the logits of failures."""
         logits, predicted = self._logits(after), self._logits(before).argmax(axis=1)
         classes = np.arange(logits.shape[1])
         allowed = classes == predicted[:, None]

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from askance.arrays import Array, Results
+from askance.arrays import Array, Arrays
 from askance.coverage.observation import Observation
 from askance.coverage.tally import Tally
 from askance.fuzzing.driver import Driver, Tests
@@ -23,8 +23,8 @@ class Found(NamedTuple):
     input: Any
 
 
-def record(driver: Driver, start: Tally | None, spent_before: int) -> Results:
-    """A finished search as plain arrays. `start` is the tally as it was before."""
+def record(driver: Driver, start: Tally | None, spent_before: int) -> Arrays:
+    """Turn a finished search into plain arrays. `start` is the tally as it was before."""
     failures = list(driver.failures.values())
     described = [driver.oracle.describe(np.array([f.outputs]))[0] for f in failures]
     facts: dict[str, Any] = {
@@ -63,7 +63,10 @@ def record(driver: Driver, start: Tally | None, spent_before: int) -> Results:
 
 @dataclass
 class Outcome:
-    """`tally` and `corpus` start with the originals. Shards must be added in their order."""
+    """What the shards found, which must be added in their order.
+
+    `tally` and `corpus` start with the originals.
+    """
 
     spent: int
     tally: Tally | None
@@ -72,9 +75,9 @@ class Outcome:
     phases: defaultdict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
     unstable: int = 0
     differentiable: bool = True
-    _steps: list[Results] = field(default_factory=list)
+    _steps: list[Arrays] = field(default_factory=list)
 
-    def add(self, arrays: Results, first_owner: int) -> None:
+    def add(self, arrays: Arrays, first_owner: int) -> None:
         facts = json.loads(arrays["facts"].item())
 
         def inputs(name: str) -> Array:
@@ -113,7 +116,7 @@ class Outcome:
             )
 
     def mutants(self, with_shrinking: bool = False) -> tuple[Array, Array]:
-        """Each one's distance, and whether it was adversarial."""
+        """Return each mutant's distance, and whether it was adversarial."""
         steps = [np.column_stack([s["distances"], s["adversarial"]]) for s in self._steps]
         steps += [s["shrinking"] for s in self._steps if with_shrinking]
         distances, adversarial = np.concatenate([np.empty((0, 2)), *steps]).T

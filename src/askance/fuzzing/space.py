@@ -22,12 +22,12 @@ class Space(Protocol):
     radius: float
 
     def part(self, rows: slice) -> "Space":
-        """The same, around only those originals."""
+        """Return the same space around only those originals."""
 
     def mutate(self, owners: Array, parents: Array, generator: np.random.Generator) -> Array: ...
 
     def admit(self, owners: Array, inputs: Any) -> tuple[Array, Array]:
-        """The inputs, pulled within the radius where that can be done, and their distances.
+        """Return the inputs, pulled within the radius where possible, and their distances.
 
         The distance is infinite for one that is still too far, or that the model cannot take.
         """

@@ -43,13 +43,13 @@ def random(driver: Driver, share: float = 1.0) -> None:
 
 
 def _ball(driver: Driver) -> Ball | None:
-    """The space, if gradients can move in it."""
+    """Return the space, if gradients can move in it."""
     usable = driver.subject.differentiable and driver.mutator is None
     return driver.space if usable and isinstance(driver.space, Ball) else None
 
 
 def paper(driver: Driver) -> None:
-    """The first generation: four mutants of one original after another, unguided."""
+    """Search as testRNN first did: four mutants of one original after another, unguided."""
     driver.begin("paper")
     queue: list[int] = []
 
@@ -77,7 +77,7 @@ def gradient(driver: Driver) -> None:
 
 
 def coverage(driver: Driver) -> None:
-    """The second generation: random batches, each followed by a search for unmet conditions."""
+    """Search as testRNN later did: random batches, each followed by a hunt for unmet conditions."""
     if driver.tally is None:
         raise AskanceError("--strategy coverage needs a recurrent layer; use auto or random.")
 
@@ -91,7 +91,7 @@ def coverage(driver: Driver) -> None:
 
 
 def auto(driver: Driver) -> None:
-    """A little random mutation as a baseline, then the nearest failures and conditions."""
+    """Mutate a little at random, as a baseline, then aim at near failures and conditions."""
     frontier = Frontier(driver)
     random(driver, 0.05)
     share = 1.0 if driver.tally is None else 0.8
@@ -107,7 +107,7 @@ def auto(driver: Driver) -> None:
 
 
 def _whichever_covers_more(driver: Driver, frontier: Frontier) -> Callable[[], None]:
-    """While most conditions are easy, fresh random mutants meet them faster than aiming does."""
+    """Aim at conditions or mutate at random, which is faster while most conditions are easy."""
     moves = {"coverage": frontier.advance, "random": lambda: _random_round(driver, 32)}
     yields = dict.fromkeys(moves, 1.0)
 
@@ -125,7 +125,7 @@ def _whichever_covers_more(driver: Driver, frontier: Frontier) -> Callable[[], N
 
 
 def _climb(driver: Driver) -> None:
-    """With no gradient, mutate each unbroken original's worst mutant so far, the nearest most."""
+    """Mutate each unbroken original's worst mutant so far, the nearest most, without gradients."""
     best, margins = driver.space.originals.copy(), driver.margins.copy()
 
     def one_round() -> None:

@@ -20,7 +20,7 @@ _LEAST_RATE = 0.01
 
 @cache
 def synonyms(word: str) -> tuple[str, ...]:
-    """Stand-ins for a word, with the punctuation around it kept."""
+    """Return stand-ins for a word, with the punctuation around it kept."""
     before, core, after = _CORE.fullmatch(word).groups()  # type: ignore[union-attr]
     if core.lower() in ENGLISH_STOP_WORDS or len(core) < 2 or "<" in before:  # as in <br>
         return ()
@@ -58,7 +58,7 @@ def mutate_words(
 
 
 def edit_distance(first: Sequence[str], second: Sequence[str]) -> int:
-    """Levenshtein's distance by Myers's method, which holds a whole column in one integer."""
+    """Compute Levenshtein's distance by Myers's method, which holds a column in one integer."""
     places: dict[str, int] = {}
     for place, word in enumerate(first):
         places[word] = places.get(word, 0) | 1 << place

@@ -30,13 +30,13 @@ def parse_answers(value: object, where: str) -> list[str] | None:
 
 
 def as_written(value: object, where: str) -> Any:
-    """A cell's value; for text that spells a list or a dict, that list or dict."""
+    """Return a cell's value; or, for text that spells a list or a dict, that list or dict."""
     is_printed = isinstance(value, str) and _PRINTED_COLLECTION.fullmatch(value.strip())
     return _unprint(str(value).strip(), where) if is_printed else value
 
 
 def known_answers(answers: list[list[str] | None]) -> list[list[str] | None] | None:
-    """Where no question has an answer, empty lists are placeholders and not verdicts."""
+    """Return the answers; or None if no question has any, as empty lists are then placeholders."""
     return answers if any(answers) else None
 
 

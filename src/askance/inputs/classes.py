@@ -12,9 +12,10 @@ import numpy as np
 from askance.core.cells import label_text
 from askance.core.classes import Classes
 from askance.errors import AskanceError
-from askance.inputs.files import extension, parse_json, read_text
+from askance.inputs.csv_files import find_header
+from askance.inputs.files import extension, parse_json, read_lines, read_text
 from askance.inputs.spreadsheets import unescaped
-from askance.inputs.tables import find_header, read_rows
+from askance.inputs.tables import read_table
 from askance.wordnet import lexicon
 
 _NAME_COLUMNS = ("name", "names", "class_name", "class name", "class", "label")
@@ -25,24 +26,26 @@ _SYNSET_AND_NAME = re.compile(r"(n\d{8})(?:[\s,;:]+(.*))?", re.IGNORECASE)
 
 
 def model_classes(names: Sequence[str] | None, count: int, labels: Iterable[str | None]) -> Classes:
-    """A model's own classes; but ImageNet's if it has 1,000 and the labels are ImageNet's ids."""
-    given = set(labels) - {None}
-    if count == 1000 and given and given <= set(lexicon.imagenet_synsets()):
+    """Return a model's classes; but ImageNet's if it has 1,000 and the labels are their ids."""
+    present = set(labels) - {None}
+    if count == 1000 and present and present <= set(lexicon.imagenet_synsets()):
         return read_classes("imagenet")
     return Classes.numbered(count) if names is None or len(names) < 2 else read_classes(names)
 
 
-def read_classes(given: Any) -> Classes:
-    """From "imagenet", a file, a sequence of names and synset ids, or a dict with class numbers."""
-    source = str(given)
-    if isinstance(given, str | os.PathLike):
-        given = (
-            lexicon.imagenet_synsets() if source.lower() == "imagenet" else _from_file(Path(given))
+def read_classes(classes: Any) -> Classes:
+    """Read classes from "imagenet", a file, a list of names and synset ids, or a numbered dict."""
+    source = str(classes)
+    if isinstance(classes, str | os.PathLike):
+        classes = (
+            lexicon.imagenet_synsets()
+            if source.lower() == "imagenet"
+            else _from_file(Path(classes))
         )
-    if isinstance(given, Mapping):
-        pairs = [(k, v) if str(k).isdecimal() else (v, k) for k, v in given.items()]
-        given = [{"index": number, "name": name} for number, name in pairs]
-    rows = [row if isinstance(row, Mapping) else {"name": row} for row in given]
+    if isinstance(classes, Mapping):
+        pairs = [(k, v) if str(k).isdecimal() else (v, k) for k, v in classes.items()]
+        classes = [{"index": number, "name": name} for number, name in pairs]
+    rows = [row if isinstance(row, Mapping) else {"name": row} for row in classes]
     if not rows:
         raise AskanceError(f"{source} names no classes; give one a line.")
 
@@ -76,11 +79,11 @@ def _from_file(path: Path) -> Any:
         if not isinstance(content, list | dict):
             raise AskanceError(f"{path} must hold a list of class names, in the model's order.")
         return content.get("id2label", content) if isinstance(content, dict) else content
-    lines = [] if extension(path) == ".parquet" else read_text(path).splitlines()
+    lines = [] if extension(path) == ".parquet" else read_lines(path)
     is_table = extension(path) in (".csv", ".tsv") and find_header(lines, _is_header) is not None
     if is_table or extension(path) == ".parquet":
-        return [row for _, row in read_rows(path, _is_header)]
-    lines = list(filter(None, (line.strip(" \t,;") for line in lines)))
+        return [row for _, row in read_table(path, _is_header).rows()]
+    lines = list(filter(None, (line.strip(" \t,;\r\n") for line in lines)))
     numbered = [match for match in map(_NUMBER_AND_NAME.fullmatch, lines) if match]
     if lines and len(numbered) == len(lines):
         return [{"index": match[1], "name": match[2].strip('"')} for match in numbered]

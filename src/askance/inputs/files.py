@@ -1,8 +1,10 @@
 """Text and JSON from plain or gzipped files, within a size limit."""
 
 import gzip
+import io
 import json
 import zlib
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +27,7 @@ def check_expansion(path: Path, unpacked: int) -> None:
 
 
 def extension(path: Path) -> str:
-    """The suffix that tells the format, looking past `.gz`."""
+    """Return the suffix that tells a file's format, looking past `.gz`."""
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
@@ -50,6 +52,27 @@ def read_text(path: Path, encoding: str = "utf-8-sig") -> str:
         raise AskanceError(f"{path}, line {line}, is not UTF-8; save the file as UTF-8.") from error
     except (OSError, EOFError, zlib.error) as error:
         raise AskanceError(f"{path} cannot be read ({error}); check that it is whole.") from error
+
+
+def split_lines(text: str) -> Iterator[str]:
+    """Yield the lines of `text`, each with its own ending."""
+    return io.StringIO(text, newline="")
+
+
+def read_lines(path: Path) -> list[str]:
+    """Read a file of one entry a line. Blank lines and line endings are kept."""
+    return list(split_lines(read_text(path)))
+
+
+def json_records(text: str, source: str) -> tuple[Any, list[Any]]:
+    """Return a `.json` file's document and the records in it. JSON Lines have neither."""
+    first, _, rest = text.strip().partition("\n")
+    if first.rstrip().endswith("}") and first.startswith("{") and rest.lstrip().startswith("{"):
+        # Hugging Face datasets writes JSON Lines under this extension.
+        return None, []
+    document = parse_json(text, source)
+    records = document.get("data", [document]) if isinstance(document, dict) else document
+    return document, records if isinstance(records, list) else [records]
 
 
 def parse_json(text: str, where: str) -> Any:

@@ -1,10 +1,9 @@
-"""Image folders. An image's id is its path inside the folder; its label, its subfolder."""
+"""Finding and opening image files, and the pictures in a table's cells."""
 
 import atexit
 import io
 import os
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import cache
 from hashlib import sha256
 from pathlib import Path
@@ -14,7 +13,6 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageOps
 
-from askance.core.inputs import Inputs
 from askance.errors import AskanceError, listing
 
 _EXTENSIONS = {".bmp", ".gif", ".jpeg", ".jpg", ".png", ".ppm", ".tif", ".tiff", ".webp"}
@@ -24,7 +22,7 @@ UNREADABLE = (OSError, ValueError, SyntaxError, Image.DecompressionBombError)
 
 
 def open_image(path: Path) -> Image.Image:
-    """Upright RGB, with transparency shown on white."""
+    """Open a picture as upright RGB, with transparency shown on white."""
     with Image.open(path) as file:
         image = ImageOps.exif_transpose(file)
     if image.mode.startswith("I;16"):  # Pillow would clip these to white
@@ -36,7 +34,7 @@ def open_image(path: Path) -> Image.Image:
 
 
 def inside_margin(image: Image.Image) -> Image.Image:
-    """A square that keeps the whole picture through the usual central crop."""
+    """Put a picture in a square that keeps all of it through the usual central crop."""
     side = min(image.size)
     scale = side * _USUAL_CROP / max(image.size)
     inner = image.resize((max(1, int(image.width * scale)), max(1, int(image.height * scale))))
@@ -46,16 +44,14 @@ def inside_margin(image: Image.Image) -> Image.Image:
 
 
 def is_picture(cell: object) -> bool:
-    """A Pillow image, or an image as Hugging Face data sets store one."""
+    """Tell whether a cell is a Pillow image, or an image as Hugging Face data sets store one."""
     return isinstance(cell, Image.Image) or (
         isinstance(cell, Mapping) and set(cell) == {"bytes", "path"}
     )
 
 
-def picture_file(cell: Any, where: str) -> Path:
-    """A file for a table's picture, which lasts as long as this process if it had none."""
-    if not is_picture(cell):
-        raise AskanceError(f"{where} has no picture; fill it in or drop the row.")
+def picture_file(cell: Any) -> Path:
+    """Return a file for a table's picture. A new one lasts as long as this process."""
     if isinstance(cell, Image.Image):
         saved = io.BytesIO()
         cell.save(
@@ -76,7 +72,8 @@ def _picture_folder() -> TemporaryDirectory[str]:
     return folder
 
 
-def list_images(folder: Path) -> Inputs:
+def list_images(folder: Path) -> list[Path]:
+    """Return the paths of the images below `folder`, relative to it and in order."""
     found = (
         Path(parent, file).relative_to(folder)
         for parent, _, files in os.walk(folder, followlinks=True)
@@ -92,31 +89,4 @@ def list_images(folder: Path) -> Inputs:
             f"{folder} is neither a trace store nor a folder of images "
             f"({listing(sorted(_EXTENSIONS), 20)}); point to one of those, or to a file."
         )
-    labels = [name.parts[0] if len(name.parts) > 1 else None for name in names]
-    return Inputs(
-        "image",
-        str(folder),
-        [name.as_posix() for name in names],
-        [folder.absolute() / name for name in names],
-        labels=labels if any(labels) else None,
-    )
-
-
-def without_unreadable(images: Inputs) -> Inputs:
-    if images.kind != "image":
-        return images
-    readable = np.array([_is_readable(path) for path in images.items_at(np.arange(len(images)))])
-    if not readable.any():
-        raise AskanceError(f"No image in {images.source} can be read; check that they are whole.")
-    notes = [f"Left out {images.ids[row]}: it cannot be read." for row in np.flatnonzero(~readable)]
-    return replace(images.take(np.flatnonzero(readable)), notes=(*images.notes, *notes))
-
-
-def _is_readable(path: Path) -> bool:
-    try:
-        with Image.open(path) as image:
-            image.draft(None, (1, 1))  # a JPEG decodes several times faster at its smallest scale
-            image.load()
-    except UNREADABLE:
-        return False
-    return True
+    return names

@@ -1,54 +1,57 @@
 """Reading judgements from filled-in tables, review decisions and Label Studio's exports."""
 
 import os
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from askance.atomic import check_format
 from askance.core.cells import cell_text, label_text
-from askance.core.inputs import Question
+from askance.core.fingerprints import Fingerprint, hash_text
+from askance.core.inputs import Target
 from askance.core.judgements import DECISIONS, Judgement, Judgements, Origin, Outline
 from askance.errors import AskanceError, choose, listing
 from askance.inputs import label_studio
-from askance.inputs.answers import parse_answers
 from askance.inputs.columns import Columns
-from askance.inputs.files import extension, read_text
-from askance.inputs.objects import table_records
+from askance.inputs.files import extension, json_records, read_text
+from askance.inputs.objects import is_table, object_table
 from askance.inputs.spreadsheets import unescaped
 from askance.inputs.squad import is_squad, read_squad
-from askance.inputs.tables import Row, json_lines, json_records, number_rows, read_rows
+from askance.inputs.table import Table
+from askance.inputs.tables import json_lines_table, read_table
 
 FORMAT_VERSION = 1
+# Reads a cell as its task does. The second argument locates the cell in a message.
+ReadTarget = Callable[[object, str], Target | None]
 
 
-def read_several(given: Any, columns: Columns, are_answers: bool) -> list[Judgements]:
+def read_several(sources: Any, columns: Columns, read_target: ReadTarget) -> list[Judgements]:
     """Read one source of judgements, or each of a list of them."""
-    is_several = isinstance(given, list | tuple) and not any(
-        isinstance(part, Mapping) and not isinstance(part.get("id", []), list) for part in given
+    is_several = isinstance(sources, list | tuple) and not any(
+        isinstance(part, Mapping) and not isinstance(part.get("id", []), list) for part in sources
     )
     if not is_several:
-        return [read_judgements(given, columns, are_answers)]
+        return [read_judgements(sources, columns, read_target)]
     return [
-        read_judgements(source, columns, are_answers, f"Table {number} of labels")
-        for number, source in enumerate(given, 1)
+        read_judgements(source, columns, read_target, f"Table {number} of labels")
+        for number, source in enumerate(sources, 1)
     ]
 
 
 def read_judgements(
-    source: Any, columns: Columns, are_answers: bool, name: str = "The table of labels"
+    source: Any, columns: Columns, read_target: ReadTarget, name: str = "The table of labels"
 ) -> Judgements:
     """Read a file, or a table in memory, which messages call `name`."""
     found = Judgements(str(source) if isinstance(source, str | os.PathLike) else name)
-    rows, is_picked = _rows(source, columns, found)
-    names = {name for _, row in rows for name in row}
+    table, is_picked = _open(source, columns, found)
+    names = set(table.names) if table.row_count else set()
     if label_studio.ID in names and "decision" in names:  # a table of the user's own
-        rows = [(where, row | {"id": row.get(label_studio.ID)}) for where, row in rows]
+        table.columns["id"] = table.columns[label_studio.ID]
     elif label_studio.ID in names:
-        records = label_studio.read_flat_export(rows, names, _label_column(names, columns))
-        rows, is_picked = number_rows(records, found.source), True
-    for where, row_id, said in _judgements(rows, columns, are_answers, is_picked):
+        records = label_studio.read_flat_export(table, _label_column(names, columns))
+        table, is_picked = Table.of_records(records, found.source), True
+    for where, row_id, said in _judgements(table, columns, read_target, is_picked):
         if (earlier := found.by_id.get(row_id)) is None:
             found.by_id[row_id] = said
         elif None not in (earlier.right, said.right) and earlier.right != said.right:
@@ -65,36 +68,41 @@ def _in_dispute(said: Judgement, rivals: list[Judgement]) -> Judgement:
     return replace(said, right=None, decision="skip", disputed=opinions)
 
 
-def _rows(source: Any, columns: Columns, found: Judgements) -> tuple[list[Row], bool]:
-    """Return a source's rows, and whether their labels were picked from a list, and not typed."""
+def _open(source: Any, columns: Columns, found: Judgements) -> tuple[Table, bool]:
+    """Return a source's table, and whether its labels were picked from a list, and not typed."""
+    if is_table(source):
+        return object_table(source, found.source), False
     if not isinstance(source, str | os.PathLike):
-        return number_rows(_records(source), found.source), False
+        return Table.of_records(_records(source), found.source), False
     if not (path := Path(source)).is_file():
         raise AskanceError(f"The file {path} does not exist; check the path.")
     if extension(path) != ".json":
-        return read_rows(path, lambda n: label_studio.ID in n or _is_header(n, columns)), False
+        return read_table(path, lambda n: label_studio.ID in n or _is_header(n, columns)), False
     document, records = json_records(text := read_text(path), str(path))
     if document is None:
-        return json_lines(text, str(path)), False
+        return json_lines_table(text, str(path)), False
     if isinstance(document, dict) and "decisions" in document:
         check_format(document, path, "decisions file", FORMAT_VERSION)
-        found.subject, found.outline = cell_text(document.get("subject")), _outline(document, path)
+        found.review_id, found.outline = (
+            cell_text(document.get("subject")),
+            _outline(document, path),
+        )
         if isinstance(sketch := document.get("sketch"), list):
             found.sketch = list(map(str, sketch))
         found.has_labels_apart = bool(document.get("labels_apart"))
         if not isinstance(document["decisions"], list):
             raise AskanceError(f"{path} has no list of decisions; export it again.")
-        return number_rows(document["decisions"], str(path)), True
+        return Table.of_records(document["decisions"], str(path)), True
     if label_studio.is_export(records):
         records, cancelled = label_studio.read_export(records, str(path))
         if cancelled:
             found.notes.append(f"Skipped {cancelled:,} cancelled annotations in {path}.")
-        return number_rows(records, str(path)), True
+        return Table.of_records(records, str(path)), True
     if is_squad(records):
         squad = read_squad(records, None, str(path))
         pairs = zip(squad.ids, squad.answers or [], strict=False)
         records = [{"id": name, "decision": "correct", "label": answers} for name, answers in pairs]
-    return number_rows(records, str(path)), False
+    return Table.of_records(records, str(path)), False
 
 
 def _outline(document: dict[str, Any], path: Path) -> Outline | None:
@@ -109,9 +117,7 @@ def _outline(document: dict[str, Any], path: Path) -> Outline | None:
 
 
 def _records(source: Any) -> Any:
-    """From a table object, a dict of columns, a dict or series of labels by id, or rows."""
-    if (records := table_records(source, "labels")) is not None:
-        return records
+    """Return the rows of a dict of columns, of a dict or series of labels by id, or of a list."""
     if not hasattr(source, "items"):
         return source
     if isinstance(source.get("id"), list):
@@ -134,29 +140,24 @@ def _is_header(names: Collection[str], columns: Columns) -> bool:
 
 
 def _judgements(
-    rows: list[Row], columns: Columns, are_answers: bool, is_picked: bool
+    table: Table, columns: Columns, read_target: ReadTarget, is_picked: bool
 ) -> Iterable[tuple[str, str, Judgement]]:
-    names = list(dict.fromkeys(name for _, row in rows for name in row))
+    names = list(table)
     id_column, label_column = columns.find(names).get("id"), _label_column(names, columns)
-    if rows and not _is_header(names, columns):
+    if table.row_count and not _is_header(names, columns):
         raise AskanceError(
-            f"{rows[0][0]} has the columns {listing(names, 20)}, but labels need an id and a label "
-            "column; fill in selected.csv, or name yours with --id and --label."
+            f"{table.where(0)} has the columns {listing(names, 20)}, but labels need an id and "
+            "a label column; fill in selected.csv, or name yours with --id and --label."
         )
 
     def read(where: str, cells: Mapping[str, Any]) -> Judgement:
         word = cell_text(cells.get("decision"))
         decision = word and choose(f"{where} the decision", word, DECISIONS)
         label = None if decision in ("skip", "remove") else cells.get(label_column or "label")
-        if are_answers:
-            right = parse_answers(label, where)
-        else:
-            text = label_text(label[0] if isinstance(label, list) and label else label)
-            right = None if text is None else [text]
         starts, given = cells.get("answer_start"), cell_text(cells.get("given"))
         starts = map(_whole_number, starts if isinstance(starts, list) else [starts])
         return Judgement(
-            right,
+            read_target(label, where),
             decision,
             class_name=label_text(cells.get("class_name")),
             is_data_spelling=is_picked,
@@ -169,19 +170,23 @@ def _judgements(
             origin=_origin(cells, where),
         )
 
-    for where, row in rows:
+    for where, row in table.rows():
         cells = {n: unescaped(cell) if isinstance(cell, str) else cell for n, cell in row.items()}
         if (name := cell_text(cells.get(id_column or ""))) is None:
             raise AskanceError(f"{where} has no id; fill it in or drop the row.")
         said = read(where, cells)
         if isinstance(rivals := cells.get("rivals"), list) and rivals:
-            said = _in_dispute(said, [read(*rival) for rival in number_rows(rivals, where[:-1])])
+            others = Table.of_records(rivals, where[:-1]).rows()
+            said = _in_dispute(said, [read(*rival) for rival in others])
         yield where, name, said
 
 
-def _shown(cells: Mapping[str, Any]) -> str | Question | None:
+def _shown(cells: Mapping[str, Any]) -> Fingerprint | None:
+    """Fingerprint the text or question that a file from before fingerprints shows."""
     text, context, question = (cell_text(cells.get(n)) for n in ("text", "context", "question"))
-    return Question(context, question) if context and question else text
+    if context and question:
+        return Fingerprint("qa", hash_text((context, question)), copies=None)
+    return None if text is None else Fingerprint("text", hash_text(text), copies=None)
 
 
 def _origin(cells: Mapping[str, Any], where: str) -> Origin:

@@ -9,7 +9,7 @@ from askance.core.cells import cell_text
 from askance.core.text_metrics import answer_words, overlap_f1
 from askance.errors import AskanceError, listing
 from askance.inputs.files import parse_json
-from askance.inputs.tables import Row
+from askance.inputs.table import Table
 
 # Label Studio numbers its tasks under "id", so ours has a name of its own.
 ID = "askance_id"
@@ -32,7 +32,7 @@ def full_alias(label: str, name: str) -> str:
 
 
 def is_export(records: list[Any]) -> bool:
-    """Whether `records` are whole tasks, each with its annotations."""
+    """Tell whether `records` are whole tasks, each with its annotations."""
     return any(isinstance(task, Mapping) and "annotations" in task for task in records[:1])
 
 
@@ -53,15 +53,15 @@ def read_export(tasks: list[Any], source: str) -> tuple[list[Any], int]:
     return _by_input(opinions), cancelled
 
 
-def read_flat_export(rows: list[Row], names: set[str], label_column: str | None) -> list[Any]:
+def read_flat_export(table: Table, label_column: str | None) -> list[Any]:
     """Return a row for each input of an export that has a row for each annotation."""
-    if label_column is None and NO_ANSWER not in names:
+    if label_column is None and NO_ANSWER not in table.names:
         raise AskanceError(
-            f"{rows[0][0]} has the columns {listing(sorted(names), 20)}, and none holds labels; "
-            "label some tasks first, or name that column with --label."
+            f"{table.where(0)} has the columns {listing(sorted(table), 20)}, and none holds "
+            "labels; label some tasks first, or name that column with --label."
         )
     opinions = []
-    for where, row in rows:
+    for where, row in table.rows():
         if (name := cell_text(row.get(ID))) is None:
             raise AskanceError(f"{where} has no {ID}; fill it in or drop the row.")
         try:
@@ -92,7 +92,7 @@ def _said(result: list[Any], data: Mapping[str, Any]) -> _Said | None:
         value = part["value"]
         if value.get("choices"):
             return _Said([] if part.get("from_name") == NO_ANSWER else str(value["choices"][0]))
-        if "start" in value and "end" in value and "context" in data:
+        if "start" in value and "end" in value and data.get("context") is not None:
             start, text = _marked(value, data["context"])
             texts.append(text)
             starts.append(start)
@@ -148,7 +148,7 @@ def _cells(label: str | list[str]) -> dict[str, Any]:
 
 
 def _agree(first: str | list[str], second: str | list[str]) -> bool:
-    """Answers that share a word differ only in their boundaries, and all count as right."""
+    """Tell whether two annotations agree. Answers that share a word differ only in their ends."""
     if isinstance(first, str) or isinstance(second, str) or not (first and second):
         return first == second
     return any(overlap_f1(answer_words(a), answer_words(b)) for a in first for b in second)

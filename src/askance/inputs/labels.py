@@ -1,6 +1,5 @@
 """Labels that come apart from their inputs."""
 
-import io
 import os
 from collections import Counter
 from dataclasses import replace
@@ -8,29 +7,28 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from askance.core.cells import IdIndex, cell_text, label_text, row_numbers
+from askance.core.cells import IdIndex, label_text, row_numbers
 from askance.core.inputs import Inputs
 from askance.errors import AskanceError, listing
 from askance.inputs import label_studio
 from askance.inputs.columns import Columns
-from askance.inputs.files import extension, read_text
+from askance.inputs.csv_files import CSV_EXTENSIONS, find_header
+from askance.inputs.files import extension, read_lines
 from askance.inputs.numeric import load_arrays, per_row
-from askance.inputs.objects import table_records
-from askance.inputs.tables import CSV_EXTENSIONS, Row, find_header, number_rows, read_rows
+from askance.inputs.objects import is_table, object_table
+from askance.inputs.table import Table
+from askance.inputs.tables import read_table
 
 
 def with_labels(inputs: Inputs, labels: Any, columns: Columns) -> Inputs:
     """Attach labels from a sequence, a NumPy file, a file of one a line, or a table."""
-    if inputs.kind == "qa":
-        raise AskanceError("--labels is for classifiers; give questions an answers column instead.")
-    records = table_records(labels, "labels")
-    if isinstance(labels, str | os.PathLike) or records is not None:
-        if records is None:
+    if isinstance(labels, str | os.PathLike) or is_table(labels):
+        if is_table(labels):
+            path = Path("the labels' table")
+            ids, labels = _from_table(object_table(labels, "labels"), columns, path)
+        else:
             path = Path(labels)
             ids, labels = _read(path, columns, len(inputs))
-        else:
-            path = Path("the labels' table")
-            ids, labels = _from_rows(number_rows(records, str(path)), columns, path)
         rows = list(map(IdIndex(inputs.ids).find, ids or []))
         is_unnamed = inputs.ids == row_numbers(len(inputs))
         if ids and is_unnamed and len(ids) == len(inputs) and None in rows:
@@ -44,7 +42,7 @@ def with_labels(inputs: Inputs, labels: Any, columns: Columns) -> Inputs:
 
 
 def _read(path: Path, columns: Columns, count: int) -> tuple[list[str] | None, Any]:
-    """The file's ids, if it has any, and its labels."""
+    """Return the file's ids, if it has any, and its labels."""
     if not path.is_file():
         raise AskanceError(f"The labels file {path} does not exist; check the path.")
     if extension(path) in (".npy", ".npz"):
@@ -57,13 +55,13 @@ def _read(path: Path, columns: Columns, count: int) -> tuple[list[str] | None, A
         return "label" in columns.find(names)
 
     if extension(path) in CSV_EXTENSIONS:
-        lines = io.StringIO(read_text(path), newline="").readlines()
+        lines = read_lines(path)
         first = next(filter(str.strip, lines), "")
         if not any(mark in first.strip() for mark in ",;\t") and not find_header(lines, is_header):
             readings = label_lines(lines)
             numbers = next((r for r in readings if len(r) == count), readings[0])
             return None, [lines[number] for number in numbers]
-    return _from_rows(read_rows(path, is_header), columns, path)
+    return _from_table(read_table(path, is_header), columns, path)
 
 
 def label_lines(lines: list[str]) -> list[list[int]]:
@@ -82,17 +80,16 @@ def label_lines(lines: list[str]) -> list[list[int]]:
     return readings
 
 
-def _from_rows(table: list[Row], columns: Columns, path: Path) -> tuple[list[str] | None, Any]:
-    rows = [row for _, row in table]
-    found = columns.find({name for row in rows for name in row})
-    if "label" not in found:
+def _from_table(table: Table, columns: Columns, path: Path) -> tuple[list[str] | None, Any]:
+    found = columns.find(table.names)
+    if "label" not in found or not table.row_count:
         raise AskanceError(f"{path} has no label column; add a header, or name it with --label.")
-    labels = [row.get(found["label"]) for row in rows]
+    labels = table.cells(found["label"])
     # In Label Studio's exports, "id" is that program's own number for a task.
-    id_column = label_studio.ID if label_studio.ID in rows[0] else found.get("id")
+    id_column = label_studio.ID if label_studio.ID in table.names else found.get("id")
     if id_column is None:
         return None, labels
-    ids = [cell_text(row.get(id_column)) or "" for row in rows]
+    ids = [name or "" for name in table.texts(id_column)]
     if repeated := [name or "(blank)" for name, count in Counter(ids).items() if count > 1]:
         raise AskanceError(f"{path} repeats the ids {listing(repeated)}; keep one row for each.")
     return ids, labels

@@ -1,4 +1,4 @@
-"""Arrays from `.npy` and `.npz` files, or from memory. A row's id is its number."""
+"""Arrays from `.npy` and `.npz` files, which are never unpickled."""
 
 import math
 import struct
@@ -11,22 +11,20 @@ from typing import Any
 import numpy as np
 from numpy.lib import format as npy
 
-from askance.arrays import Array, as_numbers, blocks
-from askance.core.cells import label_text, row_numbers
-from askance.core.inputs import Inputs
-from askance.errors import AskanceError, listing
+from askance.arrays import Array, blocks
+from askance.errors import AskanceError
 from askance.inputs.files import check_expansion
 from askance.scratch import scratch
 
 # Of the arrays that a .npz has compressed. Others are mapped in place, and have no limit.
 MAX_NPZ_BYTES = 64 << 30
-_KEYS = ("inputs", "traces", "lengths", "labels", "predictions")
+INPUT_KEYS = ("inputs", "traces", "lengths", "labels", "predictions")
 _LEAST_STREAMED_BYTES, _CHUNK_BYTES = 16 << 20, 16 << 20
 _ZIP_ENTRY = struct.Struct("<26xHH")  # ends with the lengths of the two fields that follow it
 
 
-def load_arrays(path: Path, keys: Sequence[str] | None = _KEYS) -> Mapping[str, Array]:
-    """Those of `keys` that a `.npz` holds, or all; or a `.npy` under the name `inputs`."""
+def load_arrays(path: Path, keys: Sequence[str] | None = INPUT_KEYS) -> Mapping[str, Array]:
+    """Load those of `keys` that a `.npz` holds, or all; or a `.npy` under the name `inputs`."""
     current = "its content"
     try:
         loaded = np.load(path, mmap_mode="r", allow_pickle=False)
@@ -56,7 +54,7 @@ def _check_size(path: Path, size: int) -> None:
 
 
 def _member(path: Path, archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Array:
-    """A large array is mapped where it lies, or unpacked piece by piece."""
+    """Load one array of a `.npz`. A large one is mapped where it lies, or unpacked in pieces."""
     with archive.open(member) as file:
         is_first_version = npy.read_magic(file) == (1, 0)
         read_header = npy.read_array_header_1_0 if is_first_version else npy.read_array_header_2_0
@@ -76,40 +74,6 @@ def _member(path: Path, archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Ar
             start = member.header_offset + len(entry) + sum(_ZIP_ENTRY.unpack(entry.tobytes()))
             flat = np.asarray(np.memmap(path, np.uint8, "r", start + file.tell(), (size,)))
         return flat.view(dtype).reshape(shape, order=order)  # type: ignore[call-overload,no-any-return]
-
-
-def inputs_from_arrays(arrays: Mapping[str, Any], source: str) -> Inputs:
-    key = "inputs" if "inputs" in arrays else "traces"
-    if key not in arrays:
-        raise AskanceError(
-            f"{source} has no array named inputs or traces; askance reads {listing(_KEYS)}."
-        )
-    items = as_numbers(arrays[key], source)
-
-    def texts(name: str) -> Any:
-        if name not in arrays:
-            return None
-        return [label_text(value) for value in per_row(arrays[name], len(items), name, source)]
-
-    lengths = None
-    if "lengths" in arrays:
-        lengths = per_row(arrays["lengths"], len(items), "lengths", source)
-        steps = items.shape[1] if items.ndim > 1 else 0
-        if (bad := np.flatnonzero(~np.isin(lengths, np.arange(1, steps + 1)))).size:
-            raise AskanceError(
-                f"{source} gives row {bad[0]} the length {lengths[bad[0]]}; "
-                f"lengths are whole numbers from 1 to {steps}."
-            )
-        lengths = lengths.astype(np.int64)
-    return Inputs(
-        "array",
-        source,
-        row_numbers(len(items)),
-        items,
-        lengths=lengths,
-        labels=texts("labels"),
-        predictions=texts("predictions"),
-    )
 
 
 def per_row(values: Any, count: int, name: str, source: str) -> Array:

@@ -5,76 +5,81 @@ from typing import Any
 
 import numpy as np
 
+from askance.core.inputs import Column
 from askance.errors import AskanceError, listing
+from askance.inputs.csv_files import column_key
+from askance.inputs.table import ObjectColumn, Table
 
 
-def library_of(given: object) -> str:
-    return type(given).__module__.partition(".")[0]
+def library_of(data: object) -> str:
+    return type(data).__module__.partition(".")[0]
 
 
-def is_table(given: object) -> bool:
-    has_columns = hasattr(type(given), "columns") or hasattr(type(given), "column_names")
-    return has_columns and library_of(given) in ("pandas", "polars", "pyarrow", "datasets")
+def is_table(data: object) -> bool:
+    has_columns = hasattr(type(data), "columns") or hasattr(type(data), "column_names")
+    return has_columns and library_of(data) in ("pandas", "polars", "pyarrow", "datasets")
 
 
-def arrow_table(given: Any, role: str) -> Any:
-    """A table object as a PyArrow table; None for anything else."""
-    if not is_table(given):
-        return None
+def arrow_table(data: Any, role: str) -> Any:
+    """Convert a table object of any library but pandas to an Arrow table."""
     import pyarrow
 
-    if isinstance(given, Mapping):
-        raise AskanceError(f"The {role} hold the splits {listing(given)}; pass one of them.")
-    if library_of(given) == "datasets":
-        batches = given.with_format("arrow").iter(batch_size=10_000)
-        return (
-            pyarrow.concat_tables(batches)
-            if not hasattr(given, "data")
-            else given.with_format("arrow")[:]
-        )
-    if library_of(given) == "pandas":
-        return pyarrow.Table.from_pandas(_with_index(given), preserve_index=False)
-    return pyarrow.table(given)
+    if isinstance(data, Mapping):
+        raise AskanceError(f"The {role} hold the splits {listing(data)}; pass one of them.")
+    if library_of(data) != "datasets":
+        return pyarrow.table(data)
+    if hasattr(data, "data"):
+        return data.with_format("arrow")[:]
+    return pyarrow.concat_tables(data.with_format("arrow").iter(batch_size=10_000))
 
 
-def table_records(given: Any, role: str) -> list[dict[str, Any]] | None:
-    """A table object's rows; None for anything else."""
-    if not is_table(given):
-        return None
-    if library_of(given) == "pandas":  # whose columns may mix types, as Arrow's may not
-        frame = _with_index(given)
-        return list(frame.astype(object).where(frame.notna(), None).to_dict("records"))
-    records: list[dict[str, Any]] = arrow_table(given, role).to_pylist()
-    for name in _class_columns(given):
-        for record in records:  # a split without labels has −1 throughout
-            record[name] = None if record[name] == -1 else record[name]
-    return records
+def object_table(data: Any, source: str) -> Table:
+    """Return the table of a data frame or data set, which messages call `source`."""
+    if library_of(data) == "pandas":
+        frame = _with_index(data)
+        return Table(source, [(name, _column(cells)) for name, cells in frame.items()], len(frame))
+    table = Table.of_arrow(arrow_table(data, source), source)
+    for key in map(column_key, _class_columns(data)):  # a split without labels has −1 throughout
+        table.columns[key] = ObjectColumn([None if n == -1 else n for n in table.cells(key)])
+    return table
 
 
-def declared_classes(given: Any) -> list[str] | None:
-    """The names that a Hugging Face data set gives its classes."""
-    columns = list(_class_columns(given).values())
+def _column(cells: Any) -> Column:
+    """Convert a pandas column. One of anything but plain numbers may mix types."""
+    import pyarrow
+
+    if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "biuf":
+        column: Column = pyarrow.array(cells)
+        return column
+    return ObjectColumn(cells.astype(object).where(cells.notna(), None).tolist())
+
+
+def declared_classes(data: Any) -> list[str] | None:
+    """Return the names that a Hugging Face data set gives its classes."""
+    columns = list(_class_columns(data).values())
     return columns[0] if len(columns) == 1 else None
 
 
-def listed(given: Any) -> Any:
-    """A column of texts, or a list of pictures, as a list of rows. Anything else stays as it is."""
-    is_column = library_of(given) in ("pandas", "polars", "datasets") and not is_table(given)
-    if is_column or (
-        isinstance(given, np.ndarray) and given.dtype.kind in "OU" and given.ndim == 1
-    ):
-        given = list(given)
-    if isinstance(given, list | tuple) and given and library_of(given[0]) == "PIL":
-        return [{"image": picture} for picture in given]
-    return given
+def listed(data: Any) -> Any:
+    """Turn a column of texts, or a list of pictures, into a list of rows. Leave anything else."""
+    is_column = library_of(data) in ("pandas", "polars", "datasets") and not is_table(data)
+    if is_column or (isinstance(data, np.ndarray) and data.dtype.kind in "OU" and data.ndim == 1):
+        data = list(data)
+    if isinstance(data, list | tuple) and data and library_of(data[0]) == "PIL":
+        return [{"image": picture} for picture in data]
+    return data
 
 
-def _class_columns(given: Any) -> dict[str, list[str]]:
-    features = getattr(given, "features", None) if library_of(given) == "datasets" else None
-    return {name: kind.names for name, kind in (features or {}).items() if hasattr(kind, "names")}
+def _class_columns(data: Any) -> dict[str, list[str]]:
+    features = getattr(data, "features", None) if library_of(data) == "datasets" else None
+    return {
+        name: feature.names
+        for name, feature in (features or {}).items()
+        if hasattr(feature, "names")
+    }
 
 
 def _with_index(frame: Any) -> Any:
-    """A named index is a column like any other, most often the ids."""
+    """Make a named index, which most often holds the ids, a column like any other."""
     is_column = frame.index.name is not None and frame.index.name not in frame.columns
     return frame.reset_index() if is_column else frame

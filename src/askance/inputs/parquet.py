@@ -16,7 +16,7 @@ _ROWS_AT_ONCE = 256
 
 
 def read_parquet(path: Path) -> Any:
-    """A PyArrow table."""
+    """Read a Parquet file as an Arrow table."""
     try:
         with parquet.ParquetFile(path) as file:
             groups = map(file.metadata.row_group, range(file.num_row_groups))

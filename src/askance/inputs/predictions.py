@@ -4,21 +4,23 @@ import os
 import re
 from collections import Counter
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from askance.arrays import Array
-from askance.core.cells import label_text
+from askance.core.cells import label_text, row_numbers
 from askance.core.probabilities import with_both_classes
 from askance.errors import AskanceError, listing
 from askance.inputs.columns import Columns
-from askance.inputs.files import extension
+from askance.inputs.csv_files import CSV_EXTENSIONS, CsvFile
+from askance.inputs.files import extension, read_text
 from askance.inputs.numeric import load_arrays, per_row
-from askance.inputs.objects import arrow_table, is_table
-from askance.inputs.tables import CSV_EXTENSIONS
+from askance.inputs.objects import is_table, object_table
+from askance.inputs.table import Table
+from askance.inputs.tables import csv_table, read_table
 
 _KEYS = (
     "probs",
@@ -31,13 +33,16 @@ _KEYS = (
     "class_names",
     "model_names",
 )
+_ROLES = ("id", "label", "text")
+# pandas writes its index as a column with no name, or with one that starts like these.
+_INDEX_NAMES = ("Unnamed: ", "__index_level_")
 _EXPERT_COLUMNS = ("expert", "model")
 _NOT_CLASSES = {"fold", "split", "index", "row", "pred", "prediction", "predicted", "confidence"}
 _CLASS_PREFIX = re.compile(r"(p|prob|probs|proba|probability|score|class|logit|logits)[_ :.]", re.I)
 
 
 @dataclass(frozen=True)
-class Saved:
+class SavedPredictions:
     """One expert's predictions as the file has them, before rows and classes are lined up."""
 
     source: str
@@ -50,26 +55,28 @@ class Saved:
     class_names: list[str] | None = None
 
 
-def read_predictions(given: Any, columns: Columns, logits: bool) -> list[Saved]:
-    """From a file, an array or a dict of arrays; or from a list of those."""
-    is_several = isinstance(given, list | tuple) and any(
+def read_saved_predictions(
+    predictions: Any, columns: Columns, logits: bool
+) -> list[SavedPredictions]:
+    """Read experts from a file, an array or a dict of arrays; or from a list of those."""
+    is_several = isinstance(predictions, list | tuple) and any(
         isinstance(part, str | os.PathLike | Mapping) or is_table(part) or np.ndim(part) > 1
-        for part in given[:1]
+        for part in predictions[:1]
     )
-    parts = list(given) if is_several else [given]
+    parts = list(predictions) if is_several else [predictions]
     saved = []
     for number, part in enumerate(parts, 1):
         if isinstance(part, str | os.PathLike):
             saved += _from_file(Path(part), columns, logits)
-        elif (table := arrow_table(part, "predictions")) is not None:
-            saved += _from_table(Path(f"expert {number}"), columns, logits, table)
+        elif is_table(part):
+            saved += _from_table(object_table(part, f"expert {number}"), columns, logits)
         else:
             arrays = part if isinstance(part, Mapping) else {"inputs": part}
             saved += _from_arrays(arrays, f"expert {number}" if is_several else "expert", logits)
     return saved
 
 
-def _from_file(path: Path, columns: Columns, logits: bool) -> list[Saved]:
+def _from_file(path: Path, columns: Columns, logits: bool) -> list[SavedPredictions]:
     if not path.is_file():
         raise AskanceError(f"The predictions file {path} does not exist; check the path.")
     if extension(path) in (".npy", ".npz"):
@@ -78,10 +85,19 @@ def _from_file(path: Path, columns: Columns, logits: bool) -> list[Saved]:
         raise AskanceError(
             f"{path} is no .npy, .npz, CSV or Parquet file; save predictions as one."
         )
-    return _from_table(path, columns, logits)
+    if extension(path) == ".parquet":
+        return _from_table(read_table(path, bool), columns, logits)
+
+    def has_roles(names: Collection[str]) -> bool:
+        return sum(map(bool, names)) > 1 and bool(columns.find(names))
+
+    file = CsvFile(path, read_text(path), has_roles, _looks_like_classes)
+    if not file.has_header:
+        raise AskanceError(f"{path} has no header; name its columns in a first row.")
+    return _from_table(csv_table(file), columns, logits)
 
 
-def _from_arrays(arrays: Mapping[str, Any], source: str, logits: bool) -> list[Saved]:
+def _from_arrays(arrays: Mapping[str, Any], source: str, logits: bool) -> list[SavedPredictions]:
     key = next(
         (k for k in ("probs", "logits", "topk_prob", "top1_prob", "inputs") if k in arrays), ""
     )
@@ -127,7 +143,7 @@ def _from_arrays(arrays: Mapping[str, Any], source: str, logits: bool) -> list[S
     labels, class_names = texts("labels", values.shape[1]), texts("class_names", None)
     are_logits = key == "logits" or (logits and key in ("inputs", "probs"))
     return [
-        Saved(
+        SavedPredictions(
             source,
             str(name),
             values[n],
@@ -141,77 +157,83 @@ def _from_arrays(arrays: Mapping[str, Any], source: str, logits: bool) -> list[S
     ]
 
 
-def _from_table(path: Path, columns: Columns, logits: bool, table: Any = None) -> list[Saved]:
-    from askance.inputs.frames import Frame
-
-    def has_roles(names: Collection[str]) -> bool:
-        return sum(map(bool, names)) > 1 and bool(columns.find(names))
-
-    frame = Frame(path, [has_roles, _looks_like_classes], table)
-    if not len(frame):
-        raise AskanceError(f"{path} holds no rows; give it a row of predictions for each input.")
-    roles = columns.find(frame.names)
-    roles = {role: roles[role] for role in ("id", "label", "text") if role in roles}
-    if by := next((key for key in _EXPERT_COLUMNS if key in frame.names), None):
-        roles["expert"] = by
-    ranks = [n for n in range(1, len(frame.names) + 1) if f"top{n}_class" in frame.names]
-    listed = class_names = None
-    if ranks:
-        if absent := [f"top{n}_prob" for n in ranks if f"top{n}_prob" not in frame.names]:
-            raise AskanceError(f"{path} lacks the column {absent[0]}; add it.")
-        values = np.column_stack([frame.numbers(f"top{n}_prob") for n in ranks])
-        listed = np.array([frame.texts(f"top{n}_class") for n in ranks], str).T
-    elif key := next((key for key in ("probs", "logits") if key in frame.names), None):
-        values, logits = frame.numbers(key).reshape(len(frame), -1), key == "logits"
-    else:
-        mentioned = frame.texts(roles["label"]) if "label" in roles else []
-        spare = {*roles.values(), *_NOT_CLASSES - {str(label).casefold() for label in mentioned}}
-        keys = [k for k in frame.names if k not in spare and frame.holds_numbers(k)]
-        keys = prefixed if len(prefixed := list(filter(_CLASS_PREFIX.match, keys))) > 1 else keys
-        if len(keys) < 2:
-            raise AskanceError(
-                f"{path} has the columns {listing(frame.names.values(), 20)}, but needs one of "
-                "numbers for each class, or top1_class and top1_prob."
-            )
-        logits = logits or all(key.startswith("logit") for key in keys)
-        class_names = [frame.names[key] for key in keys]
-        if len(prefixed) > 1:
-            class_names = [_CLASS_PREFIX.sub("", name, count=1) for name in class_names]
-        if set(class_names) == set(map(str, range(len(keys)))):  # numbers give order, not names
-            keys, class_names = [keys[n] for n in np.argsort(list(map(int, class_names)))], None
-        values = np.column_stack([frame.numbers(key) for key in keys])
-        if not logits and np.mean(np.abs(values.sum(axis=1) - 1) > 0.1) > 0.5:
-            raise AskanceError(
-                f"In {path}, the columns {listing(keys, 20)} do not sum to 1 (row 1 sums to "
-                f"{values[0].sum():.6g}). Drop any that is not a class; for logits, pass --logits."
-            )
-    texts = {
-        role: np.array(frame.texts(key), object) for role, key in roles.items() if role != "text"
-    }
+def _from_table(table: Table, columns: Columns, logits: bool) -> list[SavedPredictions]:
+    table.check_distinct("rename one, or head the columns with class numbers and pass --classes")
+    if not table.row_count:
+        raise AskanceError(
+            f"{table.source} holds no rows; give it a row of predictions for each input."
+        )
+    roles = {role: key for role, key in columns.find(table.names).items() if role in _ROLES}
+    if expert_key := next((key for key in _EXPERT_COLUMNS if key in table.names), None):
+        roles["expert"] = expert_key
+    whole = _table_values(table, roles, logits)
+    texts = {role: np.array(table.texts(roles[role]), object) for role in roles.keys() - {"text"}}
     for role in texts.keys() & {"id", "expert"}:
         if not all(texts[role]):
             row = texts[role].tolist().index(None) + 1
-            raise AskanceError(f"{path}, row {row}, has no {roles[role]}; fill it in.")
+            raise AskanceError(f"{table.source}, row {row}, has no {roles[role]}; fill it in.")
     saved = []
-    for name in dict.fromkeys(texts["expert"]) if "expert" in texts else [path.name]:
+    for name in dict.fromkeys(texts["expert"]) if "expert" in texts else [whole.name]:
         rows = texts["expert"] == name if "expert" in texts else slice(None)
         ids, labels = (texts[r][rows].tolist() if r in texts else None for r in ("id", "label"))
-        labels = labels and list(map(label_text, labels))
         if repeated := [key for key, count in Counter[str](ids or []).items() if count > 1]:
             raise AskanceError(
                 f"{name} repeats the ids {listing(repeated)}; keep one row for each."
             )
-        own = None if listed is None else listed[rows]
-        saved.append(
-            Saved(
-                str(path), name, values[rows], logits and not ranks, own, ids, labels, class_names
-            )
-        )
+        part = replace(whole, name=name, values=whole.values[rows], ids=ids)
+        listed = None if whole.listed is None else whole.listed[rows]
+        saved.append(replace(part, listed=listed, labels=labels and list(map(label_text, labels))))
     return saved
 
 
+def _table_values(table: Table, roles: dict[str, str], logits: bool) -> SavedPredictions:
+    """Read the numbers of all rows: top answers, a column of lists, or a column for each class."""
+    from askance.inputs.number_columns import column_numbers
+
+    source, name = table.source, Path(table.source).name
+    if ranks := [n for n in range(1, len(table.names) + 1) if f"top{n}_class" in table.names]:
+        if absent := [f"top{n}_prob" for n in ranks if f"top{n}_prob" not in table.names]:
+            raise AskanceError(f"{source} lacks the column {absent[0]}; add it.")
+        values = np.column_stack([column_numbers(table, f"top{n}_prob") for n in ranks])
+        listed = np.array([table.texts(f"top{n}_class") for n in ranks], str).T
+        return SavedPredictions(source, name, values, listed=listed)
+    if key := next((key for key in ("probs", "logits") if key in table.names), None):
+        values = column_numbers(table, key).reshape(table.row_count, -1)
+        return SavedPredictions(source, name, values, are_logits=key == "logits")
+    keys, class_names = _class_columns(table, roles)
+    logits = logits or all(key.startswith("logit") for key in keys)
+    values = np.column_stack([column_numbers(table, key) for key in keys])
+    if not logits and np.mean(np.abs(values.sum(axis=1) - 1) > 0.1) > 0.5:
+        raise AskanceError(
+            f"In {source}, the columns {listing(keys, 20)} do not sum to 1 (row 1 sums to "
+            f"{values[0].sum():.6g}). Drop any that is not a class; for logits, pass --logits."
+        )
+    return SavedPredictions(source, name, values, logits, class_names=class_names)
+
+
+def _class_columns(table: Table, roles: dict[str, str]) -> tuple[list[str], list[str] | None]:
+    """Return the key of each class's column, and the classes' names unless those are numbers."""
+    from askance.inputs.number_columns import holds_numbers
+
+    labels = {str(label).casefold() for label in table.texts(roles.get("label"))}
+    spare = {*roles.values(), *_NOT_CLASSES - labels}
+    named = {k: name for k, name in table.names.items() if k and not name.startswith(_INDEX_NAMES)}
+    keys = [key for key in named if key not in spare and holds_numbers(table, key)]
+    names = [named[key] for key in keys]
+    if len(prefixed := list(filter(_CLASS_PREFIX.match, keys))) > 1:
+        keys, names = prefixed, [_CLASS_PREFIX.sub("", named[key], count=1) for key in prefixed]
+    if len(keys) < 2:
+        raise AskanceError(
+            f"{table.source} has the columns {listing(named.values(), 20)}, but needs one of "
+            "numbers for each class, or top1_class and top1_prob."
+        )
+    if set(names) == set(row_numbers(len(keys))):  # numbers give an order, and no names
+        return [keys[n] for n in np.argsort(list(map(int, names)))], None
+    return keys, names
+
+
 def _looks_like_classes(names: Collection[str]) -> bool:
-    """A row of probabilities is no header, though a row of class numbers is."""
+    """Tell whether a line can be a header. Class numbers can, and probabilities cannot."""
     filled = [name for name in names if name]
     is_data = all(re.fullmatch(r"[-+\d.,e]+", name) for name in filled)
     return len(filled) > 1 and (not is_data or filled == list(map(str, range(len(filled)))))

@@ -1,12 +1,22 @@
 """SQuAD's JSON layout, versions 1.1 and 2.0."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 from askance.core.cells import cell_text
-from askance.core.inputs import Inputs, Question
+from askance.core.inputs import Question, Target
 from askance.errors import AskanceError
 from askance.inputs.answers import known_answers, parse_answers
+
+
+class Squad(NamedTuple):
+    """A SQuAD file's questions, with each one's article as its group."""
+
+    ids: list[str]
+    questions: list[Question]
+    answers: list[Target | None] | None
+    groups: list[str]
+    declares_unanswerable: bool
 
 
 def is_squad(articles: object) -> bool:
@@ -15,7 +25,8 @@ def is_squad(articles: object) -> bool:
     )
 
 
-def read_squad(articles: list[Any], version: object, source: str) -> Inputs:
+def read_squad(articles: list[Any], document: object, source: str) -> Squad:
+    version = document.get("version") if isinstance(document, dict) else None
     major_version = str(version).lower().lstrip("v")[:1]
     ids: list[str] = []
     questions, answers, groups = [], [], []
@@ -27,27 +38,19 @@ def read_squad(articles: list[Any], version: object, source: str) -> Inputs:
                 questions.append(Question(context, _field(entry, "question", str, where)))
                 ids.append(cell_text(entry.get("id")) or str(len(ids)))
                 groups.append(cell_text(article.get("title")) or f"article {number}")
-                given = parse_answers(entry.get("answers"), where)
+                right = parse_answers(entry.get("answers"), where)
                 if entry.get("is_impossible"):
-                    given = []
-                elif not given and (major_version == "1" or "is_impossible" in entry):
-                    given = None
-                answers.append(given)
-    return Inputs(
-        "qa",
-        source,
-        ids,
-        questions,
-        answers=known_answers(answers),
-        groups=groups,
-        declares_unanswerable=major_version == "2",
-    )
+                    right = []
+                elif not right and (major_version == "1" or "is_impossible" in entry):
+                    right = None
+                answers.append(right)
+    return Squad(ids, questions, known_answers(answers), groups, major_version == "2")
 
 
-def _field(node: object, name: str, kind: type, where: str) -> Any:
-    if not isinstance(node, Mapping) or not isinstance(node.get(name), kind):
+def _field(node: object, name: str, expected: type, where: str) -> Any:
+    if not isinstance(node, Mapping) or not isinstance(node.get(name), expected):
         raise AskanceError(
-            f'{where} has an entry whose "{name}" is missing or is not a {kind.__name__}; '
+            f'{where} has an entry whose "{name}" is missing or is not a {expected.__name__}; '
             "SQuAD's layout is data > paragraphs > (context, qas) > (id, question, answers)."
         )
     return node[name]

@@ -1,131 +1,81 @@
-"""Rows from CSV, JSON Lines and Parquet, keyed by column names in lower case."""
+"""Reading a table from CSV, JSON, JSON Lines or Parquet."""
 
-import csv
-import io
-import re
-from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from itertools import islice
+from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from askance.errors import AskanceError, listing
-from askance.inputs.files import MAX_TEXT_BYTES, extension, parse_json, read_text
+import numpy as np
 
-# A row, with the words that locate it in a message.
-Row = tuple[str, dict[str, Any]]
-IsHeader = Callable[[Collection[str]], bool]
+from askance.core.cells import row_numbers
+from askance.inputs.csv_files import CSV_EXTENSIONS, CsvFile, IsHeader
+from askance.inputs.files import extension, parse_json, read_text, split_lines
+from askance.inputs.table import Table
 
-CSV_EXTENSIONS = (".csv", ".tsv", ".txt")
 TABLE_EXTENSIONS = (*CSV_EXTENSIONS, ".jsonl", ".ndjson", ".parquet")
-_SEPARATORS = ",;\t|"
-MAX_TITLE_LINES = 50
+_BLOCK_BYTES = 1 << 24
 
 
-def column_key(name: object) -> str:
-    return str(name).strip().casefold()
-
-
-def json_records(text: str, source: str) -> tuple[Any, list[Any]]:
-    """A `.json` file's document, and the list of records in it. JSON Lines have no document."""
-    first, _, rest = text.strip().partition("\n")
-    if first.rstrip().endswith("}") and first.startswith("{") and rest.lstrip().startswith("{"):
-        # Hugging Face datasets writes JSON Lines under this extension.
-        return None, []
-    document = parse_json(text, source)
-    records = document.get("data", [document]) if isinstance(document, dict) else document
-    return document, records if isinstance(records, list) else [records]
-
-
-def read_rows(path: Path, is_header: IsHeader) -> list[Row]:
-    """Read a table. In a CSV, `is_header` tells the header from a title above it."""
+def read_table(path: Path, is_header: IsHeader) -> Table:
+    """Read a table in any format. In a CSV, `is_header` tells the header from a title above it."""
     if extension(path) == ".parquet":
         from askance.inputs.parquet import read_parquet
 
-        return number_rows(read_parquet(path).to_pylist(), str(path))
-    if extension(path) in CSV_EXTENSIONS:
-        return list(Csv(path, read_text(path), is_header).rows())
-    return json_lines(read_text(path), str(path))
+        return Table.of_arrow(read_parquet(path), str(path))
+    if extension(path) not in CSV_EXTENSIONS:
+        return json_lines_table(read_text(path), str(path))
+    table = csv_table(CsvFile(path, read_text(path), is_header))
+    table.check_distinct()
+    return table
 
 
-def number_rows(records: Iterable[object], source: str) -> list[Row]:
-    return [_row(f"{source}, row {number},", record) for number, record in enumerate(records, 1)]
+def json_lines_table(text: str, source: str) -> Table:
+    lines = {number: line for number, line in enumerate(split_lines(text), 1) if line.strip()}
+    records = (parse_json(line, f"{source}, line {number},") for number, line in lines.items())
+    return Table.of_records(records, source, list(lines))
 
 
-def json_lines(text: str, source: str) -> list[Row]:
-    rows = []
-    for number, line in enumerate(io.StringIO(text, newline=None), 1):
-        if line.strip():
-            where = f"{source}, line {number},"
-            rows.append(_row(where, parse_json(line, where)))
-    return rows
+def csv_table(file: CsvFile) -> Table:
+    """Read every cell as text, so that ids such as 007 do not become numbers."""
+    import pyarrow
+
+    @cache
+    def line_numbers() -> list[int]:
+        return [record.lines.start + 1 for record in file.records()]
+
+    if not file.header.cells:
+        return Table(str(file.path), [], 0)
+    if file.text.find('"', file.body_start) >= 0:
+        line_numbers()  # refuses an open quote, which Arrow would read to the end of the file
+    names = file.header.cells
+    try:
+        cells = _parse(file)
+    except pyarrow.ArrowInvalid:  # Arrow cannot fill in a short row, or name the line of a long one
+        rows = [record.cells for record in file.records()]
+        columns = [[row[n] if n < len(row) else None for row in rows] for n in range(len(names))]
+        cells = pyarrow.table([pyarrow.array(c, pyarrow.string()) for c in columns], names)
+    named = list(zip(names, cells.columns, strict=True))
+    return Table(str(file.path), named, len(cells), line_numbers)
 
 
-def _row(where: str, record: object) -> Row:
-    if not isinstance(record, Mapping):
-        raise AskanceError(f'{where} has no named columns; write it like {{"text": "…"}}.')
-    return where, {column_key(name): value for name, value in record.items()}
+def _parse(file: CsvFile) -> Any:
+    """Return the rows that have something in them, as an Arrow table."""
+    import pyarrow
+    from pyarrow import csv
 
+    def skip_if_blank(row: Any) -> str:
+        return "error" if row.text.strip(f" \t{file.separator}") else "skip"
 
-class CsvRecord(NamedTuple):
-    """A row with something in it, and the lines of the file that it takes."""
-
-    lines: slice
-    cells: list[str]
-
-
-class Csv:
-    """A table's text, from its header down."""
-
-    def __init__(self, path: Path, text: str, is_header: IsHeader) -> None:
-        csv.field_size_limit(MAX_TEXT_BYTES - 1)
-        self._path, self._file = path, io.StringIO(text, newline="")
-        head = list(islice(self._file, MAX_TITLE_LINES))
-        self._title_lines, self.separator = find_header(head, is_header) or _first_line(head)
-        self._file.seek(0)
-        self.records = self._records()
-        self.header_record = next(self.records, CsvRecord(slice(0, 0), []))
-        self.header = [column_key(name) for name in self.header_record.cells]
-        counts = Counter(filter(None, self.header))
-        if repeated := sorted(name for name, count in counts.items() if count > 1):
-            raise AskanceError(f"{path} has two columns named {listing(repeated)}; rename one.")
-
-    def rows(self) -> Iterator[Row]:
-        for lines, cells in self.records:
-            where = f"{self._path}, line {lines.start + 1},"
-            if any(cell.strip() for cell in cells[len(self.header) :]):
-                raise AskanceError(
-                    f"{where} has {len(cells)} cells under {len(self.header)} column names; "
-                    f"put quotes around any text that holds {self.separator!r}."
-                )
-            yield where, dict(zip(self.header, cells, strict=False))
-
-    def _records(self) -> Iterator[CsvRecord]:
-        start = self._title_lines
-        reader = csv.reader(islice(self._file, start, None), delimiter=self.separator, strict=True)
-        try:
-            for cells in reader:
-                lines = slice(start, start := self._title_lines + reader.line_num)
-                if any(cell.strip() for cell in cells):
-                    yield CsvRecord(lines, cells)
-        except csv.Error as error:
-            raise AskanceError(
-                f"{self._path}, line {start + 1}, is not valid CSV ({error}); close every quote, "
-                "and double the quotes inside quoted text."
-            ) from error
-
-
-def find_header(lines: list[str], is_header: IsHeader) -> tuple[int, str] | None:
-    """The header's line and separator."""
-    for number, line in enumerate(lines[:MAX_TITLE_LINES]):
-        for separator in sorted(_SEPARATORS, key=line.count, reverse=True):
-            cells = next(csv.reader([line], delimiter=separator), [])
-            if is_header([column_key(cell) for cell in cells]):
-                return number, separator
-    return None
-
-
-def _first_line(lines: list[str]) -> tuple[int, str]:
-    """What to take as the header when none fits, so that the error can list its columns."""
-    first = next((number for number, line in enumerate(lines) if re.search(r"\w", line)), 0)
-    return first, max(_SEPARATORS, key="".join(lines[first : first + 1]).count)
+    names = row_numbers(len(file.header.cells))
+    table = csv.read_csv(
+        pyarrow.BufferReader(file.text[file.body_start :].encode()),
+        csv.ReadOptions(column_names=names, block_size=_BLOCK_BYTES),
+        csv.ParseOptions(
+            delimiter=file.separator, newlines_in_values=True, invalid_row_handler=skip_if_blank
+        ),
+        csv.ConvertOptions(column_types=dict.fromkeys(names, pyarrow.string())),
+    )
+    blank = [row for row, cell in enumerate(table[0].to_pylist()) if not cell.strip()]
+    for column in table.columns[1:]:
+        cells = column.take(blank).to_pylist() if blank else []
+        blank = [row for row, cell in zip(blank, cells, strict=True) if not cell.strip()]
+    return table.take(np.delete(np.arange(len(table)), blank)) if blank else table

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from askance.errors import AskanceError
-from askance.inputs.files import extension, parse_json, read_text
+from askance.inputs.files import extension, parse_json, read_lines, read_text
 
 _PADDING = re.compile(r"[<\[]pad(ding)?[>\]]", re.IGNORECASE)
 _UNKNOWN = re.compile(r"[<\[](unk|oov)[>\]]", re.IGNORECASE)
@@ -18,7 +18,7 @@ _WORD = re.compile(r"[\w']+")
 
 @dataclass(frozen=True)
 class Vocabulary:
-    """Id 0 is padding. SMILES are read by character, and texts by word in lower case."""
+    """Token ids, of which 0 is padding. SMILES go by character, texts by lower-case word."""
 
     ids: dict[str, int]
     by_character: bool
@@ -28,7 +28,7 @@ class Vocabulary:
         return next((n for token, n in self.ids.items() if _UNKNOWN.fullmatch(token)), None)
 
     def tokens(self, text: str) -> list[str]:
-        """A word that the vocabulary lacks is dropped, unless it has an id for unknown words."""
+        """Cut a text into tokens, without unknown words unless there is an id for those."""
         if self.by_character:
             return list(text.strip())
         words = _WORD.findall(text.lower())
@@ -38,18 +38,24 @@ class Vocabulary:
         return [self.ids.get(token, self._unknown or 0) for token in self.tokens(text)]
 
 
-def read_token_ids(given: Any) -> dict[str, int]:
-    """From a mapping of tokens to ids, or a list; as JSON, as a token a line, or in memory."""
+def read_token_ids(vocabulary: Any) -> dict[str, int]:
+    """Read a mapping of tokens to ids, or a list: as JSON, as a token a line, or from memory."""
     source = "vocabulary"
-    if isinstance(given, str | os.PathLike):
-        source, text = str(given), read_text(Path(given))
-        is_json = extension(Path(given)) == ".json"
-        given = parse_json(text, source) if is_json else text.split()
-    if isinstance(given, list | tuple) and given and all(isinstance(t, str) for t in given):
-        first = 0 if _PADDING.fullmatch(given[0]) or not given[0] else 1
-        given = {token: number for number, token in enumerate(given, first)}
-    if not (given and isinstance(given, Mapping)) or not all(
-        isinstance(number, int) and number >= 0 for number in given.values()
+    if isinstance(vocabulary, str | os.PathLike):
+        source, path = str(vocabulary), Path(vocabulary)
+        if extension(path) == ".json":
+            vocabulary = parse_json(read_text(path), source)
+        else:
+            vocabulary = [token for line in read_lines(path) for token in line.split()]
+    if (
+        isinstance(vocabulary, list | tuple)
+        and vocabulary
+        and all(isinstance(t, str) for t in vocabulary)
+    ):
+        first = 0 if _PADDING.fullmatch(vocabulary[0]) or not vocabulary[0] else 1
+        vocabulary = {token: number for number, token in enumerate(vocabulary, first)}
+    if not (vocabulary and isinstance(vocabulary, Mapping)) or not all(
+        isinstance(number, int) and number >= 0 for number in vocabulary.values()
     ):
         raise AskanceError(f'{source} must be like {{"the": 1, "a": 2}}, or list one token a line.')
-    return dict(given)
+    return dict(vocabulary)

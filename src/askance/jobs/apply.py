@@ -1,12 +1,13 @@
 """`askance apply`."""
 
 import os
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from askance.core.cells import label_text
+from askance.core.summaries.common import Details, TableCells
+from askance.core.summaries.others import ApplySummary
 from askance.corrections.changes import Change, plan_edits
 from askance.corrections.opening import fitting_reading, open_data_set
 from askance.decisions.merging import CONFLICTS
@@ -18,7 +19,15 @@ from askance.inputs.columns import Columns
 from askance.inputs.judgements import read_several
 from askance.inputs.objects import declared_classes
 from askance.jobs.shared.finishing import Result, finishing
-from askance.runs.folder import SUMMARY, Run, make_summary, read_run, run_folder, write_table
+from askance.runs.folder import (
+    SUMMARY,
+    Run,
+    make_summary,
+    read_details,
+    read_summary,
+    run_folder,
+    write_table,
+)
 
 _OWN_FILES = (
     "summary.json",
@@ -41,13 +50,13 @@ class Correction(Result):
 
     data: Any
     _changes: list[Change]
-    summary: dict[str, Any]
+    summary: ApplySummary
     out: Path | None
 
     def __repr__(self) -> str:
         return f"<Correction of {len(self._changes):,} inputs>"
 
-    def to_dict(self) -> dict[str, Sequence[Any]]:
+    def to_dict(self) -> TableCells:
         return {
             name: [getattr(change, name) for change in self._changes] for name in Change._fields
         }
@@ -70,9 +79,17 @@ def apply(
 ) -> Correction:
     """Write people's `decisions` into a copy of `data`, in its own format.
 
-    The keywords are the flags of `askance apply`, which docs/review.md explains. A file needs
-    `out`. Nothing here is random; `seed` is that of a sampled run whose decisions have no
-    fingerprints.
+    Each keyword is a flag of `askance apply`; docs/review.md has the formats.
+
+    Args:
+        data: The file, image folder, data frame or array that holds the labels. It is not touched.
+        decisions: From review.html or Label Studio, or a table of id and label; or a list of such.
+        classes: The classes in order, where decisions name them and the data numbers them.
+        id, text, label, question, context, answers: The names of a table's columns, where they
+            differ from these.
+        out: The folder for the copy and the report. A file or folder of `data` needs one.
+        overwrite: Drop askance's earlier result in `out`, which otherwise moves to `earlier/`.
+        seed: The seed of a sampled run whose decisions have no fingerprints.
     """
     check_count("--seed", seed, 0)
     columns = Columns(id, text, label, question, context, answers)
@@ -80,7 +97,7 @@ def apply(
     name = "" if path is None else _name_of_copy(path, out)
     held = open_data_set(data, columns)
     columns.check_found()
-    files = read_several(decisions, columns, held.contexts is not None)
+    files = read_several(decisions, columns, held.task.read_target)
     held, notes = fitting_reading(held, files)
     rows = held.rows("the data" if path is None else str(path))
     classes = declared_classes(data) if classes is None else classes
@@ -94,14 +111,14 @@ def apply(
     if new := sorted({change.after for change in changes if change.after} - had):
         if not had:
             notes.append("The data had no labels, so they are added; if it has, pass --label.")
-        elif held.contexts is None:
+        elif held.task.has_classes:
             notes.append(f"The labels {listing(new)} are new to the data; check their spelling.")
     if edits.removed and rows.go_by_position:
         notes.append(
             "Later rows have moved up; remove the same rows from files that go by position."
         )
     decided = sum(said.is_decided for said in merged.by_id.values())
-    content = {
+    content: ApplySummary = {
         "inputs": {
             "source": rows.source,
             "count": len(held.ids),
@@ -112,7 +129,8 @@ def apply(
         "removed": len(edits.removed),
         "confirmed": decided - len(changes),
         "undecided": len(merged.by_id) - decided,
-        **merged.summary(),
+        "disagreements": merged.disagreements,
+        "conflicts": merged.conflict_rows(),
         "settings": {"seed": int(seed)},
         "notes": notes,
     }
@@ -126,7 +144,7 @@ def apply(
         out, "apply", overwrite, reads=[data, decisions, classes], writes=writes
     ) as run:
         copies = _copies_in(run, name, path)
-        details = {"changes": changes[:_SHOWN_CHANGES], "copies": copies}
+        details: Details = {"changes": changes[:_SHOWN_CHANGES], "copies": copies}
         with finishing(run, summary, details, staying=copies) as draft:
             if path is not None:
                 held.write(draft / name, edits)
@@ -140,9 +158,9 @@ def _copies_in(run: Run, name: str, original: Path | None) -> dict[str, str]:
     """Return the folder's copies with this one, each with the path from there to its original."""
     copies: dict[str, str] = {}
     if (run.folder / SUMMARY).exists():
-        summary, details = read_run(run.folder)
+        name_of_last = cast(ApplySummary, read_summary(run.folder))["copy"]
         # A folder from before several copies could share one does not say where its original is.
-        copies = details.get("copies", {summary["copy"]: ""} if summary["copy"] else {})
+        copies = read_details(run.folder).get("copies", {name_of_last: ""} if name_of_last else {})
     copies = {other: source for other, source in copies.items() if (run.folder / other).exists()}
     if original is None:
         return copies

@@ -2,19 +2,24 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from askance.atomic import write_json, write_text
+from askance.core.reviews import Review, ReviewClass, ReviewRow
+from askance.core.summaries.common import TableCells
+from askance.core.summaries.others import ExportSummary
 from askance.errors import AskanceError, check_count
-from askance.inputs.label_studio import ID, NO_ANSWER, PASSED_ON, full_alias
+from askance.inputs.label_studio import ID, PASSED_ON, full_alias
+from askance.jobs.shared.describing import plain_count
 from askance.jobs.shared.finishing import Result, finishing, folder_of
+from askance.modalities.catalogue import MODALITIES
 from askance.runs.folder import make_summary, read_summary, run_folder
 from askance.runs.review import load_review
+from askance.tasks.catalogue import task_of_review
 
 _RISKIEST, _CLASSES_WITHOUT_FILTER = 100, 30
 _FIELD = re.compile(r"\$[\w\[\].{}]")
@@ -24,15 +29,15 @@ _FIELD = re.compile(r"\$[\w\[\].{}]")
 class Export(Result):
     """Label Studio's tasks, and the labelling config that shows them."""
 
-    tasks: list[dict[str, Any]]
+    tasks: list[dict[str, dict[str, object]]]
     config: str
-    summary: dict[str, Any]
+    summary: ExportSummary
     out: Path | None = None
 
     def __repr__(self) -> str:
         return f"<Export of {len(self.tasks):,} tasks>"
 
-    def to_dict(self) -> dict[str, Sequence[Any]]:
+    def to_dict(self) -> TableCells:
         names = dict.fromkeys(name for task in self.tasks for name in task["data"])
         return {name: [task["data"].get(name) for task in self.tasks] for name in names}
 
@@ -48,7 +53,13 @@ def export(
 ) -> Export:
     """Turn what a ranking selected, or an audit suspects, into tasks for Label Studio.
 
-    `run` is that job's folder, or its result. Nothing here is random.
+    Args:
+        run: That job's folder, or its result.
+        top: Export the first so many inputs instead.
+        image_url: The address under which the images are served. An image's id is added to it.
+        out: The folder for tasks.json and config.xml. Without it, nothing is written.
+        overwrite: Drop askance's earlier result in `out`, which otherwise moves to `earlier/`.
+        seed: Unused, as nothing here is random. Every job takes it.
     """
     check_count("--top", top)
     check_count("--seed", seed, 0)
@@ -62,13 +73,13 @@ def export(
     if not wanted:
         raise AskanceError(f"{folder} picks no input; to export the first N anyway, pass --top N.")
     choices, names = _choices(review["classes"] or [])
-    tasks = [{"data": _task(row, review, image_url) | names} for row in wanted]
-    content = {
+    tasks = [{"data": _fields(row, review, image_url) | names} for row in wanted]
+    content: ExportSummary = {
         "inputs": read_summary(folder)["inputs"],
         "tasks": len(tasks),
         "settings": {
             "run": str(folder),
-            "top": top and int(top),
+            "top": plain_count(top),
             "image_url": image_url,
             "seed": int(seed),
         },
@@ -84,66 +95,47 @@ def export(
     return replace(result, out=held.folder)
 
 
-def _task(row: dict[str, Any], review: dict[str, Any], image_url: str | None) -> dict[str, Any]:
-    data = {ID: row["id"], **{name: row[name] for name in PASSED_ON if row.get(name) is not None}}
-    if review["kind"] == "qa":
-        if given := data.pop("given", None):
-            data["given"] = given[0]
-        return data | {"question": row["text"], "context": review["contexts"][row["context"]]}
-    if "given" in data:
-        data["given"] = review["classes"][data["given"]]["label"]
-    if image_url is not None and review["kind"] != "text":
-        joint = "" if image_url.endswith(("/", "=")) else "/"
-        return data | {"image": image_url + joint + quote(row["id"])}
-    if review["kind"] == "image":
-        raise AskanceError(
-            "Label Studio fetches images by URL; pass --image-url with the address under which "
-            f"{review['source']} is served."
-        )
-    return data | (
-        {"image": row["picture"]} if "picture" in row else {"text": row.get("text", row["id"])}
-    )
+def _fields(row: ReviewRow, review: Review, image_url: str | None) -> dict[str, object]:
+    """Return the data of the Label Studio task for one row."""
+    fields = {ID: row["id"], **{n: row.get(n) for n in PASSED_ON if row.get(n) is not None}}
+    if isinstance(target := row.get("given"), int):
+        fields["given"] = (review["classes"] or [])[target]["label"]
+    elif target:
+        fields["given"] = target[0]
+    else:
+        fields.pop("given", None)
+    return {**fields, **MODALITIES[review["kind"]].for_label_studio(row, review, image_url)}
 
 
-def _choices(classes: list[dict[str, Any]]) -> tuple[list[dict[str, str]], dict[str, str]]:
+def _choices(classes: list[ReviewClass]) -> tuple[list[dict[str, str]], dict[str, str]]:
     """Return each class's attributes in the config, and the names that every task must hold.
 
     Label Studio shows a choice's value, and exports its alias. It takes any `$word` in a value for
     a field of the task, and takes one choice for another whose value is its alias.
     """
-    values = {known["name"] for known in classes}
+    values = {entry["name"] for entry in classes}
     is_ambiguous = any(c["label"] != c["name"] and c["label"] in values for c in classes)
     choices, names = [], {}
-    for number, known in enumerate(classes):
-        value, alias = known["name"], known["label"]
+    for number, entry in enumerate(classes):
+        value, alias = entry["name"], entry["label"]
         if is_ambiguous:
-            alias = full_alias(known["label"], known["name"])
+            alias = full_alias(entry["label"], entry["name"])
         if _FIELD.search(value):
             names[f"class_{number}"], value = value, f"$class_{number}"
         choices.append({"value": value, "alias": alias})
     return choices, names
 
 
-def _config(review: dict[str, Any], classes: list[dict[str, str]], example: dict[str, Any]) -> str:
+def _config(review: Review, classes: list[dict[str, str]], fields: Collection[str]) -> str:
     view = Element("View")
-    if review["kind"] == "qa":
-        SubElement(view, "Header", value="$question")
-        SubElement(view, "Text", name="input", value="$context")
-        SubElement(
-            SubElement(view, "Labels", name="answer", toName="input"), "Label", value="Answer"
-        )
-        none = SubElement(view, "Choices", name=NO_ANSWER, toName="input")
-        SubElement(none, "Choice", value="The passage has no answer")
+    view.extend(MODALITIES[review["kind"]].label_studio_view(fields))
+    if review["classes"] is None:
+        view.extend(task_of_review(review).label_studio_controls())
     else:
-        shown = "image" if "image" in example else "text"
-        SubElement(view, shown.title(), name="input", value=f"${shown}")
-        if review["classes"] is None:
-            SubElement(view, "TextArea", name="label", toName="input", maxSubmissions="1")
-        else:
-            if len(review["classes"]) > _CLASSES_WITHOUT_FILTER:
-                SubElement(view, "Filter", name="filter", toName="label", minlength="1")
-            choices = SubElement(view, "Choices", name="label", toName="input", choice="single")
-            for attributes in classes:
-                SubElement(choices, "Choice", attributes)
+        if len(classes) > _CLASSES_WITHOUT_FILTER:
+            SubElement(view, "Filter", name="filter", toName="label", minlength="1")
+        choices = SubElement(view, "Choices", name="label", toName="input", choice="single")
+        for attributes in classes:
+            SubElement(choices, "Choice", attributes)
     indent(view)
     return tostring(view, "unicode") + "\n"

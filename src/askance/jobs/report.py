@@ -2,12 +2,13 @@
 
 import os
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from askance.core.summaries.common import Details, TableCells
+from askance.core.summaries.others import Comparison, ReportSummary
 from askance.errors import AskanceError, check_count
 from askance.jobs.shared.finishing import Result, finish, folder_of
 from askance.runs.comparing import CHANGES, READERS, Difference, compare
@@ -21,14 +22,14 @@ _SHOWN_PER_CHANGE, _SHOWN_CHARACTERS = 50, 240
 class Report(Result):
     """Several runs together. Its table has what each fixed and broke."""
 
-    _table: dict[str, Sequence[Any]]
-    summary: dict[str, Any]
+    _table: TableCells
+    summary: ReportSummary
     out: Path | None = None
 
     def __repr__(self) -> str:
         return f"<Report of {len(self.summary['runs'])} runs>"
 
-    def to_dict(self) -> dict[str, Sequence[Any]]:
+    def to_dict(self) -> TableCells:
         return dict(self._table)
 
 
@@ -37,7 +38,11 @@ def report(
 ) -> Report:
     """Put runs on one page, comparing each with the one before it of the same job.
 
-    `runs` lists their folders, or their jobs' results, oldest first. Nothing here is random.
+    Args:
+        runs: Their folders, or their jobs' results, oldest first.
+        out: The folder for the report and the tables. Without it, nothing is kept.
+        overwrite: Drop askance's earlier result in `out`, which otherwise moves to `earlier/`.
+        seed: Unused, as nothing here is random. Every job takes it.
     """
     check_count("--seed", seed, 0)
     folders = list(map(folder_of, runs if isinstance(runs, list | tuple) else [runs]))
@@ -52,7 +57,9 @@ def report(
         if earlier is None or job not in READERS:
             continue
         old = folders[earlier]
-        hashes = [(s.get("inputs") or {}).get("sha256") for s in (summaries[earlier], summary)]
+        hashes = [
+            s["inputs"]["sha256"] if "inputs" in s else None for s in (summaries[earlier], summary)
+        ]
         if hashes[0] != hashes[1] and job in ("rank", "fuzz"):
             notes.append(
                 f"{old} and {folder} are of different inputs, and are matched by id alone."
@@ -61,7 +68,7 @@ def report(
         comparisons.append(_figures(job, old, folder, count, differences))
         examples.append(_examples(folder, differences))
         rows += [(str(folder), *difference) for difference in differences]
-    content = {
+    content: ReportSummary = {
         "runs": [
             {"folder": str(f), "job": s["job"]} for f, s in zip(folders, summaries, strict=True)
         ],
@@ -69,7 +76,7 @@ def report(
         "settings": {"seed": int(seed)},
         "notes": notes,
     }
-    table: dict[str, Any] = {
+    table: TableCells = {
         name: [row[n] for row in rows] for n, name in enumerate(["run", *Difference._fields])
     }
     result = Report(table, make_summary("report", content))
@@ -77,15 +84,15 @@ def report(
         return result
     with run_folder(out, "report", overwrite) as run:
         links = [quote(Path(os.path.relpath(f / "report.html", out)).as_posix()) for f in folders]
-        details = {"summaries": summaries, "links": links, "examples": examples}
+        details: Details = {"summaries": summaries, "links": links, "examples": examples}
         finish(run, result.summary, details, changes=table)
     return replace(result, out=run.folder)
 
 
 def _figures(
     job: str, old: Path, new: Path, count: int, differences: list[Difference]
-) -> dict[str, Any]:
-    """The p-value is McNemar's exact one: of so uneven a split, were neither run the better."""
+) -> Comparison:
+    """Count what changed, with McNemar's exact p-value for so uneven a split."""
     from scipy.stats import binomtest
 
     counts = Counter(difference.change for difference in differences)
@@ -95,16 +102,18 @@ def _figures(
         "before": str(old),
         "after": str(new),
         "compared": count,
-        **{change: counts[change] for change in CHANGES},
+        "broke": counts["broke"],
+        "fixed": counts["fixed"],
+        "changed": counts["changed"],
         "p_value": float(binomtest(counts["fixed"], flips).pvalue) if flips else None,
     }
 
 
-def _examples(folder: Path, differences: list[Difference]) -> dict[str, list[dict[str, Any]]]:
+def _examples(folder: Path, differences: list[Difference]) -> dict[str, list[Details]]:
     rows = load_review(folder)["rows"] if (folder / REVIEW_FILE).exists() else []
     shown = {row["id"]: row for row in rows}
 
-    def example(difference: Difference) -> dict[str, Any]:
+    def example(difference: Difference) -> Details:
         row = shown.get(difference.id, {})
         seen = {"text": row.get("text", "")[:_SHOWN_CHARACTERS], "picture": row.get("picture")}
         return difference._asdict() | seen

@@ -2,12 +2,13 @@
 
 import os
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from askance.core.classes import Classes
+from askance.auditing.senses import describe_senses
+from askance.core.summaries.audit import TaxonomySummary
+from askance.core.summaries.common import Details, TableCells
 from askance.digests import digest_of
 from askance.errors import check_count, listing
 from askance.inputs.classes import read_classes
@@ -16,14 +17,17 @@ from askance.runs.folder import make_summary, run_folder, write_table
 from askance.wordnet.hierarchy import Hierarchy
 from askance.wordnet.lexicon import synset
 from askance.wordnet.relations import RELATIONS, find_relations
-from askance.wordnet.senses import candidate_senses, pick_senses
+from askance.wordnet.senses import pick_senses
 
 _SENSES = "senses.csv"
 _SHOWN_PER_RELATION = 200
 
 
 class ClassRelation(NamedTuple):
-    """`a` and `b` are synset ids. Where there is a direction, `a` is the ancestor or the part."""
+    """Two related classes.
+
+    `a` and `b` are synset ids. Where there is a direction, `a` is the ancestor or the part.
+    """
 
     a: str
     b: str
@@ -45,13 +49,13 @@ class Taxonomy(Result):
     names: list[str]
     synsets: list[str | None]
     relations: list[ClassRelation]
-    summary: dict[str, Any]
+    summary: TaxonomySummary
     out: Path | None = None
 
     def __repr__(self) -> str:
         return f"<Taxonomy of {len(self.names):,} classes: {len(self.relations):,} relations>"
 
-    def to_dict(self) -> dict[str, Sequence[Any]]:
+    def to_dict(self) -> TableCells:
         return {name: [getattr(e, name) for e in self.relations] for name in ClassRelation._fields}
 
 
@@ -63,49 +67,54 @@ def taxonomy(
     overwrite: bool = False,
     seed: int = 0,
 ) -> Taxonomy:
-    """Find the classes that WordNet relates. `classes` is a file, a list or "imagenet".
+    """Find the classes that WordNet relates, from their names alone.
 
-    Nothing here is random; `seed` is taken because every job takes it.
+    Args:
+        classes: Class names or synset ids: a file, a list or "imagenet".
+        by_name: Also relate every other sense of each name, as docs/taxonomy.md describes.
+        out: The folder for the report and the tables. Without it, nothing is kept.
+        overwrite: Drop askance's earlier result in `out`, which otherwise moves to `earlier/`.
+        seed: Unused, as nothing here is random. Every job takes it.
     """
     check_count("--seed", seed, 0)
-    known = read_classes(classes)
-    synsets = pick_senses(known.names, known.synsets)
+    listed = read_classes(classes)
+    synsets = pick_senses(listed.names, listed.synsets)
     relations = [
         ClassRelation(
-            str(synsets[a]), str(synsets[b]), relation, evidence, known.titles[a], known.titles[b]
+            str(synsets[a]), str(synsets[b]), relation, evidence, listed.titles[a], listed.titles[b]
         )
         for a, b, relation, evidence in find_relations(synsets, by_name=by_name)
     ]
     counts = Counter(entry.relation for entry in relations)
-    outside = [name for name, sense in zip(known.names, synsets, strict=True) if sense is None]
-    content = {
+    outside = [name for name, sense in zip(listed.names, synsets, strict=True) if sense is None]
+    notes = [f"Outside WordNet, so related to nothing: {listing(outside, 20)}."] if outside else []
+    content: TaxonomySummary = {
         "inputs": {
             "source": str(classes) if isinstance(classes, str | os.PathLike) else "a list",
-            "count": len(known),
-            "sha256": digest_of([known.names, known.synsets]),
+            "count": len(listed),
+            "sha256": digest_of([listed.names, listed.synsets]),
         },
-        "classes_in_wordnet": len(known) - len(outside),
+        "classes_in_wordnet": len(listed) - len(outside),
         "relations": {relation: counts[relation] for relation in RELATIONS},
         "settings": {"by_name": by_name, "seed": int(seed)},
-        "notes": [f"Outside WordNet, so related to nothing: {listing(outside, 20)}."]
-        * bool(outside),
+        "notes": notes,
     }
-    result = Taxonomy(known.names, synsets, relations, make_summary("taxonomy", content))
+    result = Taxonomy(listed.names, synsets, relations, make_summary("taxonomy", content))
     if out is None:
         return result
     with run_folder(out, "taxonomy", overwrite, reads=[classes]) as run:
         senses = {
-            "name": known.names,
+            "name": listed.names,
             "synset": [sense or "none" for sense in synsets],
             "definition": [synset(sense).definition if sense else "" for sense in synsets],
         }
-        details = {
+        details: Details = {
             "relations": {
-                kind: [e._asdict() for e in relations if e.relation == kind][:_SHOWN_PER_RELATION]
-                for kind in RELATIONS
+                name: [e._asdict() for e in relations if e.relation == name][:_SHOWN_PER_RELATION]
+                for name in RELATIONS
             },
             "branches": Hierarchy(synsets).branches(),
-            "senses": describe_senses(known, synsets),
+            "senses": describe_senses(listed, synsets),
         }
         is_edited_in_place = bool(run.inputs_among([_SENSES]))
         with finishing(run, result.summary, details, staying=[_SENSES]) as draft:
@@ -113,20 +122,3 @@ def taxonomy(
             if not is_edited_in_place:
                 write_table(draft / _SENSES, senses)
     return replace(result, out=run.folder)
-
-
-def describe_senses(classes: Classes, synsets: Sequence[str | None]) -> list[dict[str, Any]]:
-    """The senses that askance picked, each with those that it passed over."""
-
-    def described(sense: str) -> dict[str, str]:
-        return {"synset": sense, "definition": synset(sense).definition}
-
-    return [
-        {
-            "name": name,
-            **described(picked),
-            "others": [described(sense) for sense in candidate_senses(name) if sense != picked],
-        }
-        for name, given, picked in zip(classes.names, classes.synsets, synsets, strict=True)
-        if picked and given is None
-    ]

@@ -1,20 +1,23 @@
 """`askance trace`."""
 
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from askance.arrays import Array
+from askance.backends.lazy_model import LazyModel
+from askance.core.models import ModelSettings
+from askance.core.summaries.common import TableCells
+from askance.core.summaries.others import TraceSummary
 from askance.engines.engine import open_engine
 from askance.errors import check_count
 from askance.inputs.columns import Columns
-from askance.jobs.shared.describing import describe_data, describe_model
+from askance.jobs.shared.describing import describe_traced, plain_count
 from askance.jobs.shared.finishing import Result, finish
-from askance.jobs.shared.predicting import read_predictions
 from askance.runs.folder import make_summary, run_folder
-from askance.tracing.filling import Runner, TraceSettings
+from askance.tasks.catalogue import task_of
+from askance.tracing.filling import Runner, Workplace
 from askance.tracing.rechecking import run_rechecks
 from askance.tracing.sources import inputs_of, open_source
 
@@ -31,7 +34,7 @@ class TraceStore(Result):
     ids: list[str]
     traces: Array
     predictions: list[str]
-    summary: dict[str, Any]
+    summary: TraceSummary
 
     def __fspath__(self) -> str:
         return str(self.path)
@@ -39,7 +42,7 @@ class TraceStore(Result):
     def __repr__(self) -> str:
         return f"<TraceStore {self.path}: {len(self.ids):,} × {self.traces.shape[1]:,}>"
 
-    def to_dict(self) -> dict[str, Sequence[Any]]:
+    def to_dict(self) -> TableCells:
         return {"id": self.ids, "prediction": self.predictions}
 
 
@@ -70,14 +73,44 @@ def trace(
     seed: int = 0,
     progress: bool = False,
 ) -> TraceStore:
-    """Run `model` over `inputs`, and keep its traces and predictions in the folder `out`.
+    """Run `model` over `inputs`, and keep its traces and predictions. Called again, it resumes.
 
-    The keywords are the flags of `askance trace`. Called again, it resumes.
+    Each keyword is a flag of `askance trace`.
+
+    Args:
+        inputs: A file, an image folder, a trace store, an array, a data frame or a list of texts.
+        model: A Hugging Face or timm name or folder, a Keras file, `file.py:function`, a module, a
+            `(module, tokenizer)` pair or an `askance.Model`.
+        out: The folder that becomes the trace store.
+        layer: The layer to trace: a name from `named_modules()`, `NAME:input` or a block's number.
+            By default, what the last linear layer reads.
+        pool: How the layer becomes one trace per input; docs/models.md lists the ways.
+        sample: Use only this many inputs, drawn at random.
+        recheck: Also store the rechecks, which a ranking of these inputs uses.
+        window, overlap: The tokens in each window of a long passage, and in two windows at once.
+        batch_size: The inputs in one forward pass. By default it follows their length.
+        device: Where the model runs, such as "cuda".
+        precision: "float32", "bfloat16" or "float16".
+        engine, address: "ray" shares the work out, on this machine or on the cluster at `address`.
+        labels: The right classes, where the inputs have none: a file, a table or a sequence.
+        id, text, label, question, context, answers: The names of a table's columns, where they
+            differ from these.
+        group: The column of inputs that belong together, such as an article's questions.
+        seed: The seed of all that is random.
+        progress: Show progress on standard error.
     """
     check_count("--sample", sample)
     check_count("--seed", seed, 0)
+    settings = ModelSettings(
+        layer=layer,
+        pool=pool,
+        window=window,
+        overlap=overlap,
+        batch_size=batch_size,
+        device=device,
+        precision=precision,
+    )
     columns = Columns(id, text, label, question, context, answers, group)
-    settings = TraceSettings(layer, pool, window, overlap, batch_size, device, precision, progress)
     read = inputs_of(
         open_source(inputs, columns, "inputs", labels=labels, sample=sample, seed=seed)
     )
@@ -86,18 +119,18 @@ def trace(
         run_folder(out, "trace", True, reads=[inputs, labels]) as run,
         open_engine(engine, address, device) as workers,
     ):
-        runner, settings = Runner(model), replace(settings, engine=workers)
-        traced = runner.trace_into(run.folder, read, settings)
+        runner = Runner(LazyModel(model), Workplace(run.folder, workers, progress))
+        outputs = runner.outputs_in(run.folder, read, settings)
         if recheck:
-            run_rechecks(runner, traced, run.folder, settings)
-        content = {
-            "inputs": describe_data(traced),
-            "model": describe_model(traced),
-            "settings": {"sample": sample, "seed": seed},
+            run_rechecks(runner, outputs, run.folder, settings)
+        content: TraceSummary = {
+            "inputs": describe_traced(outputs),
+            "model": outputs.stored.model_summary(),
+            "settings": {"sample": plain_count(sample), "seed": int(seed)},
             "notes": list(read.notes),
         }
         summary = make_summary("trace", content)
         finish(run, summary, {})
-    predictions = read_predictions(traced, read.declares_unanswerable, None)
+    predictions = task_of(outputs).predictions(outputs, abstain=read.declares_unanswerable)
     assert predictions is not None
-    return TraceStore(run.folder, read.ids, traced.traces, predictions.values, summary)
+    return TraceStore(run.folder, read.ids, outputs.traces, predictions.values, summary)

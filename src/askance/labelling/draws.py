@@ -4,9 +4,9 @@ import hashlib
 import json
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from askance.core.judgements import Origin
+from askance.core.summaries.rank import Estimate
 from askance.labelling.estimation import Stratum, estimate_accuracy
 
 # Without its stratum_size, a stratum is sized by probabilities that may have been rounded.
@@ -16,7 +16,7 @@ _MOST_PASSED_OVER = 0.2
 
 
 def name_draw(purpose: str, picked: list[str], skipped: list[str]) -> str:
-    """The name tells which inputs the draw left out, as an estimate must add them back."""
+    """Name a draw by the inputs that it picked and left out, which an estimate must add back."""
     name = f"{purpose}-{_digest(picked)}"
     return f"{name}_{len(skipped)}_{_digest(skipped)}" if skipped else name
 
@@ -27,7 +27,7 @@ def estimate_from_draws(
     ids_by_source: Sequence[list[str]],
     count: int,
     notes: list[str],
-) -> dict[str, Any] | None:
+) -> Estimate | None:
     """Estimate the accuracy on all `count` inputs, or add a note on why that cannot be done.
 
     `wrong` and `origins` are by id. `ids_by_source` lists, for each file, the ids that it labels.
@@ -70,7 +70,7 @@ def _strata(
     ids_by_source: Sequence[list[str]],
     count: int,
 ) -> list[Stratum] | str:
-    """Strata that cover all `count` inputs, or why there are none."""
+    """Return strata that cover all `count` inputs, or why there are none."""
     grouped = defaultdict[object, list[str]](list)
     for name, origin in members.items():
         grouped[origin.stratum or origin.inclusion_probability].append(name)
@@ -86,8 +86,9 @@ def _strata(
     if "_" in draw:
         if (skipped := _skipped(draw, members, ids_by_source)) is None:
             return "it skipped inputs that were already labelled; pass labelled.csv first too."
-        known = [wrong[name] for name in skipped if name in wrong]
-        strata += [Stratum(len(known), len(known), sum(known))] * bool(known)
+        earlier = [wrong[name] for name in skipped if name in wrong]
+        if earlier:
+            strata.append(Stratum(len(earlier), len(earlier), sum(earlier)))
     if abs((covered := sum(s.size for s in strata)) / count - 1) > _SIZE_TOLERANCE:
         return (
             f"its rows stand for {covered:,.0f} inputs, and there are {count:,}; keep every row "
@@ -99,7 +100,10 @@ def _strata(
 def _skipped(
     draw: str, members: dict[str, Origin], ids_by_source: Sequence[list[str]]
 ) -> list[str] | None:
-    """They lead the other labels, whichever way round the files were listed."""
+    """Return the ids that were already labelled when this sample was drawn.
+
+    Those ids come first among the other labels, with the files in one order or its reverse.
+    """
     *_, count, digest = draw.split("_")
     for sources in (ids_by_source, ids_by_source[::-1]):
         others = dict.fromkeys(name for ids in sources for name in ids if name not in members)

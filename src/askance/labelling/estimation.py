@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.stats import beta
 
+from askance.core.summaries.rank import Accuracy
+
 # Added to each side of a stratum's tally when its variance is judged: no errors in a few labels
 # does not mean that there are none.
 _PSEUDO_COUNT = 0.25
@@ -20,8 +22,8 @@ class Stratum:
     wrong: int
 
 
-def estimate_accuracy(samples: Sequence[Sequence[Stratum]]) -> dict[str, float | list[float]]:
-    """Each sample's strata cover all inputs. Samples are weighted by how many they drew."""
+def estimate_accuracy(samples: Sequence[Sequence[Stratum]]) -> Accuracy:
+    """Estimate accuracy from samples, weighted by their sizes. Each covers all inputs."""
     drawn = np.array([sum(s.labelled for s in sample if s.labelled < s.size) for sample in samples])
     errors, smoothed, variances = np.array(list(map(_error_and_variance, samples))).T
     if not drawn.all():  # then every input is labelled
@@ -44,7 +46,7 @@ def jeffreys_interval(share: float, count: float) -> list[float]:
 
 
 def _error_and_variance(strata: Sequence[Stratum]) -> tuple[float, float, float]:
-    """The error, plain and smoothed, and the variance that goes with the smoothed one."""
+    """Return the error, plain and smoothed, and the variance that goes with the smoothed one."""
     size, labelled, wrong = np.array([(s.size, s.labelled, s.wrong) for s in strata], float).T
     shares, smoothed = size / size.sum(), (wrong + _PSEUDO_COUNT) / (labelled + 2 * _PSEUDO_COUNT)
     unseen = np.maximum(1 - labelled / size, 0)

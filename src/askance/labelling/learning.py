@@ -9,16 +9,15 @@ returns towards the default away from the labels, and not a line carried on beyo
 from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import product
-from typing import Any
 
 import numpy as np
 from scipy.special import expit, softmax
 
 from askance.arrays import Array, row_blocks
 from askance.core.measures import Auroc, calibration_error
+from askance.core.summaries.rank import RiskQuality
 
 LEAST_LABELS, LEAST_OF_EACH = 40, 5
-FOLDS = 5
 # Prior deviations, in log-odds: of a shift, of the default's slope, and of each local bend.
 _SHIFT, _SLOPE, _BEND = 0.7, 0.15, 0.4
 _KNOTS, _KNOT_WIDTH = np.arange(-8, 8.1, 1.5), 2.0
@@ -29,14 +28,17 @@ _NEWTON_STEPS = 50
 
 @dataclass(frozen=True)
 class Learner:
-    """`default` is the log-odds of error without labels; `others`, what else the signals say."""
+    """Learns a risk from labels.
+
+    `default` is the log-odds of error without labels, and `others` is what else the signals say.
+    """
 
     default: Array
     others: Array
 
     @classmethod
     def of(cls, default: Array, signals: Mapping[str, Array]) -> "Learner":
-        """Keeps of each signal only what the default does not foretell. No label is needed."""
+        """Keep of each signal only what the default does not foretell. No label is needed."""
         others = np.empty((len(default), len(signals)))
         trend = np.vander(np.tanh((default - np.median(default)) / 4), 4)
         for column, values in zip(others.T, signals.values(), strict=True):
@@ -46,7 +48,7 @@ class Learner:
         return cls(default, others)
 
     def fit(self, rows: Array, wrong: Array) -> Array:
-        """The mean of the fits under each prior, weighted by how well it foretells the labels."""
+        """Average the fits under each prior, weighted by how well each foretells the labels."""
         features, curve = self._features(rows), np.array([_SHIFT, _SLOPE, *[_BEND] * len(_KNOTS)])
         fits, evidences = [], []
         for curve_scale, signal_scale in product(_CURVE_SCALES, _SIGNAL_SCALES):
@@ -61,11 +63,11 @@ class Learner:
         return np.concatenate([expit(self.default[p] + self._features(p) @ weights) for p in parts])
 
     def held_out(self, rows: Array, wrong: Array, folds: Array) -> Array:
-        """Each labelled row's risk, as learned from the other folds."""
+        """Return each labelled row's risk, as learned from the other folds."""
         risk = np.empty(len(rows))
         for fold in np.unique(folds):
-            own = folds == fold
-            risk[own] = self.predict(self.fit(rows[~own], wrong[~own]), rows[own])
+            in_fold = folds == fold
+            risk[in_fold] = self.predict(self.fit(rows[~in_fold], wrong[~in_fold]), rows[in_fold])
         return risk
 
     def _features(self, rows: Array) -> Array:
@@ -75,7 +77,7 @@ class Learner:
 
 
 def _posterior_mode(features: Array, offset: Array, wrong: Array) -> tuple[Array, float]:
-    """Weights under a standard normal prior, and Laplace's estimate of the log evidence."""
+    """Fit weights under a standard normal prior, with Laplace's estimate of the log evidence."""
     weights, signs = np.zeros(features.shape[1]), np.where(wrong, 1, -1)
 
     def cost(weights: Array) -> float:
@@ -94,8 +96,8 @@ def _posterior_mode(features: Array, offset: Array, wrong: Array) -> tuple[Array
     return weights, -cost(weights) - float(np.linalg.slogdet(curvature)[1]) / 2
 
 
-def quality(risk: Array, wrong: Array, folds: Array) -> dict[str, Any]:
-    """How well probabilities of error fit what happened.
+def quality(risk: Array, wrong: Array, folds: Array) -> RiskQuality:
+    """Measure how well probabilities of error fit what happened.
 
     AUROC compares only within a fold, as each fold's fit leans away from that fold's own errors.
     """

@@ -21,7 +21,7 @@ class Selection:
 
 
 def candidates(risk: Array, open_rows: Array, count: int, width: int) -> Array:
-    """The rows that `pick_errors` should choose among, riskiest first."""
+    """Return the rows that `pick_errors` should choose among, riskiest first."""
     most = max(count, min(_CANDIDATES_PER_PICK * count, _MOST_COMPARISONS // (count * width)))
     return np.asarray(open_rows[np.argsort(-risk[open_rows], kind="stable")[:most]])
 
@@ -47,7 +47,7 @@ def pick_errors(chances: Array, traces: Array, count: int) -> Array:
 def draw_for_accuracy(
     chances: Array, open_rows: Array, count: int, generator: np.random.Generator
 ) -> Selection:
-    """A stratified sample, densest where the outcome is least sure (Neyman's allocation).
+    """Draw a stratified sample, densest where the outcome is least sure (Neyman's allocation).
 
     It is shuffled, so that the rows labelled first are a fair sample too.
     """

@@ -1,6 +1,7 @@
 """An audit's and a taxonomy's findings in words, the same in the terminal and in the report."""
 
-from askance.pages.sentences import Summary, noun
+from askance.core.summaries.audit import AuditSummary, TaxonomySummary
+from askance.pages.sentences import noun
 
 KINDS = {
     "wrong_label": "the experts clearly prefer another class or answer",
@@ -20,17 +21,17 @@ RELATIONS = {
 }
 
 
-def audited(summary: Summary) -> str:
+def audited(summary: AuditSummary) -> str:
     count, experts = summary["inputs"]["count"], len(summary["experts"])
     suspects = count - summary["kinds"]["fine"]
     classes = f" over {summary['classes']:,} classes" if "classes" in summary else ""
     return (
         f"{suspects:,} of {count:,} {noun(summary)} ({suspects / count:.1%}) have a suspect label, "
-        f"by {experts} expert{'s' * (experts > 1)}{classes}."
+        f"by {experts} {'experts' if experts > 1 else 'expert'}{classes}."
     )
 
 
-def baselines(summary: Summary) -> str:
+def baselines(summary: AuditSummary) -> str:
     if "consensus_misses" not in summary:
         return f"For comparison, some expert misses {summary['any_expert_disagrees']:,} answers."
     return (
@@ -41,7 +42,7 @@ def baselines(summary: Summary) -> str:
     )
 
 
-def related(summary: Summary) -> str:
+def related(summary: TaxonomySummary) -> str:
     found = [f"{n:,} {name.replace('_', ' ')}" for name, n in summary["relations"].items() if n]
     return (
         f"{summary['classes_in_wordnet']:,} of {summary['inputs']['count']:,} classes are in "

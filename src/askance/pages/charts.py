@@ -8,26 +8,35 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
-from askance.pages.sentences import Summary, evaluated_signals
+from askance.core.summaries.rank import RankSummary
+from askance.pages.sentences import evaluated_signals
 from askance.pages.svg import COLOURS, GREY, INK, RIGHT, WRONG, chart
 
 
 @chart
-def quality_curves(summary: Summary, measure: str, title: str) -> Figure:
+def quality_curves(summary: RankSummary, measure: str, title: str) -> Figure:
     evaluation = summary["evaluation"]
+    assert evaluation is not None
     figure = Figure((10, 3.6), layout="constrained")
     signals = [pair for pair in evaluated_signals(summary) if pair[0] != "random"]
     orders = {"descending": "Riskiest first", "ascending": "Safest first"}
     for axes, (order, heading) in zip(figure.subplots(1, 2), orders.items(), strict=True):
         for number, (name, result) in enumerate(signals):
-            style: dict[str, Any] = {"color": COLOURS[number % len(COLOURS)], "linewidth": 1.3}
+            style: Any = {"color": COLOURS[number % len(COLOURS)], "linewidth": 1.3}
             if number == 0:
                 style |= {"linewidth": 2.8, "zorder": 3}
             elif name == "confidence":
                 style |= {"color": INK, "linestyle": "--", "zorder": 4}
             curve = result["curves"][order][measure]
-            axes.plot(evaluation["curve_sizes"], curve, ".-"[len(curve) > 1], label=name, **style)
-        axes.axhline(evaluation[measure], color=GREY, linestyle=":", label="random")
+            axes.plot(
+                evaluation["curve_sizes"],
+                curve,
+                "-" if len(curve) > 1 else ".",
+                label=name,
+                **style,
+            )
+        overall = evaluation["f1"] if measure == "f1" else evaluation["exact_match"]
+        axes.axhline(overall, color=GREY, linestyle=":", label="random")
         axes.set(title=heading, xlabel="inputs taken", ylabel=title, xscale="log")
         axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.0f}"))
         axes.xaxis.set_minor_formatter(FuncFormatter(lambda *_: ""))
@@ -36,8 +45,9 @@ def quality_curves(summary: Summary, measure: str, title: str) -> Figure:
 
 
 @chart
-def top_against_random(summary: Summary, title: str) -> Figure:
+def top_against_random(summary: RankSummary, title: str) -> Figure:
     evaluation = summary["evaluation"]
+    assert evaluation is not None
     signals = [pair for pair in evaluated_signals(summary) if pair[0] != "random"]
     draws = evaluation["random_draws"]["exact_match"]
     names = [name for name, _ in signals] + [f"{len(draws)} random draws"]
@@ -55,15 +65,16 @@ def top_against_random(summary: Summary, title: str) -> Figure:
 
 
 @chart
-def box_plots(summary: Summary) -> Figure:
+def box_plots(summary: RankSummary) -> Figure:
     signals = [pair for pair in evaluated_signals(summary) if pair[0] != "random"]
     rows = -(-len(signals) // 6)
     columns = max(3, -(-len(signals) // rows))
     figure = Figure((10, 2.5 * rows), layout="constrained")
     for number, (name, result) in enumerate(signals, 1):
         axes = figure.add_subplot(rows, columns, number)
-        for place, (side, colour) in enumerate((("right", RIGHT), ("wrong", WRONG))):
-            values = np.array(result[side]["percentiles"])
+        sides = ("right", result["right"], RIGHT), ("wrong", result["wrong"], WRONG)
+        for place, (side, spread, colour) in enumerate(sides):
+            values = np.array(spread["percentiles"])
             values = -values[::-1] if name == "confidence" else values
             box = dict(zip(("whislo", "q1", "med", "q3", "whishi"), values, strict=True))
             lines = ("boxprops", "whiskerprops", "capprops", "medianprops")
@@ -75,29 +86,29 @@ def box_plots(summary: Summary) -> Figure:
 
 
 @chart
-def trace_maps(points: dict[str, Any], kind_title: str) -> Figure:
+def trace_maps(points: dict[str, Any], group_title: str) -> Figure:
     panels: list[tuple[str, list[str], dict[str, str]]] = []
     if points["kinds"]:
-        common = [kind for kind, _ in Counter(points["kinds"]).most_common() if kind != "other"]
+        common = [group for group, _ in Counter(points["kinds"]).most_common() if group != "other"]
         colours = dict(zip(sorted(common[: len(COLOURS)]), COLOURS, strict=False))
-        kinds = [kind if kind in colours else "other" for kind in points["kinds"]]
-        panels.append((kind_title, kinds, {"other": GREY, **colours}))
+        groups = [group if group in colours else "other" for group in points["kinds"]]
+        panels.append((group_title, groups, {"other": GREY, **colours}))
     names = {True: "wrong", False: "right", None: "inputs"}
     verdicts = [names[wrong] for wrong in points["wrong"] or [None] * len(points["inputs"])]
     colours = {"inputs": COLOURS[2], "right": RIGHT, "wrong": WRONG}
     panels.append(("By correctness" if points["wrong"] else "Inputs", verdicts, colours))
     figure = Figure((10, 5.6), layout="constrained")
     places, reference = np.array(points["inputs"]), np.array(points["reference"])
-    dots: dict[str, Any] = {"s": np.clip(20_000 / len(places), 5, 24), "lw": 0, "rasterized": True}
-    for number, (title, kinds, colours) in enumerate(panels, 1):
+    dots: Any = {"s": np.clip(20_000 / len(places), 5, 24), "lw": 0, "rasterized": True}
+    for number, (title, groups, colours) in enumerate(panels, 1):
         axes = figure.add_subplot(1, len(panels), number, title=title)
         handles = {}
         if len(reference) and number == len(panels):
             handles["training"] = axes.scatter(*reference.T, color=GREY, alpha=0.5, **dots)
         # The commonest first, so that it hides none of the rest.
-        for kind, _ in Counter(kinds).most_common():
-            chosen = places[np.array(kinds) == kind]
-            handles[kind] = axes.scatter(*chosen.T, color=colours[kind], alpha=0.8, **dots)
+        for group, _ in Counter(groups).most_common():
+            chosen = places[np.array(groups) == group]
+            handles[group] = axes.scatter(*chosen.T, color=colours[group], alpha=0.8, **dots)
         labels = sorted(handles)
         axes.legend(
             [handles[label] for label in labels],

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
+from askance.core.previews import SeriesPair
 from askance.pages.svg import COLOURS, GREY, RIGHT, WRONG, chart
 
 
@@ -47,11 +48,11 @@ def hits_by_step(hits: dict[str, list[int]]) -> Figure:
 @chart
 def signals(shown: dict[str, Any]) -> Figure:
     steps = shown["steps"]
-    panels = [("P and N", ("positive", "negative")), ("Δ", ("change",))] + [
-        ("gate", ("gate",))
-    ] * bool(shown["gate"])
+    panels = [("P and N", ("positive", "negative")), ("Δ", ("change",))]
+    if shown["gate"]:
+        panels.append(("gate", ("gate",)))
     figure = Figure((10, 5.6), layout="constrained")
-    heights = [1] * len(panels) + [2] * bool(shown["rows"])
+    heights = [1] * len(panels) + ([2] if shown["rows"] else [])
     rows = figure.subplots(len(heights), sharex=True, height_ratios=heights)
     for axes, (title, names) in zip(rows, panels, strict=False):
         for name, colour in zip(names, (RIGHT, WRONG), strict=False):
@@ -71,7 +72,7 @@ def signals(shown: dict[str, Any]) -> Figure:
         rows[-1].set_xticks(
             steps,
             [word[:16] for word in words],
-            rotation=90 * (max(map(len, words)) > 1),
+            rotation=90 if max(map(len, words)) > 1 else 0,
             fontsize=9,
         )
     else:
@@ -99,10 +100,12 @@ def against_radius(curves: dict[str, list[Any]]) -> Figure:
 
 
 @chart
-def series_pair(series: dict[str, Any]) -> Figure:
+def series_pair(series: SeriesPair) -> Figure:
     figure = Figure((10, 1.9), layout="constrained")
     panels = figure.subplots(1, len(series["features"]), squeeze=False)[0]
-    for axes, feature, original, mutant in zip(panels, *series.values(), strict=True):
+    for axes, feature, original, mutant in zip(
+        panels, series["features"], series["original"], series["mutant"], strict=True
+    ):
         axes.plot(original, color=RIGHT, label="original")
         axes.plot(mutant, color=WRONG, linewidth=1, label="mutant")
         axes.set_title(f"feature {feature}")

@@ -1,6 +1,9 @@
 """Coverage and fuzzing in words, the same in the terminal and in the report."""
 
-from askance.pages.sentences import Summary
+from askance.core.summaries.fuzz import CoverageSummary, FuzzSummary, ReplaySummary
+from askance.modalities.catalogue import all_domains
+from askance.modalities.domains.domain import Domain
+from askance.pages.sentences import task_in
 
 CRITERIA = {
     "neuron": "a unit's last output is positive (the baseline)",
@@ -19,7 +22,7 @@ CRITERIA = {
 }
 PHASES = {
     "random": "random mutation",
-    "paper": "the first paper's mutation",
+    "paper": "testRNN's first mutation",
     "gradient": "following gradients",
     "climbing": "mutating the nearest misses",
     "coverage": "aiming at unmet conditions",
@@ -27,40 +30,30 @@ PHASES = {
 }
 
 
-def covered(summary: Summary) -> str:
-    coverage = summary["coverage"]
-    met, total = (
-        sum(c[key] for c in coverage["criteria"].values()) for key in ("met", "conditions")
-    )
+def covered(coverage: CoverageSummary) -> str:
+    met = sum(criterion["met"] for criterion in coverage["criteria"].values())
+    total = sum(criterion["conditions"] for criterion in coverage["criteria"].values())
     return (
         f"{coverage['tests']:,} tests meet {met:,} of {total:,} conditions "
         f"on the layer {coverage['thresholds']['layer']}."
     )
 
 
-def broken(summary: Summary) -> str:
-    settings = summary["settings"]
-    reach = "by another spelling of the same molecule"
-    if settings["kind"] in ("text", "qa"):
-        reach = f"by editing up to {settings['radius']:.0%} of the words"
-    elif settings["kind"] != "smiles":
-        norm = {"linf": "L∞", "l2": "L2"}[settings["norm"]]
-        reach = (
-            f"within {norm} {settings['radius']:.4g}{' standard deviations' * settings['relative']}"
-        )
-    change = "another class" if settings["tolerance"] is None else "a value beyond the tolerance"
-    if settings["kind"] == "qa":
-        change = "an answer with no word in common"
-    elif settings.get("overlapping_pairs") is not None:
-        change += ", and not one that overlaps"
+def domain_in(summary: FuzzSummary) -> Domain:
+    return all_domains()[summary["settings"]["kind"]]
+
+
+def broken(summary: FuzzSummary) -> str:
+    reach = domain_in(summary).reach_in_words(summary["settings"])
+    change = task_in(summary).failure_in_words(summary["settings"])
     return (
         f"{summary['originals_broken']:,} of {summary['inputs']['count']:,} originals were broken: "
         f"{reach}, the model gives {change}."
     )
 
 
-def spent(summary: Summary) -> str:
-    goal = ", and stopped at the coverage goal" * summary["goal_reached"]
+def spent(summary: FuzzSummary) -> str:
+    goal = ", and stopped at the coverage goal" if summary["goal_reached"] else ""
     return (
         f"The search used {summary['evaluations']:,} of {summary['settings']['budget']:,} "
         f"evaluations{goal}. "
@@ -68,7 +61,7 @@ def spent(summary: Summary) -> str:
     )
 
 
-def against_random(summary: Summary) -> str:
+def against_random(summary: FuzzSummary) -> str:
     phases, baseline = summary["phases"], summary["baseline"]
     if baseline:
         return f"Random mutation with the same budget broke {baseline['originals_broken']:,}."
@@ -83,7 +76,7 @@ def against_random(summary: Summary) -> str:
     )
 
 
-def coverage_gain(summary: Summary) -> str:
+def coverage_gain(summary: FuzzSummary) -> str:
     aimed = summary["phases"].get("coverage")
     if not aimed:
         return "Coverage only measured this search, and did not guide it."
@@ -93,5 +86,5 @@ def coverage_gain(summary: Summary) -> str:
     )
 
 
-def replayed(summary: Summary) -> str:
+def replayed(summary: ReplaySummary) -> str:
     return f"{summary['still_failing']:,} of {summary['failures']:,} stored failures still fail."

@@ -3,8 +3,11 @@
 from collections.abc import Callable
 from typing import Any
 
+from askance.core.summaries.common import Summary
+from askance.core.summaries.fuzz import FuzzSummary
+from askance.core.summaries.others import ApplySummary, Comparison
+from askance.core.summaries.rank import RankSummary
 from askance.pages import audit_sentences, fuzz_sentences, sentences
-from askance.pages.sentences import Summary
 
 # What a fault is to each job.
 FAULTS = {
@@ -21,7 +24,7 @@ def headlines(summary: Summary) -> list[str]:
 
 
 def gate_sentences(summary: Summary) -> list[tuple[bool, str]]:
-    """Whether each gate passed, and that in words."""
+    """Return whether each gate passed, and a sentence that says so."""
     return [
         (
             gate["passed"],
@@ -32,27 +35,30 @@ def gate_sentences(summary: Summary) -> list[tuple[bool, str]]:
     ]
 
 
-def _of_ranking(summary: Summary) -> list[str]:
-    said = {
-        "labelled": sentences.labelled,
-        "evaluation": lambda s: [sentences.quality(s), sentences.top(s)],
-        "drift": lambda s: [sentences.drift(s)],
-        "approximation": lambda s: [sentences.approximation(s)],
-        "selected": lambda s: [sentences.selected(s)],
-    }
-    rest = (line for part, say in said.items() if summary.get(part) for line in say(summary))
-    return [sentences.ranked(summary), *rest]
-
-
-def _of_fuzzing(summary: Summary) -> list[str]:
-    parts = fuzz_sentences.broken, fuzz_sentences.spent, fuzz_sentences.against_random
-    said = [part(summary) for part in parts]
-    if summary["coverage"]:
-        said.append(f"{fuzz_sentences.covered(summary)} {fuzz_sentences.coverage_gain(summary)}")
+def _of_ranking(summary: RankSummary) -> list[str]:
+    said = [sentences.ranked(summary)]
+    if labelled := summary.get("labelled"):
+        said += sentences.labelled(labelled)
+    if evaluation := summary.get("evaluation"):
+        said += [sentences.quality(evaluation), sentences.top(evaluation)]
+    if drift := summary.get("drift"):
+        said.append(sentences.drift(summary, drift))
+    if errors := summary.get("approximation"):
+        said.append(sentences.approximation(errors))
+    if selected := summary.get("selected"):
+        said.append(sentences.selected(summary, selected))
     return said
 
 
-def _of_correction(summary: Summary) -> list[str]:
+def _of_fuzzing(summary: FuzzSummary) -> list[str]:
+    parts = fuzz_sentences.broken, fuzz_sentences.spent, fuzz_sentences.against_random
+    said = [part(summary) for part in parts]
+    if coverage := summary["coverage"]:
+        said.append(f"{fuzz_sentences.covered(coverage)} {fuzz_sentences.coverage_gain(summary)}")
+    return said
+
+
+def _of_correction(summary: ApplySummary) -> list[str]:
     return [
         f"Of {summary['inputs']['count']:,} inputs, {summary['relabelled']:,} were relabelled and "
         f"{summary['removed']:,} removed. {summary['confirmed']:,} labels were confirmed, and "
@@ -60,7 +66,7 @@ def _of_correction(summary: Summary) -> list[str]:
     ]
 
 
-def _compared(pair: dict[str, Any]) -> str:
+def _compared(pair: Comparison) -> str:
     sentence = (
         f"From {pair['before']} to {pair['after']}, {pair['fixed']:,} {FAULTS[pair['job']]} are "
         f"fixed and {pair['broke']:,} are new"
@@ -75,12 +81,12 @@ def _compared(pair: dict[str, Any]) -> str:
     return sentence + ("." if pair["compared"] else ". They share no id.")
 
 
-_HEADLINES: dict[str, Callable[[Summary], list[str]]] = {
+_HEADLINES: dict[str, Callable[[Any], list[str]]] = {
     "rank": _of_ranking,
     "trace": lambda s: [sentences.traced(s)],
     "audit": lambda s: [audit_sentences.audited(s), audit_sentences.baselines(s)],
     "taxonomy": lambda s: [audit_sentences.related(s)],
-    "cover": lambda s: [fuzz_sentences.covered(s)],
+    "cover": lambda s: [fuzz_sentences.covered(s["coverage"])],
     "fuzz": _of_fuzzing,
     "replay": lambda s: [fuzz_sentences.replayed(s)],
     "apply": _of_correction,

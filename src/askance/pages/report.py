@@ -20,8 +20,9 @@ from askance.pages import (
     sentences,
 )
 from askance.pages.headlines import gate_sentences, headlines
-from askance.runs.folder import read_run
+from askance.runs.folder import read_details, read_summary
 from askance.runs.review import REVIEW_FILE, REVIEW_PAGE, load_review
+from askance.tasks.catalogue import task_of_review
 
 # One script, in this order, since the page allows only a script whose hash it names.
 _REVIEW_SCRIPT = ("data", "matching", "storage", "files", "view", "correcting", "deciding")
@@ -56,17 +57,21 @@ def render(template: str, **content: Any) -> str:
 
 
 def write_pages(folder: Path) -> None:
-    summary, details = read_run(folder)
-    name, has_review = summary["job"], (folder / REVIEW_FILE).exists()
-    if name == "audit" and summary["inputs"]["kind"] == "qa":
-        name = "audit_answers"
-    page = render(f"{name}.html", summary=summary, details=details, has_review=has_review)
+    summary, details = read_summary(folder), read_details(folder)
+    job, has_review = summary["job"], (folder / REVIEW_FILE).exists()
+    template = sentences.task_in(summary).audit_page if job == "audit" else f"{job}.html"
+    page = render(template, summary=summary, details=details, has_review=has_review)
     write_text(folder / "report.html", page)
     if has_review:
         parts = resources.files("askance.pages") / "templates" / "review"
         script = "\n".join((parts / f"{part}.js").read_text("utf-8") for part in _REVIEW_SCRIPT)
         digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+        review = load_review(folder)
         page = render(
-            "review.html", review=load_review(folder), script=Markup(script), digest=digest
+            "review.html",
+            review=review,
+            task=task_of_review(review),
+            script=Markup(script),
+            digest=digest,
         )
         write_text(folder / REVIEW_PAGE, page)

@@ -1,52 +1,78 @@
 """A summary's findings in words, the same in the terminal and in the report."""
 
 from statistics import mean
-from typing import Any
 
-Summary = dict[str, Any]
+from askance.core.summaries.common import Summary
+from askance.core.summaries.rank import (
+    Drift,
+    Evaluation,
+    LabelledSummary,
+    RankSummary,
+    SelectedSummary,
+    SignalSummary,
+)
+from askance.modalities.array import ARRAY
+from askance.modalities.catalogue import MODALITIES
+from askance.modalities.modality import Modality
+from askance.ranking.signals.catalogue import LEARNED, SIGNALS
+from askance.tasks.catalogue import task_named, usual_task
+from askance.tasks.task import Task
 
-_NOUNS = {"qa": "questions", "text": "texts", "image": "images"}
-_SIGNALS = {
-    "learned": "the chance of error, as learned from your labels",
-    "experts": "how little the model and its experts believe the prediction",
-    "doubt": "how little the model believes its own prediction",
-    "confidence": "the probability of the prediction, lowest first",
-    "surprise": "all the surprise scores, blended",
+_SCORES = {
     "lsa": "how unlikely the trace is under a density of training traces",
     "mdsa": "the trace's Mahalanobis distance from the training traces",
     "dsa": "the trace's distance from its class, against the gap to the next class",
     "mlsa": "how unlikely the trace is under a Gaussian mixture of training traces",
     "knn": "the trace's distance from its nearest training traces",
+}
+_OTHER_ORDERS = {
+    LEARNED: "the chance of error, as learned from your labels",
     "random": "one random order",
 }
+# A difference in log loss that is smaller than this is noise.
+_SAME_LOSS = 0.002
+
+
+def modality_in(summary: Summary) -> Modality:
+    """Return the modality of a run's inputs. Ready-made traces and predictions are arrays."""
+    return MODALITIES.get(summary["inputs"]["kind"], ARRAY)
+
+
+def task_in(summary: Summary) -> Task:
+    if (model := summary.get("model")) and "task" in model:
+        return task_named(model["task"])
+    return usual_task(modality_in(summary))
 
 
 def noun(summary: Summary) -> str:
-    return _NOUNS.get(summary["inputs"]["kind"], "inputs")
+    return modality_in(summary).noun_in_reports
 
 
 def meaning(signal: str) -> str:
+    if signal in SIGNALS:
+        return SIGNALS[signal].meaning
     score, _, section = signal.rpartition("_")
-    if score in _SIGNALS:
+    if score in _SCORES:
         return f"{score}, on section {section} of the trace"
-    return _SIGNALS.get(signal, "a scorer of your own")
+    return (_SCORES | _OTHER_ORDERS).get(signal, "a scorer of your own")
 
 
-def ranked(summary: Summary) -> str:
+def ranked(summary: RankSummary) -> str:
     by = summary["settings"]["by"]
     return f"Ranked {summary['inputs']['count']:,} {noun(summary)} by {by}: {meaning(by)}."
 
 
 def traced(summary: Summary) -> str:
     inputs, model = summary["inputs"], summary["model"]
+    assert model is not None
     return (
         f"Traced {inputs['count']:,} {noun(summary)} at {model['layer']} ({model['pooling']}), "
         f"{inputs['trace_width']:,} columns each."
     )
 
 
-def drift(summary: Summary) -> str:
-    auroc, far = summary["drift"]["auroc"], summary["drift"]["share_far"]
+def drift(summary: Summary, measured: Drift) -> str:
+    auroc, far = measured["auroc"], measured["share_far"]
     verdict = "little or none" if auroc < 0.6 and far < 0.12 else "moderate"
     verdict = "strong" if auroc >= 0.75 or far >= 0.35 else verdict
     return (
@@ -55,32 +81,31 @@ def drift(summary: Summary) -> str:
     )
 
 
-def labelled(summary: Summary) -> list[str]:
-    given = summary["labelled"]
-    said = [f"{given['count']:,} labels were given, and show {given['wrong']:,} wrong predictions."]
-    if learning := given["learning"]:
+def labelled(labels: LabelledSummary) -> list[str]:
+    said = [
+        f"{labels['count']:,} labels were given, and show {labels['wrong']:,} wrong predictions."
+    ]
+    if learning := labels["learning"]:
         learned, default = (learning["cross_validated"][name] for name in ("learned", "default"))
-        verdict = (
-            "helped" if learned["log_loss"] < default["log_loss"] - 0.002 else "has changed little"
-        )
-        verdict = "did not help" if learned["log_loss"] > default["log_loss"] + 0.002 else verdict
+        gain, verdict = default["log_loss"] - learned["log_loss"], "has changed little"
+        if abs(gain) > _SAME_LOSS:
+            verdict = "helped" if gain > 0 else "did not help"
         said.append(
             f"Learning {verdict}, by cross-validated log loss on those labels: "
             f"{learned['log_loss']:.3f} against the default's {default['log_loss']:.3f}. AUROC is "
             f"{learned['auroc']:.3f} against {default['auroc']:.3f}."
         )
-    if estimate := given["estimate"]:
-        spans = ("{:.1%} to {:.1%}".format(*estimate[n]) for n in ("interval", "random_interval"))
+    if estimate := labels["estimate"]:
+        span = "{:.1%} to {:.1%}".format
         said.append(
             f"Accuracy on all inputs is estimated at {estimate['accuracy']:.1%}, with a 95% "
-            f"interval of {next(spans)}. As many labels drawn plainly at random would give "
-            f"{next(spans)}."
+            f"interval of {span(*estimate['interval'])}. As many labels drawn plainly at random "
+            f"would give {span(*estimate['random_interval'])}."
         )
     return said
 
 
-def selected(summary: Summary) -> str:
-    picked = summary["selected"]
+def selected(summary: Summary, picked: SelectedSummary) -> str:
     aim = {"errors": "that are risky and unlike one another", "accuracy": "to estimate accuracy"}
     return (
         f"Selected {picked['count']:,} {noun(summary)} {aim[picked['for']]}. Fill in the label "
@@ -88,15 +113,13 @@ def selected(summary: Summary) -> str:
     )
 
 
-def approximation(summary: Summary) -> str:
-    errors = summary["approximation"]
+def approximation(errors: dict[str, dict[str, float]]) -> str:
     each = ", ".join(f"{name} {error['spearman']:.3f}" for name, error in errors.items())
     sample = next(iter(errors.values()))["sample"]
     return f"Scores are approximate. Spearman with the exact ones, on {sample:,} inputs: {each}."
 
 
-def quality(summary: Summary) -> str:
-    result = summary["evaluation"]
+def quality(result: Evaluation) -> str:
     wrong = f"{result['wrong']:,} of {result['count']:,}"
     if "f1" not in result:
         return f"Accuracy is {result['exact_match']:.1f}%: {wrong} labelled inputs are wrong."
@@ -108,22 +131,22 @@ def quality(summary: Summary) -> str:
     )
 
 
-def top(summary: Summary) -> str:
-    result = summary["evaluation"]
+def top(result: Evaluation) -> str:
     if result["top"] == result["count"]:
         return f"With only {result['count']} answers to go by, the figures below are rough."
     shares = {name: signal["top"]["exact_match"] for name, signal in result["signals"].items()}
     baseline = f"{shares['confidence']:.0f}% by confidence and " if "confidence" in shares else ""
     return (
         f"Of the {result['top']} riskiest, {shares['risk']:.0f}% are "
-        f"{'exactly ' * ('f1' in result)}right, against {baseline}"
+        f"{'exactly right' if 'f1' in result else 'right'}, against {baseline}"
         f"{mean(result['random_draws']['exact_match']):.0f}% in random draws."
     )
 
 
-def evaluated_signals(summary: Summary) -> list[tuple[str, dict[str, Any]]]:
-    """The ranking's own signal first, and the baselines last. Empty if all are right, or wrong."""
-    results, by = summary["evaluation"]["signals"], summary["settings"]["by"]
+def evaluated_signals(summary: RankSummary) -> list[tuple[str, SignalSummary]]:
+    """List the ranking's signal first and the baselines last; none if all are right, or wrong."""
+    results = summary["evaluation"]["signals"] if summary["evaluation"] else {}
     names = [name for name in results if name != "risk" and "auroc" in results[name]]
+    by = summary["settings"]["by"]
     names.sort(key=lambda name: (name != by, name in ("confidence", "random")))
     return [(name, results[name]) for name in names]

@@ -28,10 +28,13 @@ class Witness:
     def against(self) -> Array:
         return log_odds_against(self.least_support + (1 - 2 * self.least_support) * self.support)
 
-    def weight(self, own: Array, tolerance: float) -> float:
-        """From 0 to 1; a half if it disputes `tolerance` more of the surer half than is wrong."""
-        sure = own <= np.median(own)
-        disputes = (~self.agrees[sure]).sum() - expit(own[sure]).sum()
+    def weight(self, log_odds: Array, tolerance: float) -> float:
+        """Weigh this witness from 0 to 1, by how often it disputes the model's surer half.
+
+        The weight is a half if it disputes `tolerance` more of those predictions than are wrong.
+        """
+        sure = log_odds <= np.median(log_odds)
+        disputes = (~self.agrees[sure]).sum() - expit(log_odds[sure]).sum()
         disputed = max(disputes, 0) / (sure.sum() + _CREDIT)
         return float(1 / (1 + disputed / max(1 - self.chance, 1e-3) / tolerance))
 
@@ -40,8 +43,15 @@ def log_odds_against(support: Array) -> Array:
     return np.asarray(np.log1p(-support) - np.log(support))
 
 
-def pooled(own: Array, witnesses: Sequence[Witness], tolerance: float) -> Array:
-    """The weighted mean of the log-odds, in which the model's own have the weight 1."""
-    weights = [witness.weight(own, tolerance) for witness in witnesses]
-    total = own + sum(w * witness.against for w, witness in zip(weights, witnesses, strict=True))
+def pooled(log_odds: Array, witnesses: Sequence[Witness], tolerance: float) -> Array:
+    """Return the weighted mean of all log-odds, in which the model's own have the weight 1."""
+    weights = [witness.weight(log_odds, tolerance) for witness in witnesses]
+    total = log_odds + sum(
+        w * witness.against for w, witness in zip(weights, witnesses, strict=True)
+    )
     return np.asarray(total / (1 + sum(weights)))
+
+
+def log_odds_of_confidence(confidence: Array) -> Array:
+    """Return finite log-odds against predictions of these probabilities."""
+    return log_odds_against(np.clip(confidence, 1e-9, 1 - 1e-9))

@@ -7,6 +7,7 @@ import numpy as np
 
 from askance.arrays import Array, sample_rows
 from askance.core.measures import Auroc
+from askance.core.summaries.rank import Drift
 from askance.surprise.knn import NEIGHBOURS, index_directions, nearest_directions
 from askance.surprise.scorer import Part
 from askance.surprise.search import Search
@@ -28,13 +29,13 @@ class Neighbourhood:
         closer: Array = np.searchsorted(self.usual, self.distances.mean(axis=1))
         return closer / len(self.usual)
 
-    def drift(self) -> dict[str, float]:
-        """`auroc` is 0.5 with no drift and 1 with no overlap; `share_far` is 0.05 with none."""
-        own = self.distances.mean(axis=1)
-        together = np.concatenate([own, self.usual])
+    def drift(self) -> Drift:
+        """Measure drift. With none, `auroc` is 0.5 and `share_far` 0.05; with no overlap, 1."""
+        of_inputs = self.distances.mean(axis=1)
+        together = np.concatenate([of_inputs, self.usual])
         return {
-            "auroc": Auroc(together, np.arange(len(together)) < len(own))(),
-            "share_far": float(np.mean(own > np.percentile(self.usual, 95))),
+            "auroc": Auroc(together, np.arange(len(together)) < len(of_inputs))(),
+            "share_far": float(np.mean(of_inputs > np.percentile(self.usual, 95))),
         }
 
 
@@ -59,10 +60,15 @@ class ReferenceIndex:
         return self.order[rows], distances
 
     def usual_distances(self, reference: Array, seed: int, search: Search) -> Array:
-        """A held-out trace ignores its own group, or its article would make it look usual."""
+        """Return, sorted, how far some reference traces lie from the rest of the reference.
+
+        Each trace ignores its own group, or its article would make it look usual.
+        """
         held_out = sample_rows(len(reference), _HELD_OUT, seed)
-        own = self.groups[held_out]
-        skip = np.column_stack([self.groups.searchsorted(own, side) for side in ("left", "right")])
+        groups = self.groups[held_out]
+        skip = np.column_stack(
+            [self.groups.searchsorted(groups, side) for side in ("left", "right")]
+        )
         traces = reference[self.order[held_out]]
         distances = nearest_directions(self.part, traces, NEIGHBOURS, search, skip)[1]
         return np.sort(distances.mean(1, where=np.isfinite(distances)))

@@ -1,7 +1,6 @@
 """Every signal against the right answers, beside confidence and random order."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import numpy as np
 from scipy.stats import mannwhitneyu
@@ -9,6 +8,7 @@ from scipy.stats import mannwhitneyu
 from askance.arrays import Array
 from askance.core.measures import Auroc, apfd, riskiest_first
 from askance.core.predictions import Verdicts
+from askance.core.summaries.rank import Evaluation, Quality, SignalSummary, Spread
 
 TOP = 100
 _RANDOM_DRAWS = 20
@@ -30,8 +30,8 @@ def evaluate(
     groups: Sequence[str] | None,
     wrong_below_f1: float | None,
     seed: int,
-) -> dict[str, Any]:
-    """`summary.json`'s "evaluation". In every signal, higher means riskier."""
+) -> Evaluation:
+    """Hold every signal, in which higher means riskier, against the verdicts."""
     generator = np.random.default_rng(seed)
     wrong, count = wrong_rows(verdicts, wrong_below_f1), len(verdicts.rows)
     quality = {"exact_match": 100.0 * verdicts.exact}
@@ -51,11 +51,14 @@ def evaluate(
     if 0 < wrong.sum() < count:
         for name, intervals in _intervals(judged, wrong, codes, generator).items():
             results[name] |= _separation(judged[name], wrong) | intervals
+    overall: Quality = {"exact_match": float(quality["exact_match"].mean())}
+    if "f1" in quality:
+        overall["f1"] = float(quality["f1"].mean())
     return {
         "count": count,
         "wrong": int(wrong.sum()),
         "wrong_below_f1": wrong_below_f1,
-        **{name: float(values.mean()) for name, values in quality.items()},
+        **overall,
         "resampled": "groups" if by_group else "inputs",
         "groups": int(codes.max()) + 1,
         "top": top,
@@ -68,16 +71,14 @@ def evaluate(
 
 
 def _curve_sizes(count: int) -> Array:
-    """The paper's sizes, with smaller ones for small sets and sparser ones for huge sets."""
+    """Return Kim and Yoo's sizes, with smaller ones for small sets and sparser for huge ones."""
     small = [10, 25, 50] if count < 2000 else []
     step = 1000 * max(1, count // 25_000)
     sizes = np.unique([*small, 100, 250, 500, 750, 1000, *range(step, count, step), count])
     return sizes[sizes <= count]
 
 
-def _by_order(
-    signal: Array, quality: Mapping[str, Array], top: int, sizes: Array
-) -> dict[str, Any]:
+def _by_order(signal: Array, quality: Mapping[str, Array], top: int, sizes: Array) -> SignalSummary:
     order = riskiest_first(signal)
 
     def curves(rows: Array) -> dict[str, list[float]]:
@@ -89,7 +90,7 @@ def _by_order(
     }
 
 
-def _separation(signal: Array, wrong: Array) -> dict[str, Any]:
+def _separation(signal: Array, wrong: Array) -> SignalSummary:
     test = mannwhitneyu(signal[~wrong], signal[wrong], alternative="less")
     return {
         "auroc": Auroc(signal, wrong)(),
@@ -101,15 +102,15 @@ def _separation(signal: Array, wrong: Array) -> dict[str, Any]:
     }
 
 
-def _spread(values: Array) -> dict[str, Any]:
+def _spread(values: Array) -> Spread:
     percentiles = np.percentile(values, [5, 25, 50, 75, 95])
     return {"mean": float(values.mean()), "percentiles": percentiles.tolist()}
 
 
 def _intervals(
     signals: Mapping[str, Array], wrong: Array, groups: Array, generator: np.random.Generator
-) -> dict[str, dict[str, list[float]]]:
-    """95% bootstrap intervals. All signals share each resample, so differences are paired."""
+) -> dict[str, SignalSummary]:
+    """Return 95% bootstrap intervals. Signals share each resample, so differences are paired."""
     measures = [Auroc(values, wrong) for values in signals.values()]
     count = int(groups.max()) + 1
     resamples = []
@@ -122,7 +123,9 @@ def _intervals(
     def interval(values: Array) -> list[float]:
         return list(map(float, np.nanpercentile(values, [2.5, 97.5])))
 
-    results = {name: {"auroc_interval": interval(values)} for name, values in aurocs.items()}
+    results: dict[str, SignalSummary] = {
+        name: {"auroc_interval": interval(values)} for name, values in aurocs.items()
+    }
     if "confidence" in aurocs:
         for name in aurocs.keys() - {"confidence"}:
             results[name]["gain_interval"] = interval(aurocs[name] - aurocs["confidence"])

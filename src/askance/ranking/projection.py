@@ -1,24 +1,15 @@
 """The two-dimensional map of traces."""
 
-import re
-
 import numpy as np
 
 from askance.arrays import Array
 
 MAX_MAP_POINTS = 5000
 LEAST_MAP_POINTS = 10
-QUESTION_WORDS = ("what", "which", "who", "whose", "when", "where", "why", "how")
-_QUESTION_WORD = re.compile(rf"\b(?:({'|'.join(QUESTION_WORDS)})|whom)\b")
-
-
-def question_word(question: str) -> str:
-    found = _QUESTION_WORD.search(question.lower())
-    return "other" if found is None else found[1] or "who"
 
 
 def project(traces: Array, seed: int) -> Array:
-    """PCA to 50 dimensions and then t-SNE, as in the paper."""
+    """Reduce traces to 50 dimensions by PCA, and then to 2 by t-SNE, as Kim and Yoo do."""
     from sklearn.decomposition import PCA
     from sklearn.manifold import TSNE
 

@@ -12,21 +12,24 @@ _REMOTE = 0.8
 def reasons(
     candidates: Sequence[Candidate], experts: Sequence[tuple[str, str]], remoteness: float | None
 ) -> list[str]:
-    """`candidates` starts with the prediction; `experts` pairs a name with its own prediction."""
+    """Say why one input is risky.
+
+    `candidates` starts with the prediction, and `experts` pairs each name with its prediction.
+    """
     sentences = []
     if candidates:
-        own, *rivals = candidates
-        sentence = f"The model gives this {_percent(own.probability)}"
+        predicted, *rivals = candidates
+        sentence = f"The model gives this {_percent(predicted.probability)}"
         rivals = sorted(rivals, key=lambda rival: -rival.probability)[:2]
-        if named := [r for r in rivals if r.probability >= own.probability / 10]:
+        if named := [r for r in rivals if r.probability >= predicted.probability / 10]:
             weighed = (f"{_percent(r.probability)} for {quoted(r.text)}" for r in named)
             sentence += f", against {' and '.join(weighed)}"
         sentences.append(sentence + ".")
-        if own.span is not None and len(own.text.split()) >= _LONG_ANSWER_WORDS:
-            sentences.append(f"The answer is long, at {len(own.text.split())} words.")
-        same = str.casefold if own.span is None else answer_words
+        if predicted.span is not None and len(predicted.text.split()) >= _LONG_ANSWER_WORDS:
+            sentences.append(f"The answer is long, at {len(predicted.text.split())} words.")
+        same = str.casefold if predicted.span is None else answer_words
         for name, other in experts:
-            verdict = "agrees" if same(other) == same(own.text) else f"says {quoted(other)}"
+            verdict = "agrees" if same(other) == same(predicted.text) else f"says {quoted(other)}"
             sentences.append(f"{name} {verdict}.")
     if remoteness is not None and (remoteness >= _REMOTE or not sentences):
         share = "nearly all" if remoteness > 0.99 else f"{remoteness:.0%} of"

@@ -13,13 +13,15 @@ from askance.surprise.mlsa import MLSA
 DEFAULT_SCORES = ("lsa", "mdsa", "knn")
 # Names; or, by names of the user's own, scorers or ready values.
 Scores = str | Iterable[str] | Mapping[str, Any]
+# Scorers or ready values, by the name of their column.
+Scorers = dict[str, Any]
 
 
-def is_scorer(given: object) -> bool:
-    return hasattr(given, "fit") and hasattr(given, "score")
+def is_scorer(value: object) -> bool:
+    return hasattr(value, "fit") and hasattr(value, "score")
 
 
-def make_scorers(scores: Scores, seed: int) -> dict[str, Any]:
+def make_scorers(scores: Scores, seed: int) -> Scorers:
     if isinstance(scores, Mapping):
         return dict(scores)
     if not all(isinstance(name, str) for name in scores):
@@ -34,7 +36,7 @@ def score_names(scorers: Iterable[str], sections: int) -> list[str]:
 
 
 def cut_into_sections(traces: Array, sections: int) -> list[Array]:
-    """The whole trace, and then each section, as `score_names` lists them."""
+    """Return the whole traces, and then each section, as `score_names` lists them."""
     if traces.shape[1] % sections:
         raise AskanceError(
             f"Traces of {traces.shape[1]} columns do not cut into {sections} equal sections; "
@@ -44,7 +46,7 @@ def cut_into_sections(traces: Array, sections: int) -> list[Array]:
 
 
 def blend(scores: Iterable[Array]) -> Array:
-    """The mean of the scores, each centred on its median and scaled by its quartiles.
+    """Average the scores, each centred on its median and scaled by its quartiles.
 
     Tails are compressed, so that a heavy-tailed score does not drown the others, but not cut, so
     that an input which only one score finds absurd still comes first.

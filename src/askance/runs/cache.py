@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from askance.arrays import Array, Results
+from askance.arrays import Array, Arrays
 from askance.atomic import replacing
 from askance.digests import digest_of
 from askance.inputs.numeric import load_arrays
@@ -30,12 +30,12 @@ class Chunks:
     def missing(self, count: int) -> list[int]:
         return [number for number in range(count) if not self._path(number).exists()]
 
-    def save(self, number: int, arrays: Results) -> None:
-        named: dict[str, Any] = arrays
+    def save(self, number: int, arrays: Arrays) -> None:
+        named: Any = arrays
         with replacing(self._path(number)) as file:
             np.savez(file, **named)
 
-    def load(self, number: int) -> Results:
+    def load(self, number: int) -> Arrays:
         return dict(load_arrays(self._path(number), None))
 
     def _path(self, number: int) -> Path:

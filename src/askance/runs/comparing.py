@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from askance.runs.folder import read_run, read_table
+from askance.runs.folder import read_details, read_own_table
 
 CHANGES = ("broke", "fixed", "changed")
 
@@ -23,24 +23,26 @@ class Difference(NamedTuple):
 
 def _of_ranking(folder: Path) -> dict[str, State]:
     path = folder / "evaluation.csv"
-    wrong = {row["id"]: row["wrong"] == "1" for row in read_table(path)} if path.exists() else {}
-    rows = read_table(folder / "ranking.csv")
+    wrong = (
+        {row["id"]: row["wrong"] == "1" for row in read_own_table(path)} if path.exists() else {}
+    )
+    rows = read_own_table(folder / "ranking.csv")
     return {row["id"]: State(wrong.get(row["id"]), row["prediction"]) for row in rows}
 
 
 def _of_audit(folder: Path) -> dict[str, State]:
-    rows = read_table(folder / "findings.csv")
+    rows = read_own_table(folder / "findings.csv")
     return {r["id"]: State(r["kind"] != "fine", f"{r['given']} ({r['kind']})") for r in rows}
 
 
 def _of_fuzzing(folder: Path) -> dict[str, State]:
-    rows = read_table(folder / "failures.csv")
-    held = dict.fromkeys(read_run(folder)[1]["originals"], State(False, "no failure"))
+    rows = read_own_table(folder / "failures.csv")
+    held = dict.fromkeys(read_details(folder)["originals"], State(False, "no failure"))
     return held | {r["original"]: State(True, f"{r['before']} becomes {r['after']}") for r in rows}
 
 
 def _of_replay(folder: Path) -> dict[str, State]:
-    rows = read_table(folder / "replay.csv")
+    rows = read_own_table(folder / "replay.csv")
     return {
         r["original"]: State(r["still_fails"] == "True", f"{r['before']}, then {r['after']}")
         for r in rows
@@ -48,7 +50,7 @@ def _of_replay(folder: Path) -> dict[str, State]:
 
 
 def _of_coverage(folder: Path) -> dict[str, State]:
-    rows = read_table(folder / "conditions.csv")
+    rows = read_own_table(folder / "conditions.csv")
     return {
         f"{r['criterion']}: {r['condition']}": State(r["hits"] == "0", f"{r['hits']} hits")
         for r in rows
@@ -65,7 +67,7 @@ READERS: dict[str, Callable[[Path], dict[str, State]]] = {
 
 
 def compare(job: str, old: Path, new: Path) -> tuple[int, list[Difference]]:
-    """How many ids were compared, and the differences: what broke first, then what was fixed."""
+    """Return how many ids were compared, and the differences: what broke, then what was fixed."""
     before, after = READERS[job](old), READERS[job](new)
     shared, differences = [name for name in after if name in before], []
     for name in shared:

@@ -8,6 +8,7 @@ import numpy as np
 
 from askance.arrays import Array
 from askance.atomic import read_versioned, replacing, write_json
+from askance.core.summaries.fuzz import ReplaySettings
 from askance.errors import AskanceError
 from askance.inputs.numeric import load_arrays
 
@@ -16,20 +17,20 @@ FORMAT_VERSION = 1
 
 @dataclass(frozen=True)
 class StoredFailures:
-    """Texts are arrays of objects. `settings` holds the oracle and the vocabulary."""
+    """A run's failures beside their originals. Texts are arrays of objects."""
 
     ids: list[str]
     originals: Array
     inputs: Array
     lengths: Array | None
     contexts: Array | None  # of questions
-    settings: dict[str, Any]
+    settings: ReplaySettings
 
 
 def save_mutants(
     path: Path, ids: list[str], inputs: Array, lengths: Array | None, **more: Any
 ) -> None:
-    """`original` holds each input's original's id, as a number where it is a row's."""
+    """Write mutants to a `.npz`, where `original` is each one's original's id or row number."""
     names = np.array(ids, np.int64 if all(map(str.isdecimal, ids)) else str)
     more |= {} if lengths is None else {"lengths": lengths}
     with replacing(path) as file:

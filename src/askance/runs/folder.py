@@ -10,12 +10,13 @@ from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from askance.atomic import holding, read_versioned, replacing, write_json
+from askance.core.summaries.common import Details, Summary
 from askance.errors import AskanceError
 from askance.inputs.spreadsheets import inert, unescaped
-from askance.inputs.tables import read_rows
+from askance.inputs.tables import read_table
 from askance.runs.listing import LABELLED, SELECTED, check_free, read_listing
 
 FORMAT_VERSION = 1
@@ -25,6 +26,8 @@ _COMMON_FILES = (SUMMARY, "details.json", "report.html")
 # A job may read these from its own folder: each is then added to, left as it is, or written alike.
 _READ_BACK = (SELECTED, LABELLED, "senses.csv", "thresholds.json")
 _MOST_PATHS = 1000
+
+JobSummary = TypeVar("JobSummary", bound=Summary)
 
 
 @dataclass(frozen=True)
@@ -48,14 +51,16 @@ class Run:
                 "file's place; choose another --out."
             )
 
-    def expect(self, **hashes: str | None) -> None:
-        """Stop before any long work, if the result there is of other inputs or another model."""
+    def expect(self, *, inputs: str, model: str | None = None) -> None:
+        """Stop before any long work, if the result there has other hashes than these."""
         if self.overwrite or not (self.folder / SUMMARY).exists():
             return
         earlier = read_summary(self.folder)
-        for part, digest in hashes.items():
-            if digest is not None and (earlier.get(part) or {}).get("sha256", digest) != digest:
-                other = "another model" if part == "model" else "other inputs"
+        for other, digest, described in (
+            ("other inputs", inputs, earlier.get("inputs")),
+            ("another model", model, earlier.get("model")),
+        ):
+            if digest is not None and described and described.get("sha256", digest) != digest:
                 raise AskanceError(
                     f"{self.folder} holds a result for {other}; choose another --out, or replace "
                     "that result with --overwrite."
@@ -104,44 +109,39 @@ def _check_usable(run: Run, job: str, names: list[str]) -> None:
     run.check_unread(name for name in listed if name not in _READ_BACK)
 
 
-def make_summary(job: str, content: Mapping[str, Any]) -> dict[str, Any]:
+def make_summary(job: str, content: JobSummary) -> JobSummary:
+    """Add what every summary has to a job's own content."""
     versions = {name: metadata.version(name) for name in _LIBRARIES if _is_installed(name)}
-    return {
-        "format_version": FORMAT_VERSION,
-        "job": job,
-        "gates": [],
-        **content,
-        "versions": {"python": platform.python_version(), **versions},
-    }
+    heading = {"format_version": FORMAT_VERSION, "job": job, "gates": []}
+    ending = {"versions": {"python": platform.python_version(), **versions}}
+    return cast(JobSummary, {**heading, **content, **ending})
 
 
-def write_run(folder: Path, summary: Mapping[str, Any], details: Mapping[str, Any]) -> None:
+def write_run(folder: Path, summary: Summary, details: Details) -> None:
     write_json(folder / "details.json", {"format_version": FORMAT_VERSION, **details}, indent=None)
     write_json(folder / SUMMARY, summary)
 
 
-def read_summary(folder: Path) -> dict[str, Any]:
+def read_summary(folder: Path) -> Summary:
     if not (folder / SUMMARY).is_file():
         raise AskanceError(
             f"{folder} holds no finished run; give the --out folder of an askance job."
         )
-    return read_versioned(folder / SUMMARY, "run folder", FORMAT_VERSION)
+    return cast(Summary, read_versioned(folder / SUMMARY, "run folder", FORMAT_VERSION))
 
 
-def read_run(folder: Path) -> tuple[dict[str, Any], dict[str, Any]]:
-    return read_summary(folder), read_versioned(
-        folder / "details.json", "run folder", FORMAT_VERSION
-    )
+def read_details(folder: Path) -> dict[str, Any]:
+    return read_versioned(folder / "details.json", "run folder", FORMAT_VERSION)
 
 
-def read_table(path: Path) -> list[dict[str, str]]:
-    """A table that `write_table` wrote, with its text as it was."""
-    rows = read_rows(path, lambda _: True)
-    return [{name: unescaped(cell) for name, cell in row.items()} for _, row in rows]
+def read_own_table(path: Path) -> list[dict[str, str]]:
+    """Read a table that `write_table` wrote, with its text as it was."""
+    rows = read_table(path, lambda _: True).rows()
+    return [{name: unescaped(cell or "") for name, cell in row.items()} for _, row in rows]
 
 
 def write_table(path: Path, columns: Mapping[str, Sequence[Any]]) -> None:
-    """A CSV in which no text can act as a spreadsheet formula."""
+    """Write a CSV in which no text can act as a spreadsheet formula."""
     with replacing(path) as file:
         text = io.TextIOWrapper(file, "utf-8", errors="replace", newline="")
         writer = csv.writer(text)

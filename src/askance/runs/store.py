@@ -1,17 +1,25 @@
 """Trace stores: what a model made of a set of inputs. docs/formats.md has the layout."""
 
 import os
+from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from askance.arrays import Array
+from askance.arrays import Array, Arrays
 from askance.atomic import read_versioned, replacing, write_json
 from askance.core.inputs import Inputs
-from askance.core.outputs import Traced
+from askance.core.manifests import Manifest
+from askance.core.outputs import Outputs
 from askance.errors import AskanceError
-from askance.runs.stored_inputs import INPUTS_FILE, holds_inputs, load_inputs, save_inputs
+from askance.runs.stored_inputs import (
+    INPUTS_FILE,
+    damaged_store,
+    holds_inputs,
+    load_inputs,
+    save_inputs,
+)
 from askance.scratch import write_zeros
 
 FORMAT_VERSION = 1
@@ -19,22 +27,26 @@ _MANIFEST = "store.json"
 _DONE = "done"
 
 
-def is_store(given: object) -> bool:
-    return isinstance(given, str | os.PathLike) and (Path(given) / _MANIFEST).is_file()
+def is_store(value: object) -> bool:
+    return isinstance(value, str | os.PathLike) and (Path(value) / _MANIFEST).is_file()
 
 
 def is_finished(folder: Path) -> bool:
     return is_store(folder) and bool(_map_arrays(folder, read_manifest(folder), "r")[_DONE].all())
 
 
-def read_manifest(folder: Path) -> dict[str, Any]:
-    return read_versioned(folder / _MANIFEST, "trace store", FORMAT_VERSION)
+def read_manifest(folder: Path) -> Manifest:
+    content = read_versioned(folder / _MANIFEST, "trace store", FORMAT_VERSION)
+    try:
+        return Manifest(**{f.name: content[f.name] for f in fields(Manifest) if f.name in content})
+    except TypeError as error:
+        raise damaged_store(folder, error) from error
 
 
-def open_store(folder: Path, inputs: Inputs | None = None) -> Traced:
+def open_store(folder: Path, inputs: Inputs | None = None) -> Outputs:
     """Map a finished store. `inputs` spares reading them back when they are at hand."""
     store, done = open_unfinished(folder, inputs)
-    if len(done) < (count := store.manifest["count"]):
+    if len(done) < (count := store.stored.count):
         raise AskanceError(
             f"{folder} is an unfinished trace store, with {len(done):,} of {count:,} inputs; "
             "run the command that began it again, and it will resume."
@@ -42,12 +54,12 @@ def open_store(folder: Path, inputs: Inputs | None = None) -> Traced:
     return store
 
 
-def open_unfinished(folder: Path, inputs: Inputs | None) -> tuple[Traced, Array]:
+def open_unfinished(folder: Path, inputs: Inputs | None) -> tuple[Outputs, Array]:
     """Map a store, and return it with the rows that are done."""
     manifest = read_manifest(folder)
     arrays = _map_arrays(folder, manifest, "r")
     done = np.flatnonzero(arrays.pop(_DONE))
-    return Traced(inputs or load_inputs(folder), arrays, manifest, folder), done
+    return Outputs(inputs or load_inputs(folder), arrays, manifest, folder), done
 
 
 class StoreWriter:
@@ -55,7 +67,7 @@ class StoreWriter:
 
     def __init__(self, folder: Path, inputs: Inputs) -> None:
         self.folder, self.inputs = folder, inputs
-        self._arrays: dict[str, Any] = {}
+        self._arrays: dict[str, np.memmap[Any, Any]] = {}
         self._unsaved: list[Array] = []
         if is_store(folder):
             self._arrays = _map_arrays(folder, read_manifest(folder), "r+")
@@ -72,7 +84,7 @@ class StoreWriter:
             return np.arange(len(self.inputs))
         return np.flatnonzero(~self._arrays[_DONE])
 
-    def add(self, rows: Array, results: dict[str, Array], manifest: dict[str, Any]) -> None:
+    def add(self, rows: Array, results: Arrays, manifest: Manifest) -> None:
         """Record one batch. The first one creates the store, described by `manifest`."""
         if not self._arrays:
             self._create({**results, _DONE: np.zeros(1, bool)}, manifest)
@@ -93,7 +105,7 @@ class StoreWriter:
             self._arrays[_DONE].flush()
             self._unsaved.clear()
 
-    def _create(self, examples: dict[str, Array], manifest: dict[str, Any]) -> None:
+    def _create(self, examples: dict[str, Array], manifest: Manifest) -> None:
         # Written first, this marks the arrays of a store whose making was cut short as askance's.
         save_inputs(self.folder, self.inputs)
         for name, example in examples.items():
@@ -102,25 +114,19 @@ class StoreWriter:
             with replacing(self.folder / f"{name}.npy") as file:
                 np.lib.format.write_array_header_1_0(file, header)
                 write_zeros(file, len(self.inputs) * example[0].nbytes)
-        manifest = {
-            "format_version": FORMAT_VERSION,
-            "count": len(self.inputs),
-            "arrays": list(examples),
-            **manifest,
-        }
-        write_json(self.folder / _MANIFEST, manifest)
+        manifest = replace(manifest, arrays=list(examples))
+        content = {key: value for key, value in asdict(manifest).items() if value is not None}
+        write_json(self.folder / _MANIFEST, {"format_version": FORMAT_VERSION, **content})
         self._arrays = _map_arrays(self.folder, manifest, "r+")
 
 
-def _map_arrays(folder: Path, manifest: dict[str, Any], mode: Any) -> dict[str, Array]:
+def _map_arrays(folder: Path, manifest: Manifest, mode: Any) -> Any:
     try:
-        paths = {name: folder / f"{name}.npy" for name in manifest["arrays"]}
+        paths = {name: folder / f"{name}.npy" for name in manifest.arrays}
         # Read-only first, since NumPy lengthens a short file that it may write to.
         lengths = {len(np.load(path, mmap_mode="r")) for path in paths.values()}
-        if lengths != {manifest["count"]}:
+        if lengths != {manifest.count}:
             raise ValueError("its arrays differ in length")
         return {name: np.load(path, mmap_mode=mode) for name, path in paths.items()}
     except (OSError, ValueError, EOFError, KeyError) as error:
-        raise AskanceError(
-            f"The trace store {folder} is damaged ({error}); delete it and trace again."
-        ) from error
+        raise damaged_store(folder, error) from error

@@ -16,11 +16,11 @@ def save_thresholds(folder: Path, thresholds: Thresholds) -> None:
     write_json(folder / _FILE, {"format_version": FORMAT_VERSION, **asdict(thresholds)})
 
 
-def thresholds_file(given: str | os.PathLike[str] | None) -> Path | None:
+def thresholds_file(run: str | os.PathLike[str] | None) -> Path | None:
     """Return the file that `--thresholds` means, which may name it or its run folder."""
-    if given is None:
+    if run is None:
         return None
-    return Path(given) if Path(given).is_file() else Path(given, _FILE)
+    return Path(run) if Path(run).is_file() else Path(run, _FILE)
 
 
 def load_thresholds(run: Path) -> Thresholds:

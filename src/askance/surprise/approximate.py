@@ -46,7 +46,7 @@ class _Cells:
         return cls(centres, of_point, np.split(np.argsort(of_point, kind="stable"), ends))
 
     def visits(self, left: Array, skip: Array | None = None) -> Array:
-        """Queries × cells. No visit is spent on a cell whose points are all skipped."""
+        """Mark the cells that each query visits. None has only points that are skipped."""
         farness = -(left[:, :-1] @ self.centres)
         if skip is not None:
             for cell, members in enumerate(self.members):
@@ -57,7 +57,7 @@ class _Cells:
         return visits
 
     def tiles(self, points: Points, left: Array, visits: Array) -> Iterator[tuple[Array, ...]]:
-        """Each tile of closeness, after the rows of its queries and of its points."""
+        """Yield each tile of closeness, after the rows of its queries and of its points."""
         for members, visited in zip(self.members, visits.T, strict=True):
             if len(visitors := np.flatnonzero(visited)):
                 own = left[visitors]
@@ -83,7 +83,7 @@ class Approximate(Passes):
             return self._built[points.address][1]
 
     def log_sums(self, points: Points, queries: Array) -> tuple[Array, Array]:
-        """Near cells are summed in full, and a random sample of the points stands for the rest."""
+        """Sum near cells in full, and let a random sample of the points stand for the rest."""
         cells, left = self.prepare(points), left_factor(queries)
         visits, sample = cells.visits(left), sample_rows(len(points), _FAR_SAMPLE, 1)
         far = left @ points.high[sample].T

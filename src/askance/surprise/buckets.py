@@ -10,10 +10,13 @@ from askance.errors import AskanceError, check_count
 def surprise_coverage(
     scores: ArrayLike, *, buckets: int = 1000, bounds: tuple[float, float] | None = None
 ) -> float:
-    """The share of `buckets` equal parts of `bounds` that hold a score.
+    """Return the share of equal parts of a range that hold a score.
 
-    `bounds` defaults to the scores' own range; fix it to compare two test sets. Both ends belong
-    to the range, and a score outside it covers nothing.
+    Args:
+        scores: One surprise score for each input.
+        buckets: How many parts the range has.
+        bounds: The range, by default the scores' own; fix it to compare two test sets. Both ends
+            belong to it, and a score outside it covers nothing.
     """
     return len(_highest_per_bucket(_by_score(scores)[1], buckets, bounds)) / buckets
 
@@ -21,7 +24,11 @@ def surprise_coverage(
 def coverage_order(
     scores: ArrayLike, *, buckets: int = 1000, bounds: tuple[float, float] | None = None
 ) -> Array:
-    """Rows in coverage-first order: each bucket's most surprising input, then the rest by score."""
+    """Order rows for coverage: each bucket's most surprising input, and then the rest by score.
+
+    Args:
+        scores, buckets, bounds: As for `surprise_coverage`.
+    """
     order, descending = _by_score(scores)
     firsts = _highest_per_bucket(descending, buckets, bounds)
     return np.concatenate([order[firsts], np.delete(order, firsts)])

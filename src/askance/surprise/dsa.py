@@ -67,7 +67,7 @@ class DSA(Scorer):
         return anchors, distances
 
     def _gaps(self, anchors: Array, queries: Coordinates, search: Search) -> Array:
-        """Each query's distance to the nearest trace outside its anchor's class."""
+        """Return each query's distance to the nearest trace outside its anchor's class."""
         (part,) = self.parts_
         points, edges = Points(part["high"], part["low"]), part["edges"]
         classes = np.searchsorted(edges, anchors, side="right")

@@ -75,13 +75,13 @@ class Passes:
     density_tolerance = 2.5e-4
 
     def log_sums(self, points: Points, queries: Array) -> tuple[Array, Array]:
-        """Each query's log kernel sum, and its closest point."""
+        """Return each query's log kernel sum, and its closest point."""
         return _log_sums(points, queries, np.float32)
 
     def closest(
         self, points: Points, queries: Array, keep: int, skip: Array | None
     ) -> tuple[Array, Array]:
-        """The `keep` closest points of each query, in no order, and their closeness."""
+        """Return the `keep` closest points of each query, in no order, and their closeness."""
         return _closest(points, queries, keep, skip, np.float32)
 
     def cut(self, count: int) -> list[slice]:
@@ -94,7 +94,7 @@ ON_CPU = Passes()
 def log_kernel_sums(
     points: Points, count: int, coordinates: Coordinates, passes: Passes = ON_CPU
 ) -> Array:
-    """log Σ_r exp(−½‖q−r‖²) for each of `count` queries, to within 1e-3."""
+    """Return log Σ_r exp(−½‖q−r‖²) for each of `count` queries, to within 1e-3."""
     sums = np.empty(count)
 
     def estimate(rows: slice) -> Array:
@@ -120,7 +120,7 @@ def nearest(
     skip: Array | None = None,
     passes: Passes = ON_CPU,
 ) -> tuple[Array, Array]:
-    """The rows of each query's `k` nearest points, nearest first, and their exact distances.
+    """Return the rows of each query's `k` nearest points, in order, and their exact distances.
 
     `skip` gives each query a (start, stop) range of rows to ignore. Where fewer than `k` points
     are left, the rest have infinite distance.
@@ -168,7 +168,7 @@ def _gather(coordinates: Coordinates, rows: Array) -> Array:
 
 
 def left_factor(queries: Array, precision: Any = np.float32) -> Array:
-    """Queries with a column of ones, to be multiplied by `Points.high`."""
+    """Add a column of ones to queries, which `Points.high` is then multiplied with."""
     left = np.ones((len(queries), queries.shape[1] + 1), precision)
     limit = _LARGEST_COORDINATE if precision is np.float32 else np.inf
     np.clip(queries, -limit, limit, out=left[:, :-1], casting="same_kind")
@@ -176,7 +176,7 @@ def left_factor(queries: Array, precision: Any = np.float32) -> Array:
 
 
 def _tiles(points: Points, queries: Array, precision: Any) -> Iterator[tuple[int, Array]]:
-    """Closeness, queries × points, with each tile's first row. The caller may spoil the tile."""
+    """Yield tiles of closeness, queries × points, with their first rows. Callers may spoil them."""
     left = left_factor(queries, precision)
     buffer = np.empty(len(queries) * min(_TILE_POINTS, len(points)), precision)
     for rows in blocks(len(points), _TILE_POINTS):
@@ -218,7 +218,7 @@ def _closest(
 
 
 def tile_log_sums(tile: Array, highest: Array) -> Array:
-    """log Σ exp of each row, given its maximum. It spoils the tile."""
+    """Return log Σ exp of each row, given its maximum. This spoils the tile."""
     totals = np.empty(len(tile))
     for rows in blocks(len(tile), 64):  # four passes, while these rows are in the cache
         part = tile[rows]

@@ -14,7 +14,11 @@ from askance.surprise.scorer import FORMAT_VERSION, Scorer
 
 
 def load_scorer(path: str | os.PathLike[str]) -> Scorer:
-    """Open a file written by a scorer's `save`."""
+    """Open a fitted scorer.
+
+    Args:
+        path: The file that the scorer's `save` wrote.
+    """
     try:
         with Path(path).open("rb") as file, np.lib.npyio.NpzFile(file) as saved:
             header = json.loads(saved["header"].item())

@@ -99,7 +99,7 @@ def _as_part(components: Sequence[tuple[float, Array, Whitening]]) -> Part:
 
 
 def _log_joint(part: Part, traces: Array) -> Array:
-    """Components × traces."""
+    """Return the log joint density, as components × traces."""
     squares = [
         squared_mahalanobis(traces, mean, part[f"matrix{n}"])
         for n, mean in enumerate(part["means"])

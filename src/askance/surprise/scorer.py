@@ -55,7 +55,7 @@ class Scorer(ABC):
         device: str | None = None,
         approximate: bool = False,
     ) -> Array:
-        """One float64 per row. `classes`, the predicted ones, matter only after a per-class fit.
+        """Return one float64 per row. The predicted `classes` matter only after a per-class fit.
 
         `device` and `approximate` say how LSA, DSA and KNN search the reference.
         """
@@ -116,7 +116,7 @@ class Scorer(ABC):
             np.savez(file, header=json.dumps(header, default=np.generic.item), **arrays)
 
     def settings(self) -> dict[str, Any]:
-        """The constructor's arguments."""
+        """Return the constructor's arguments."""
         return {name: value for name, value in vars(self).items() if not name.endswith("_")}
 
     def __repr__(self) -> str:
@@ -150,7 +150,7 @@ class PartScorer(Scorer):
 
 
 def group_rows(classes: ArrayLike, count: int) -> tuple[list[str], list[Array]]:
-    """The distinct classes as text, so that 3 and 3.0 agree, and the rows of each."""
+    """Return the distinct classes as text, so that 3 and 3.0 agree, and the rows of each."""
     values = np.asarray(classes)
     if values.shape != (count,):
         raise AskanceError(

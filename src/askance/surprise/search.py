@@ -51,7 +51,7 @@ class Search:
 
 
 def approximation_error(scores: Array, exact_at: Callable[[Array], Array]) -> dict[str, float]:
-    """Approximate `scores` against the exact ones of a random sample of their rows."""
+    """Compare approximate `scores` with the exact ones, on a random sample of their rows."""
     from scipy.stats import spearmanr
 
     rows = sample_rows(len(scores), _CHECKED, 0)

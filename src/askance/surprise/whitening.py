@@ -21,14 +21,14 @@ _BLOCK_ROWS = 2048
 
 @dataclass(frozen=True)
 class Whitening:
-    """`(x − mean) @ matrix` has unit covariance."""
+    """A map under which `(x − mean) @ matrix` has unit covariance."""
 
     matrix: Array
     log_determinant: float  # of the covariance
 
 
 def mean_and_scatter(traces: Array, weights: Array | None = None) -> tuple[Array, Array]:
-    """The mean, and Σ w·(x−mean)(x−mean)ᵀ, in which a constant column is exactly zero."""
+    """Return the mean, and Σ w·(x−mean)(x−mean)ᵀ, in which a constant column is exactly zero."""
     count, width = traces.shape
     if width > MAX_COLUMNS:
         raise AskanceError(
@@ -87,7 +87,7 @@ def whiten(covariance: Array, freedom: float) -> Whitening:
 def class_whitenings(
     reference: Array, members: Sequence[Array | slice], ddof: int = 1
 ) -> list[tuple[Array, Whitening]]:
-    """Each class's mean and whitening.
+    """Return each class's mean and whitening.
 
     A class with no more traces than columns, or with no spread at all, keeps its own mean but
     takes the covariance pooled within all classes. Such classes share one `Whitening`.

@@ -3,20 +3,23 @@
 import hashlib
 import json
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from askance.arrays import Array, sample_rows
+from askance.backends.lazy_model import LazyModel
 from askance.core.inputs import Inputs
-from askance.core.outputs import Traced
+from askance.core.manifests import HELD, Identity, Manifest
+from askance.core.models import ModelSettings
+from askance.core.outputs import Outputs
 from askance.engines.engine import LOCAL, Engine, Work
-from askance.errors import AskanceError, check_count, choose
+from askance.errors import AskanceError
+from askance.modalities.catalogue import modality_of
 from askance.progress import announce, progress_bar
 from askance.runs.store import (
     StoreWriter,
@@ -26,169 +29,106 @@ from askance.runs.store import (
     open_unfinished,
     read_manifest,
 )
+from askance.tasks.catalogue import task_named
 
 # The most work that a kill can cost, beyond the batch in hand.
 _SAVE_SECONDS = 2.0
 _BATCHES_PER_MESSAGE = 8
 # Raise this when the same model and inputs would give other arrays; stores are then made anew.
 TRACING_VERSION = 1
-# The key of a store's identity for the objects that its model holds, which older stores lack.
-HELD = "held objects"
 _CHECKED_ROWS = 128
-PRECISIONS = ("float32", "bfloat16", "float16")
 
 
 @dataclass(frozen=True)
-class TraceSettings:
-    layer: str | int | None = None
-    pool: str | None = None
-    window: int | None = None
-    overlap: int | None = None
-    batch_size: int | None = None
-    device: str | None = None
-    precision: str | None = None
-    progress: bool = False
-    outputs_only: bool = False  # an expert needs no traces
+class Workplace:
+    """Where a job's long work is done and kept.
+
+    Attributes:
+        stores: The folder for its stores and caches.
+        other_stores: Folders whose finished stores may be used as they are.
+    """
+
+    stores: Path
     engine: Engine = LOCAL
-    other_stores: tuple[Path, ...] = ()  # folders whose finished stores may be used as they are
-
-    def __post_init__(self) -> None:
-        check_count("--window", self.window)
-        check_count("--overlap", self.overlap, 0)
-        check_count("--batch-size", self.batch_size)
-        if self.precision is not None:
-            object.__setattr__(self, "precision", choose("--precision", self.precision, PRECISIONS))
-
-    def for_outputs(self) -> "TraceSettings":
-        """The same, for a model whose traces are not wanted."""
-        return replace(self, layer=None, pool=None, outputs_only=True)
+    progress: bool = False
+    other_stores: tuple[Path, ...] = ()
 
 
-def list_models(given: Any) -> list[Any]:
-    if not isinstance(given, list | tuple):
-        return [] if given is None else [given]
-    # A Hugging Face module with its tokenizer is one model, not two.
-    last = given[-1] if given else None
-    is_pair = hasattr(last, "save_pretrained") and not hasattr(last, "forward")
-    return [tuple(given)] if is_pair else list(given)
-
-
-@dataclass
+@dataclass(frozen=True)
 class Runner:
-    """One model, loaded once, and only when it is needed: loading imports torch."""
+    """Runs one model into stores."""
 
-    given: Any
-    as_encoder: bool = False
-    _loaded: Any = field(default=None, init=False)
-    _adapted: dict[Any, Any] = field(default_factory=dict, init=False)
-    _digest: str = field(default="", init=False)
-    _held: str | None = field(default=None, init=False)
+    model: LazyModel
+    place: Workplace
 
-    def __getstate__(self) -> dict[str, Any]:
-        """A worker loads the model for itself, from wherever it is started."""
-        from askance.backends.pytorch.loading.loading import anchored
-
-        return vars(self) | {"given": anchored(self.given), "_loaded": None, "_adapted": {}}
-
-    def digest(self, inputs: Inputs, settings: TraceSettings) -> str:
-        from askance.backends.pytorch.identity.fingerprint import held_digest, model_digest
-
-        if not self._digest:
-            model = self.model(inputs, settings)
-            self._digest, self._held = model_digest(model, self._loaded.code), held_digest(model)
-        return self._digest
-
-    def made(self, store: Traced, settings: TraceSettings) -> bool:
-        """Whether `store` is this model's, as far as its inputs are at hand to show."""
-        from askance.backends.pytorch.identity.fingerprint import encoding_digest
-
-        identity, inputs = store.manifest["identity"], store.inputs
-        if self.digest(inputs, settings) != identity["model"]:
+    def made(self, store: Outputs, settings: ModelSettings) -> bool:
+        """Tell whether `store` is this model's, as far as its inputs are at hand to show."""
+        identity, inputs = store.stored.identity, store.inputs
+        hashes = self.model.hashes(inputs, settings)
+        if hashes.model != identity["model"]:
             return False
-        if identity.get(HELD) != self._held:
+        if identity.get(HELD) != hashes.held:
             if not _are_at_hand(inputs):
                 return HELD not in identity
             if not self._gives(store, np.arange(len(inputs)), settings, _CHECKED_ROWS):
                 return False
-        if inputs.kind == "image" or inputs.items is None or len(inputs) != store.manifest["count"]:
+        if inputs.items is None or modality_of(inputs).points_to_files or not store.is_whole_store:
             return True
-        return bool(encoding_digest(self.model(inputs, settings), inputs) == identity["encoding"])
+        return self.model.backend.preparation(inputs, settings).encoding == identity["encoding"]
 
-    def trace_under(
-        self, parent: Path, role: str, inputs: Inputs, settings: TraceSettings
-    ) -> Traced:
-        """Use a store named for what it holds, so that other settings lose no earlier work."""
-        identity = self._identity(inputs, settings)
+    def outputs(
+        self, role: str, inputs: Inputs, settings: ModelSettings, parent: Path | None = None
+    ) -> Outputs:
+        """Fill or reuse a store that is named for its content, so that no earlier work is lost.
+
+        It lies in `parent`, or else among the workplace's stores.
+        """
+        parent, identity = parent or self.place.stores, self._identity(inputs, settings)
         name = _store_name(role, identity)
         if not is_finished(parent / name):
             older = _store_name(role, {key: v for key, v in identity.items() if key != HELD})
-            places = [other / name for other in settings.other_stores]
+            places = [other / name for other in self.place.other_stores]
             if older != name:
-                places += [folder / older for folder in (parent, *settings.other_stores)]
+                places += [folder / older for folder in (parent, *self.place.other_stores)]
             for folder in filter(is_finished, places):
                 store, rows = open_store(folder, inputs), np.arange(len(inputs))
                 if folder.name == name or self._gives(store, rows, settings, _CHECKED_ROWS):
-                    announce(f"Reusing {folder}", settings.progress)
+                    announce(f"Reusing {folder}", self.place.progress)
                     return store
         return self._fill(parent / name, role, inputs, settings, identity)
 
-    def trace_into(self, folder: Path, inputs: Inputs, settings: TraceSettings) -> Traced:
+    def outputs_in(self, folder: Path, inputs: Inputs, settings: ModelSettings) -> Outputs:
+        """Fill or reuse the store in a folder of the user's choice."""
         return self._fill(folder, "inputs", inputs, settings, self._identity(inputs, settings))
 
-    def model(self, inputs: Inputs, settings: TraceSettings) -> Any:
-        """The `askance.Model`."""
-        from askance.backends.pytorch.loading.loading import load
-
-        self._loaded = self._loaded or load(self.given, self.as_encoder)
-        key = inputs.kind, settings.window, settings.overlap
-        if key not in self._adapted:
-            self._adapted[key] = self._loaded.adapted(inputs, *key[1:], self.as_encoder)
-        return self._adapted[key]
-
-    def checked_model(self, inputs: Inputs, settings: TraceSettings) -> Any:
-        """The model; in a worker that loads its own copy, only if that is the driver's."""
-        from askance.backends.pytorch.identity.fingerprint import check_same_model
-
-        if self._loaded is None and self._digest and isinstance(self.given, str):
-            expected, self._digest = self._digest, ""
-            check_same_model(self.given, self.digest(inputs, settings), expected)
-        return self.model(inputs, settings)
-
-    def _identity(self, inputs: Inputs, settings: TraceSettings) -> dict[str, Any]:
-        """All that decides a store's content."""
-        from askance.backends.pytorch.identity.fingerprint import encoding_digest
-        from askance.backends.pytorch.traces.pooling import parse_poolings
-
-        model = self.model(inputs, settings)
-        identity = {
-            "model": self.digest(inputs, settings),
-            "classes": model.classes,
+    def _identity(self, inputs: Inputs, settings: ModelSettings) -> Identity:
+        hashes = self.model.hashes(inputs, settings)
+        preparation = self.model.backend.preparation(inputs, settings)
+        identity: Identity = {
+            "model": hashes.model,
+            "classes": self.model.describe(inputs, settings).classes,
             "inputs": inputs.digest,
-            "encoding": encoding_digest(model, inputs),
+            "encoding": preparation.encoding,
             "layer": None if settings.layer is None else str(settings.layer),
-            "pooling": ",".join(parse_poolings(settings.pool or "", model.task)) or None,
-            "window": getattr(model.encode, "window", None),
-            "overlap": getattr(model.encode, "overlap", None),
+            "pooling": preparation.pooling,
+            "window": preparation.window,
+            "overlap": preparation.overlap,
             "outputs_only": settings.outputs_only,
         }
         # A key at its default is left out, so that older stores keep their folders.
-        later_keys = {
-            "precision": (settings.precision or "float32", "float32"),
-            "version of askance": (TRACING_VERSION, 1),
-            HELD: (self._held, None),
-        }
-        return identity | {key: now for key, (now, usual) in later_keys.items() if now != usual}
+        if settings.precision is not None and settings.precision != "float32":
+            identity["precision"] = settings.precision
+        if TRACING_VERSION != 1:
+            identity["version of askance"] = TRACING_VERSION
+        if hashes.held is not None:
+            identity[HELD] = hashes.held
+        return identity
 
     def _fill(
-        self,
-        folder: Path,
-        role: str,
-        inputs: Inputs,
-        settings: TraceSettings,
-        identity: dict[str, Any],
-    ) -> Traced:
+        self, folder: Path, role: str, inputs: Inputs, settings: ModelSettings, identity: Identity
+    ) -> Outputs:
         if is_store(folder):
-            stored = read_manifest(folder)["identity"]
+            stored = read_manifest(folder).identity
             changed = [key for key in identity | stored if identity.get(key) != stored.get(key)]
             if changed == [HELD]:
                 # An object may differ in no more than the time that its fitting took.
@@ -204,28 +144,26 @@ class Runner:
         if len(rows := writer.remaining()):
             self._run(writer, rows, role, settings, identity)
         else:
-            announce(f"Reusing {folder}", settings.progress)
+            announce(f"Reusing {folder}", self.place.progress)
         return open_store(folder, inputs)
 
-    def _gives(self, store: Traced, rows: Array, settings: TraceSettings, most: int | None) -> bool:
-        """Whether the model now gives what `store` holds for `rows`, of which `most` are tried."""
-        from askance.backends.pytorch.feeding.batching import plan_batches
-
-        inputs, identity = store.inputs, store.manifest["identity"]
+    def _gives(
+        self, store: Outputs, rows: Array, settings: ModelSettings, most: int | None
+    ) -> bool:
+        """Tell whether the model now gives what `store` holds, trying at most `most` of `rows`."""
         if not len(rows := rows[sample_rows(len(rows), most, 0)]):
             return True
-        planned = plan_batches(
-            self.model(inputs, settings), inputs, rows, settings.batch_size, False
-        )
-        batches = [batch for batch, _ in planned]
-        here = settings if settings.engine is LOCAL else replace(settings, device=None)
+        inputs, identity = store.inputs, store.stored.identity
+        settings = replace(settings, layer=identity["layer"], pool=identity["pooling"])
+        if self.place.engine is not LOCAL:
+            settings = replace(settings, device=None)  # the device is the workers'
+        batches = [batch.rows for batch in self.model.backend.batches(inputs, rows, settings)]
         # Another batch rounds otherwise.
         slack = 1e-4 if settings.precision in (None, "float32") else 5e-2
-        with self._working(inputs, here, identity) as work:
-            results: Any = work(batches)
+        with self.model.running(inputs, settings) as running:
             return all(
                 _is_close(values, store.arrays[name][batch], slack)
-                for batch, (arrays, _) in zip(batches, results, strict=True)
+                for batch, arrays in zip(batches, running.run(inputs, batches), strict=True)
                 for name, values in arrays.items()
                 if name != "spans"  # near ties may swap; their log-probabilities are compared
             )
@@ -235,58 +173,48 @@ class Runner:
         writer: StoreWriter,
         rows: Array,
         role: str,
-        settings: TraceSettings,
-        identity: dict[str, Any],
+        settings: ModelSettings,
+        identity: Identity,
     ) -> None:
-        from askance.backends.pytorch.feeding.batching import plan_batches
-        from askance.backends.pytorch.feeding.placement import device_of
-
         inputs = writer.inputs
-        model = self.model(inputs, settings)
-        on_gpu = not str(settings.device or device_of(model.module)).lower().startswith("cpu")
-        batches = plan_batches(model, inputs, rows, settings.batch_size, on_gpu)
-        manifest = {"identity": identity, "model": self._loaded.name, "task": model.task}
+        info = self.model.describe(inputs, settings)
+        batches = self.model.backend.batches(inputs, rows, settings)
+        manifest = Manifest(len(inputs), [], identity, info.name, task_named(info.task).stored_name)
+        title = f"Running {info.name}"
+        if role not in ("expert", "encoder"):
+            title += f" on the {role.replace('-', ' ')}"
         bar = progress_bar(
-            f"Running {self._loaded.name}"
-            + f" on the {role.replace('-', ' ')}" * (role not in ("expert", "encoder")),
+            title,
             done=len(inputs) - len(rows),
             total=len(inputs),
-            work=sum(work for _, work in batches),
-            shown=settings.progress,
+            work=sum(batch.work for batch in batches),
+            shown=self.place.progress,
         )
-        worker = partial(self._working, inputs, replace(settings, engine=LOCAL), identity)
-        results = settings.engine.run(worker, [rows for rows, _ in batches], _BATCHES_PER_MESSAGE)
+        worker = partial(_working, self.model, inputs, settings)
+        results = self.place.engine.run(worker, [b.rows for b in batches], _BATCHES_PER_MESSAGE)
         with bar as advance, closing(results):
             saved = time.monotonic()
             try:
-                for number, (arrays, reading) in results:
-                    batch, work = batches[number]
-                    writer.add(batch, arrays, manifest | reading)
-                    advance(len(batch), work)
+                for number, (arrays, layer, pooling) in results:
+                    batch = batches[number]
+                    writer.add(batch.rows, arrays, replace(manifest, layer=layer, pooling=pooling))
+                    advance(len(batch.rows), batch.work)
                     if time.monotonic() - saved > _SAVE_SECONDS:
                         writer.save()
                         saved = time.monotonic()
             finally:
                 writer.save()
 
-    @contextmanager
-    def _working(
-        self, inputs: Inputs, settings: TraceSettings, identity: dict[str, Any]
-    ) -> Iterator[Work]:
-        from askance.backends.pytorch.feeding.placement import placed
-        from askance.backends.pytorch.identity.fingerprint import running
-        from askance.backends.pytorch.traces.tracer import Tracer
 
-        model = self.checked_model(inputs, settings)
-        with running(model), placed(model.module, settings.device, settings.precision or "float32"):
-            tracer, read = Tracer(model, inputs), {}
-            if not settings.outputs_only:
-                reading = tracer.read_layer(identity["layer"], identity["pooling"])
-                read = {"layer": reading.tap.name, "pooling": ",".join(reading.poolings)}
-            yield lambda batches: ((arrays, read) for arrays in tracer.run(batches))
+@contextmanager
+def _working(model: LazyModel, inputs: Inputs, settings: ModelSettings) -> Iterator[Work]:
+    with model.running(inputs, settings) as running:
+        yield lambda batches: (
+            (arrays, running.layer, running.pooling) for arrays in running.run(inputs, batches)
+        )
 
 
-def _store_name(role: str, identity: dict[str, Any]) -> str:
+def _store_name(role: str, identity: Mapping[str, object]) -> str:
     key = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()
     return f"{role}-{key[:10]}"
 
@@ -294,7 +222,7 @@ def _store_name(role: str, identity: dict[str, Any]) -> str:
 def _are_at_hand(inputs: Inputs) -> bool:
     if inputs.items is None:
         return False
-    return inputs.kind != "image" or all(map(Path.exists, inputs.items))
+    return not modality_of(inputs).points_to_files or all(map(Path.exists, inputs.items))
 
 
 def _is_close(now: Array, stored: Array, slack: float) -> bool:

@@ -2,39 +2,41 @@
 
 from pathlib import Path
 
-from askance.core.outputs import Traced
-from askance.ranking.rechecks import changed_inputs
+from askance.core.models import ModelSettings
+from askance.core.outputs import Outputs
+from askance.modalities.catalogue import modality_of
 from askance.runs.store import is_finished, open_store
-from askance.tracing.filling import Runner, TraceSettings
+from askance.tasks.catalogue import task_of
+from askance.tracing.filling import Runner
 
-_ROLES = {"qa": ["recheck"], "image": ["recheck"], "text": ["first-half", "second-half"]}
 
-
-def can_recheck(traced: Traced) -> bool:
-    return traced.manifest.get("task") in ("qa", "classify") and traced.inputs.kind in _ROLES
+def recheck_roles(outputs: Outputs) -> tuple[str, ...]:
+    """Name each recheck that the task and the modality allow. Ready-made traces allow none."""
+    if outputs.manifest is None or not task_of(outputs).is_rechecked:
+        return ()
+    return modality_of(outputs.inputs).recheck_roles
 
 
 def run_rechecks(
-    runner: Runner, traced: Traced, parent: Path, settings: TraceSettings
-) -> list[Traced]:
-    if not can_recheck(traced):
+    runner: Runner, outputs: Outputs, parent: Path, settings: ModelSettings
+) -> list[Outputs]:
+    if not (roles := recheck_roles(outputs)):
         return []
-    inputs = traced.inputs
-    spans = traced.arrays["spans"][:, 0] if inputs.kind == "qa" else None
+    changed = modality_of(outputs.inputs).rechecks(outputs.inputs, task_of(outputs).focus(outputs))
     return [
-        runner.trace_under(parent, role, changed, settings.for_outputs())
-        for role, changed in zip(_ROLES[inputs.kind], changed_inputs(inputs, spans), strict=True)
+        runner.outputs(role, inputs, settings.without_traces(), parent)
+        for role, inputs in zip(roles, changed, strict=True)
     ]
 
 
-def stored_rechecks(traced: Traced) -> list[Traced]:
-    """All of them, or none."""
-    if traced.folder is None or not can_recheck(traced):
+def stored_rechecks(outputs: Outputs) -> list[Outputs]:
+    """Open the rechecks inside a store, unless any of them is missing."""
+    if outputs.folder is None:
         return []
     found = []
-    for role in _ROLES[traced.inputs.kind]:
-        folder = next(filter(is_finished, sorted(traced.folder.glob(f"{role}-*"))), None)
-        store = None if folder is None else open_store(folder).with_ids(traced.inputs.ids)
+    for role in recheck_roles(outputs):
+        folder = next(filter(is_finished, sorted(outputs.folder.glob(f"{role}-*"))), None)
+        store = None if folder is None else open_store(folder).with_ids(outputs.inputs.ids)
         if store is None:
             return []
         found.append(store)

@@ -38,7 +38,7 @@ class Hierarchy:
         return self._strongest.get(frozenset((a, b)), "")
 
     def steps(self, first: Array, second: Array) -> Array:
-        """The shortest path between each two classes, through an ancestor; NaN if unknown."""
+        """Measure the shortest path of each pair of classes, through an ancestor, or NaN."""
         if not any(self.synsets):
             return np.full(len(first), np.nan)
         count = len(self.synsets)
@@ -54,11 +54,11 @@ class Hierarchy:
         return synset(common_ancestor(first, second)[0]).name if first and second else ""
 
     def kinds_of(self, ancestor: str) -> Array:
-        """Per class, whether it lies under `ancestor`."""
+        """Mark the classes that lie under `ancestor`."""
         return np.array([bool(s and ancestor in ancestors(s)) for s in self.synsets])
 
     def branches(self) -> list[dict[str, Any]]:
-        """The main branches in the order of a tree's outline, each with its level and size."""
+        """List the main branches in the order of a tree's outline, each with its level and size."""
         counts: dict[str, int] = defaultdict(int)
         children = defaultdict(set)
         for sense in filter(None, self.synsets):

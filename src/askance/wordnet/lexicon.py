@@ -30,7 +30,7 @@ class Synset:
 
 @cache
 def _table(name: str) -> dict[str, str]:
-    """Rows stay unparsed until they are asked for, which makes loading five times as fast."""
+    """Load a table, and leave its rows unparsed until they are asked for: five times as fast."""
     text = lzma.decompress((_DATA / f"{name}.tsv.xz").read_bytes()).decode()
     return dict(line.split("\t", 1) for line in text.splitlines())
 
@@ -53,7 +53,7 @@ def synset(synset_id: str) -> Synset:
 
 
 def senses(word: str, parts_of_speech: str = "n") -> list[str]:
-    """The synsets of exactly this word, commonest first. The parts of speech are n, v, a and r."""
+    """Return the exact word's synsets, commonest first. A part of speech is n, v, a or r."""
     key = "_".join(word.lower().split())
     return [
         part + offset
@@ -63,7 +63,7 @@ def senses(word: str, parts_of_speech: str = "n") -> list[str]:
 
 
 def singulars(noun: str) -> list[str]:
-    """The nouns in WordNet of which this could be the plural."""
+    """Return the nouns in WordNet of which this word could be the plural."""
     key = "_".join(noun.lower().split())
     forms = _table("irregular_forms").get(f"n {key}", "").split()
     if not key.endswith("ss"):
@@ -73,7 +73,7 @@ def singulars(noun: str) -> list[str]:
 
 @cache
 def ancestors(synset_id: str) -> dict[str, int]:
-    """The synset itself and all above it, each with the fewest steps up to it."""
+    """Return a synset and all above it, each with the fewest steps up to it."""
     steps = {synset_id: 0}
     for parent in synset(synset_id).parents:
         for ancestor, count in ancestors(parent).items():
@@ -86,12 +86,12 @@ def depth(synset_id: str) -> int:
 
 
 def common_ancestor(first: str, second: str) -> tuple[str, int, int]:
-    """The nearest ancestor of two nouns, and the steps up to it from each."""
+    """Return the nearest ancestor of two nouns, and the steps up to it from each."""
     up, other = ancestors(first), ancestors(second)
     nearest = min(up.keys() & other.keys(), key=lambda s: (up[s] + other[s], -depth(s), s))
     return nearest, up[nearest], other[nearest]
 
 
 def imagenet_synsets() -> list[str]:
-    """ILSVRC 2012's classes, in the order that ImageNet models score them."""
+    """Return ILSVRC 2012's classes, in the order that ImageNet models score them."""
     return (_DATA / "imagenet.txt").read_text().split()

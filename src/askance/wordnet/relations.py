@@ -16,7 +16,7 @@ _SYNONYM_STEPS = 3
 
 
 class Relation(NamedTuple):
-    """`a` and `b` are class numbers. Where there is a direction, `a` is the ancestor or part."""
+    """Two related classes, by number. Where there is a direction, `a` is the ancestor or part."""
 
     a: int
     b: int
@@ -25,39 +25,46 @@ class Relation(NamedTuple):
 
 
 def find_relations(synsets: Sequence[str | None], *, by_name: bool = False) -> list[Relation]:
-    """One entry per pair and relation, strongest relations first."""
-    known = {number: sense for number, sense in enumerate(synsets) if sense}
-    found = [*_namesakes(known), *_ancestry(known), *_parts(known), *_siblings(known)]
+    """List one entry per pair and relation, strongest relations first."""
+    senses_by_class = {number: sense for number, sense in enumerate(synsets) if sense}
+    found = [
+        *_namesakes(senses_by_class),
+        *_ancestry(senses_by_class),
+        *_parts(senses_by_class),
+        *_siblings(senses_by_class),
+    ]
     if by_name:
-        found += _by_name(known)
+        found += _by_name(senses_by_class)
     distinct: dict[tuple[frozenset[int], str], Relation] = {}
     for entry in found:
         distinct.setdefault((frozenset(entry[:2]), entry.relation), entry)
     return sorted(distinct.values(), key=lambda e: (RELATIONS.index(e.relation), e.a, e.b))
 
 
-def _index(known: dict[int, str], keys: Callable[[str], Iterable[str]]) -> dict[str, list[int]]:
-    """The classes that have each key."""
+def _index(
+    senses_by_class: dict[int, str], keys: Callable[[str], Iterable[str]]
+) -> dict[str, list[int]]:
+    """Return the classes that have each key."""
     index = defaultdict(list)
-    for number, sense in known.items():
+    for number, sense in senses_by_class.items():
         for key in dict.fromkeys(keys(sense)):
             index[key].append(number)
     return dict(index)
 
 
 def _sharing(
-    known: dict[int, str], keys: Callable[[str], Iterable[str]]
+    senses_by_class: dict[int, str], keys: Callable[[str], Iterable[str]]
 ) -> Iterator[tuple[int, int, str]]:
-    for key, numbers in _index(known, keys).items():
+    for key, numbers in _index(senses_by_class, keys).items():
         yield from ((a, b, key) for a, b in combinations(numbers, 2))
 
 
-def _namesakes(known: dict[int, str]) -> Iterator[Relation]:
+def _namesakes(senses_by_class: dict[int, str]) -> Iterator[Relation]:
     def names(sense: str) -> list[str]:
         return [form for name in synset(sense).names for form in (name.lower(), *singulars(name))]
 
-    for a, b, name in _sharing(known, names):
-        first, second = synset(known[a]), synset(known[b])
+    for a, b, name in _sharing(senses_by_class, names):
+        first, second = synset(senses_by_class[a]), synset(senses_by_class[b])
         ancestor, *steps = common_ancestor(first.id, second.id)
         if first == second:
             yield Relation(a, b, "synonym", f"Both mean: {first.definition}.")
@@ -69,45 +76,45 @@ def _namesakes(known: dict[int, str]) -> Iterator[Relation]:
             yield Relation(a, b, "homonym", evidence)
 
 
-def _ancestry(known: dict[int, str]) -> Iterator[Relation]:
-    classes = _index(known, lambda sense: [sense])
-    for b, sense in known.items():
+def _ancestry(senses_by_class: dict[int, str]) -> Iterator[Relation]:
+    classes = _index(senses_by_class, lambda sense: [sense])
+    for b, sense in senses_by_class.items():
         for ancestor in ancestors(sense).keys() - {sense}:
             evidence = f"{synset(sense).name} is a kind of {synset(ancestor).name}."
             yield from (Relation(a, b, "ancestor", evidence) for a in classes.get(ancestor, []))
 
 
-def _parts(known: dict[int, str]) -> Iterator[Relation]:
-    """A whole inherits its ancestors' parts. Letting parts inherit too gives mostly nonsense."""
-    kinds_of = _index(known, ancestors)
-    for a, sense in known.items():
+def _parts(senses_by_class: dict[int, str]) -> Iterator[Relation]:
+    """Find parts and wholes. Only a whole inherits, as inheriting parts give mostly nonsense."""
+    kinds_of = _index(senses_by_class, ancestors)
+    for a, sense in senses_by_class.items():
         for whole in synset(sense).wholes:
             fact = f"{synset(sense).name} is part of {synset(whole).name}"
             for b in kinds_of.get(whole, []):
-                if known[b] == whole:
+                if senses_by_class[b] == whole:
                     yield Relation(a, b, "part_of", f"{fact}.")
                 elif a != b:
-                    evidence = f"{fact}, and {synset(known[b]).name} is a kind of that."
+                    evidence = f"{fact}, and {synset(senses_by_class[b]).name} is a kind of that."
                     yield Relation(a, b, "inherited_part_of", evidence)
 
 
-def _siblings(known: dict[int, str]) -> Iterator[Relation]:
-    for a, b, parent in _sharing(known, lambda sense: synset(sense).parents):
-        if known[a] != known[b]:
+def _siblings(senses_by_class: dict[int, str]) -> Iterator[Relation]:
+    for a, b, parent in _sharing(senses_by_class, lambda sense: synset(sense).parents):
+        if senses_by_class[a] != senses_by_class[b]:
             yield Relation(a, b, "sibling", f"Both are directly a kind of {synset(parent).name}.")
 
 
-def _by_name(known: dict[int, str]) -> Iterator[Relation]:
-    """The paper's look-up: any sense of a class's first name counts, the class's own or not."""
+def _by_name(senses_by_class: dict[int, str]) -> Iterator[Relation]:
+    """Relate classes by any sense of their first names, as Liem and Panichella's look-up does."""
 
     def any_sense(sense: str) -> list[str]:
         return senses(synset(sense).name, "nvar")
 
-    for a, b, sense in _sharing(known, any_sense):
+    for a, b, sense in _sharing(senses_by_class, any_sense):
         shared = synset(sense)
         meaning = shared.definition or ", ".join(shared.names)
         yield Relation(a, b, "synonym", f"By name only: both names can mean {sense} ({meaning}).")
-    named = _index(known, any_sense)
+    named = _index(senses_by_class, any_sense)
     for sense, parts in named.items():
         for whole in synset(sense).wholes:
             evidence = f"By name only: one sense, {sense}, is part of another, {whole}."

@@ -13,7 +13,7 @@ _TELLING_DEPTH = 3
 
 
 def candidate_senses(name: str) -> list[str]:
-    """Noun senses, commonest first. In "crane, Grus", later names narrow the first one down."""
+    """Return noun senses, commonest first. In "crane, Grus", later names narrow the first down."""
     found: list[str] = []
     for part in name.split(","):
         if own := _senses_of(part.strip()):
@@ -22,7 +22,7 @@ def candidate_senses(name: str) -> list[str]:
 
 
 def pick_senses(names: Sequence[str], given: Sequence[str | None]) -> list[str | None]:
-    """For each name, the sense with most kin among the other classes; None outside WordNet.
+    """Pick for each name the sense with most kin among the other classes; None outside WordNet.
 
     A `given` synset is kept, and "" means none. Each class holds a belief over its senses, which
     starts from WordNet's order of frequency and is then pulled towards the parts of the
@@ -61,7 +61,7 @@ def pick_senses(names: Sequence[str], given: Sequence[str | None]) -> list[str |
 
 
 def _kinship(sense: str, everyone: Counter[str], own: Counter[str]) -> float:
-    """Grows with every ancestor that other classes share, and slowly with how many they are."""
+    """Score a sense by the ancestors that other classes share, and a little by how many do."""
     kin = [everyone[a] - own[a] for a in ancestors(sense) if depth(a) >= _TELLING_DEPTH]
     return float((0.5 + sum(log(1 + max(count, 0)) for count in kin)) ** 2)
 

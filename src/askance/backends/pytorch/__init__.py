@@ -1,1 +1,1 @@
-"""All contact with a user's model. Importing a module from here imports torch."""
+"""All contact with a user's PyTorch model. Importing a module from here imports torch."""

@@ -7,9 +7,11 @@ from typing import Any
 from numpy.typing import ArrayLike
 from torch import Tensor, nn
 
+from askance.core.models import Form
 from askance.errors import AskanceError, choose
-
-TASKS = ("classify", "qa", "regress")
+from askance.tasks.catalogue import TASKS, task_named
+from askance.tasks.embed import EMBED
+from askance.tasks.task import Task
 
 
 @dataclass(frozen=True)
@@ -65,3 +67,19 @@ class Model:
         if isinstance(classes, Mapping):  # such as Hugging Face's id2label
             classes = [classes[number] for number in sorted(classes, key=int)]
         self.classes = None if classes is None else [str(name) for name in classes]
+
+
+def form_of(model: Model) -> Form:
+    return task_named(model.task).form
+
+
+def variant_of(model: Model, task: Task, encode: Callable[[Any], Any] | None) -> Model:
+    """Return the same module under another task and encoder, leaving `model` as it is."""
+    variant = Model(model.module, encode=encode, decode=model.decode, classes=model.classes)
+    variant.task = task.name
+    return variant
+
+
+def as_embedding(module: nn.Module, encode: Any, decode: Any = None) -> Model:
+    """Return a model whose output is taken as features."""
+    return variant_of(Model(module, decode=decode), EMBED, encode)

@@ -1,30 +1,40 @@
 """`askance audit`."""
 
 import os
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from askance.arrays import Array
 from askance.auditing.findings import RULES
+from askance.backends.lazy_model import list_models
+from askance.core.models import ModelSettings
+from askance.core.summaries.audit import AuditSummary
+from askance.core.summaries.common import DataSummary, TableCells
 from askance.decisions.positions import audited_hash
 from askance.decisions.rows import Rows
 from askance.engines.engine import open_engine
 from askance.errors import AskanceError, check_count, choose
 from askance.inputs.classes import read_classes
 from askance.inputs.columns import Columns
-from askance.inputs.predictions import read_predictions
-from askance.jobs.audit import sources
-from askance.jobs.audit.answers import AuditedAnswers, audit_answers
-from askance.jobs.audit.classes import ExpertSources, audit_classes
-from askance.jobs.audit.experts import read_features
-from askance.jobs.audit.outputs import Audited
+from askance.inputs.predictions import read_saved_predictions
+from askance.jobs.audit.services import Services
+from askance.jobs.audit.sources import (
+    labelled_inputs,
+    read_features,
+    stand_in_for_inputs,
+    usable_rows,
+)
+from askance.jobs.shared.describing import plain_count
 from askance.jobs.shared.finishing import Result, finishing
 from askance.jobs.shared.gates import Gate
+from askance.jobs.shared.reviewing import MAX_ROWS, make_review
+from askance.modalities.catalogue import modality_of
 from askance.runs.folder import STORES, make_summary, run_folder, write_table
 from askance.runs.review import REVIEW_FILES, save_review
-from askance.tracing.filling import TraceSettings, list_models
+from askance.tasks.auditing import AuditRequest
+from askance.tasks.catalogue import usual_task
+from askance.tracing.filling import Workplace
 
 
 @dataclass(frozen=True)
@@ -43,7 +53,7 @@ class Audit(Result):
     given: list[str]
     suggested: list[str]
     reasons: list[str]
-    summary: dict[str, Any]
+    summary: AuditSummary
     out: Path | None = None
 
     def __len__(self) -> int:
@@ -52,7 +62,7 @@ class Audit(Result):
     def __repr__(self) -> str:
         return f"<Audit of {len(self):,} labels: {len(self) - self.kinds.count('fine'):,} findings>"
 
-    def to_dict(self) -> dict[str, Sequence[Any]]:
+    def to_dict(self) -> TableCells:
         return {
             "id": self.ids,
             "score": self.scores.tolist(),
@@ -97,62 +107,111 @@ def audit(
 ) -> Audit:
     """Find the labels that are wrong, with a reason for each.
 
-    The keywords are the flags of `askance audit`, which docs/audit.md explains. `predictions`,
-    `model`, `encoder` and `features` each take one or a list. Without `out`, no report is made
-    and nothing is kept.
+    Each keyword is a flag of `askance audit`; docs/audit.md has the methods. `predictions`,
+    `model`, `encoder` and `features` each take one or a list.
+
+    Args:
+        inputs: A labelled file, a folder of images per class, an array or a data frame. It may be
+            left out where `predictions` or `labels` hold the labels.
+        predictions: Saved probabilities, logits or top answers, from models that did not train on
+            these labels.
+        logits: Whether saved arrays and tables hold logits.
+        model: A classifier or QA model to run as an expert.
+        encoder: A pretrained model, on whose features out-of-fold experts are fitted.
+        features: An array or trace store, likewise.
+        labels: The right classes, where the inputs have none: a file, a table or a sequence.
+        classes: Class names or synset ids in the model's order: a file, a list or "imagenet".
+        rule: "pooled", or "consensus" to flag only labels that are in no expert's top k.
+        top_k: That k. By default it grows with the number of classes, from 1 to 5.
+        unanswerable: Let a QA model give no answer. By default, only on a SQuAD 2.0 file.
+        max_suspect: A gate: the largest share of suspect labels.
+        sample: Use only this many inputs, drawn at random.
+        id, text, label, question, context, answers: The names of a table's columns, where they
+            differ from these.
+        group: The column of inputs that must share a fold.
+        batch_size: The inputs in one forward pass. By default it follows their length.
+        device: Where the model runs, such as "cuda".
+        precision: "float32", "bfloat16" or "float16".
+        engine, address: "ray" shares the work out, on this machine or on the cluster at `address`.
+        out: The folder for the report and the tables. Without it, nothing is kept.
+        overwrite: Drop askance's earlier result in `out`, which otherwise moves to `earlier/`.
+        seed: The seed of all that is random.
+        progress: Show progress on standard error.
     """
     rule, gate = choose("--rule", rule, RULES), Gate("--max-suspect", max_suspect)
     check_count("--top-k", top_k)
     check_count("--sample", sample)
     check_count("--seed", seed, 0)
+    settings = ModelSettings(
+        batch_size=batch_size, device=device, precision=precision
+    ).without_traces()
     columns = Columns(id, text, label, question, context, answers, group)
-    settings = TraceSettings(
-        batch_size=batch_size, device=device, precision=precision, progress=progress
-    )
     models, encoders = list_models(model), list_models(encoder)
     if inputs is None and (models or encoders):
         raise AskanceError("A model needs inputs to run on; give a table or an image folder.")
-    saved = [] if predictions is None else read_predictions(predictions, columns, logits)
-    everything = sources.labelled_inputs(inputs, saved, labels, columns)
+
+    saved = [] if predictions is None else read_saved_predictions(predictions, columns, logits)
+    everything = labelled_inputs(inputs, saved, labels, columns)
     columns.check_found()
-    abstain = everything.declares_unanswerable if unanswerable is None else unanswerable
-    kept, rows = sources.usable_rows(everything, sample, seed, abstain)
-    feature_sets = [read_features(given, everything, rows) for given in list_models(features)]
-    experts = ExpertSources(saved, models, encoders, feature_sets, everything, rows)
-    known = None if classes is None else read_classes(classes)
-    if kept.kind == "qa" and (saved or encoders or feature_sets or known or not models):
-        raise AskanceError("Answers are audited by QA models alone; pass one or more as --model.")
-    described = {
+    abstain = everything.may_abstain(unanswerable)
+    kept, rows = usable_rows(everything, sample, seed, abstain)
+    request = AuditRequest(
+        inputs=kept,
+        everything=everything,
+        rows=rows,
+        saved=saved,
+        models=models,
+        encoders=encoders,
+        features=[read_features(source, everything, rows) for source in list_models(features)],
+        classes=None if classes is None else read_classes(classes),
+        rule=rule,
+        top_k=top_k,
+        abstain=abstain,
+        seed=seed,
+    )
+    task = usual_task(modality_of(kept))
+    task.check_audit(request)
+    described: DataSummary = {
         "source": kept.source,
-        "kind": kept.kind if kept.items is not None else "predictions",
+        "kind": "predictions" if kept.items is None else kept.modality,
         "count": len(kept),
         "sha256": audited_hash(kept),
     }
 
-    reads = [inputs, predictions, features, labels, classes]
-    writes = ["findings.csv", *REVIEW_FILES]
+    reads, writes = (
+        [inputs, predictions, features, labels, classes],
+        ["findings.csv", *REVIEW_FILES],
+    )
     with (
         run_folder(out, "audit", overwrite, reads=reads, writes=writes) as run,
         open_engine(engine, address, device) as workers,
     ):
-        run.expect(inputs=str(described["sha256"]))
-        settings, stores = replace(settings.for_outputs(), engine=workers), run.folder / STORES
-        audited: Audited | AuditedAnswers
-        if kept.kind == "qa":
-            audited = audit_answers(kept, models, settings, stores, abstain)
-        else:
-            audited = audit_classes(kept, experts, known, settings, stores, rule, top_k, seed)
-        content = {"inputs": described, **audited.summary(hashes=out is not None)}
-        content["settings"] |= {"sample": sample and int(sample), "seed": int(seed)}
+        run.expect(inputs=described["sha256"])
+        place = Workplace(run.folder / STORES, workers, progress)
+        audited = task.audit(request, Services(settings, place))
+        content: AuditSummary = {
+            "inputs": described,
+            **audited.summary(with_hashes=out is not None),
+        }
+        content["settings"] |= {"sample": plain_count(sample), "seed": int(seed)}
         suspect = 1 - content["kinds"]["fine"] / len(kept)
         content["gates"] = gate.on("the share of suspect labels", suspect)
-        result = Audit(**audited.in_order(), summary=make_summary("audit", content))
+        result = Audit(**vars(audited.findings()), summary=make_summary("audit", content))
         if out is None:
             return result
+
         with finishing(run, result.summary, audited.details()) as draft:
             for name, table in audited.tables(result.to_dict()).items():
                 write_table(draft / f"{name}.csv", table)
-            whole = Rows.of(everything, kept, sources.stand_in_for_inputs(saved, everything))
-            whole = replace(whole, has_labels_apart=labels is not None)
-            save_review(draft, audited.review(result.summary, whole))
+            whole = Rows.of(everything, kept, stand_in_for_inputs(saved, everything))
+            review = make_review(
+                result.summary,
+                kept,
+                replace(whole, has_labels_apart=labels is not None),
+                task=task,
+                classes=audited.classes,
+                rows=audited.order[:MAX_ROWS].tolist(),
+                about=audited.remarks,
+            )
+            save_review(draft, review)
     return replace(result, out=run.folder)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from sklearn.datasets import load_digits
 
+from askance.core.summaries.others import DemoSummary
 from askance.errors import check_count
 from askance.jobs.audit.job import Audit, audit
 from askance.jobs.demo.digits import train_digit_reader
@@ -40,12 +41,19 @@ def demo(
     seed: int = 0,
     progress: bool = False,
 ) -> Demo:
-    """Train an LSTM on scikit-learn's digits, and run every job on them. Needs no network."""
+    """Train an LSTM on scikit-learn's digits, and run every job on them. It needs no network.
+
+    Args:
+        out: The folder for the reports.
+        overwrite: Drop askance's earlier result in `out`, which otherwise moves to `earlier/`.
+        seed: The seed of all that is random.
+        progress: Show progress on standard error.
+    """
     check_count("--seed", seed, 0)
     digits = load_digits()
     images = (digits.images / 16).astype(np.float32)
     seen, unseen = slice(_TRAINING_DIGITS), slice(_TRAINING_DIGITS, None)
-    shared: dict[str, Any] = {"overwrite": overwrite, "seed": seed, "progress": progress}
+    shared: Any = {"overwrite": overwrite, "seed": seed, "progress": progress}
     with run_folder(out, "demo", overwrite) as run:
         folder = run.folder
         announce(f"Training an LSTM on {_TRAINING_DIGITS:,} digits", progress)
@@ -73,7 +81,7 @@ def demo(
             out=folder / "fuzz",
             **shared,
         )
-        content = {
+        content: DemoSummary = {
             "planted": {"count": len(planted), "found": found},
             "settings": {"seed": seed},
             "notes": [],

@@ -1,7 +1,7 @@
 """`askance cover`."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -9,16 +9,27 @@ from typing import Any
 import numpy as np
 
 from askance.arrays import Array
+from askance.core.summaries.common import TableCells
+from askance.core.summaries.fuzz import CoverSummary
 from askance.errors import AskanceError, check_count
 from askance.inputs.columns import Columns
-from askance.inputs.reading import read_inputs
-from askance.jobs.fuzz import measuring
-from askance.jobs.fuzz.testbed import make_testbed
-from askance.jobs.shared.describing import describe_inputs
+from askance.jobs.fuzz.measuring import (
+    Measured,
+    coverage_gates,
+    make_tally,
+    one_inputs_signals,
+    parse_shares,
+    settle_thresholds,
+)
+from askance.jobs.fuzz.options import CoverageOptions
+from askance.jobs.fuzz.testbed import TestbedOptions, make_testbed
+from askance.jobs.shared.describing import describe_inputs, plain_count
 from askance.jobs.shared.finishing import Result, finishing
+from askance.modalities.reading import read_inputs
 from askance.runs.folder import make_summary, run_folder
 from askance.runs.thresholds import thresholds_file
 from askance.scratch import pick
+from askance.tasks.embed import EMBED
 
 
 @dataclass(frozen=True)
@@ -34,14 +45,14 @@ class Coverage(Result):
     coverage: dict[str, float]
     hits: dict[str, Array]
     suites: dict[str, list[str]]
-    _table: dict[str, Sequence[Any]]
-    summary: dict[str, Any]
+    _table: TableCells
+    summary: CoverSummary
     out: Path | None = None
 
     def __repr__(self) -> str:
         return f"<Coverage: {', '.join(f'{n} {share:.0%}' for n, share in self.coverage.items())}>"
 
-    def to_dict(self) -> dict[str, Sequence[Any]]:
+    def to_dict(self) -> TableCells:
         return dict(self._table)
 
 
@@ -80,67 +91,104 @@ def cover(
 ) -> Coverage:
     """Measure how well `inputs` cover a recurrent layer of `model`.
 
-    The keywords are the flags of `askance cover`, which docs/coverage.md explains.
+    Each keyword is a flag of `askance cover`; docs/coverage.md has the criteria.
+
+    Args:
+        inputs: The tests: arrays, an image folder, or a table of texts or SMILES.
+        model: A Hugging Face or timm name or folder, a Keras file, `file.py:function`, a module, a
+            `(module, tokenizer)` pair or an `askance.Model`.
+        layer: The recurrent layer, as `NAME[:INDEX][:reverse]`. By default, the last.
+        reference: Training inputs, on which the thresholds are calibrated.
+        reference_sample: Use only this many reference inputs, drawn at random.
+        thresholds: An earlier run's folder, to measure as that run did.
+        criteria: Any of neuron, cell, gate, sequence, boundary, stepwise and temporal.
+        cell_threshold, gate_threshold, stepwise_threshold, boundary_thresholds: Those criteria's
+            limits, in place of the calibrated ones.
+        symbols: How many symbols the words of the sequence and temporal criteria are made of.
+        sequence_window, temporal_window: The first and last step that those criteria read.
+        state, gate: The signals to watch: "h" or "c", and "f", "i" or "o".
+        variant: Whether to follow testRNN's "papers" or its "code".
+        min_coverage: A gate: the least share of conditions, for all criteria or as "cell=0.9".
+        sample: Use only this many inputs, drawn at random.
+        kind: "image", "series", "text", "smiles" or "qa". By default it is guessed.
+        vocabulary: For a bare module that takes texts, the token ids: a file, a dict or a list.
+        steps, padding: How many tokens that module takes, and whether to pad "left" or "right".
+        batch_size: The inputs in one forward pass. By default it follows their length.
+        device: Where the model runs, such as "cuda".
+        id, text: The names of a table's columns, where they differ from these.
+        out: The folder for the report and the tables. Without it, nothing is kept.
+        overwrite: Drop askance's earlier result in `out`, which otherwise moves to `earlier/`.
+        seed: The seed of all that is random.
     """
     check_count("--sample", sample)
-    check_count("--reference-sample", reference_sample)
     check_count("--seed", seed, 0)
-    wanted, start = measuring.wanted_criteria(criteria), measuring.starting_thresholds(locals())
-    columns = Columns(id=id, text=text)
-    tests = read_inputs(inputs, columns, sample=sample, seed=seed)
-    bed = make_testbed(
-        model,
-        tests,
-        kind=kind,
-        task="regress",
+    options = CoverageOptions(
+        layer=layer,
+        has_reference=reference is not None,
+        reference_sample=reference_sample,
+        thresholds=thresholds,
+        criteria=criteria,
+        cell_threshold=cell_threshold,
+        gate_threshold=gate_threshold,
+        stepwise_threshold=stepwise_threshold,
+        boundary_thresholds=boundary_thresholds,
+        symbols=symbols,
+        sequence_window=sequence_window,
+        temporal_window=temporal_window,
+        state=state,
+        gate=gate,
+        variant=variant,
+    )
+    wanted, start = options.wanted_criteria(), options.starting_thresholds()
+    feeding = TestbedOptions(
+        domain=kind,
+        task=EMBED.name,
+        earlier_steps=start.steps,
         vocabulary=vocabulary,
         steps=steps,
-        earlier_steps=start.steps,
         padding=padding,
         batch_size=batch_size,
     )
-    tests, known = bed.usable(tests), None
+    columns = Columns(id=id, text=text)
+    reads = [inputs, reference, model, vocabulary, thresholds_file(thresholds)]
+
+    tests = read_inputs(inputs, columns, sample=sample, seed=seed)
+    bed = make_testbed(model, tests, feeding)
+    tests, calibration = bed.usable(tests), None
     if reference is not None:
-        known = bed.usable(
+        calibration = bed.usable(
             read_inputs(reference, columns, role="reference", sample=reference_sample, seed=seed)
         )
-    watched = layer or start.layer or None, start.state, start.gate_name
-    reads = [inputs, reference, model, vocabulary, thresholds_file(thresholds)]
+
     writes = ["conditions.csv", "suites.csv", "thresholds.json"]
     with run_folder(out, "cover", overwrite, reads=reads, writes=writes) as run:
-        run.expect(inputs=tests.digest, model=bed.description["sha256"])
-        with bed.subject(tests, device, *watched) as subject:
-            seen = bed.run_all(subject, tests)[1] if subject.probe else None
+        run.expect(inputs=tests.digest, model=bed.hashes.model)
+        with bed.subject(tests, options.watch(start, device)) as subject:
+            seen = bed.run_all(subject, tests).observation if subject.is_recurrent else None
             if seen is None:
                 raise AskanceError(
                     "The model has no LSTM, GRU or RNN to cover; askance fuzz needs none."
                 )
-            settled = measuring.settle_thresholds(bed, subject, start, seen, known)
-        tally = measuring.make_tally(settled, wanted, seen)
-        least = measuring.parse_shares("--min-coverage", min_coverage, tally.criteria)
-        measured = measuring.Measured(settled, tally, seen, len(tests))
-        content = {
+            settled = settle_thresholds(bed, subject, start, seen, calibration)
+        tally = make_tally(settled, wanted, seen)
+        least = parse_shares("--min-coverage", min_coverage, tally.criteria)
+        measured = Measured(settled, tally, seen, len(tests))
+        content: CoverSummary = {
             "inputs": describe_inputs(tests),
-            "reference": known and describe_inputs(known),
-            "model": {"name": bed.description["name"], "sha256": bed.description["sha256"]},
-            "settings": {"kind": bed.kind, "sample": sample and int(sample), "seed": int(seed)},
+            "reference": None if calibration is None else describe_inputs(calibration),
+            "model": {"name": bed.info.name, "sha256": bed.hashes.model},
+            "settings": {"kind": bed.domain.name, "sample": plain_count(sample), "seed": int(seed)},
             "coverage": measured.summary(),
             "notes": bed.notes,
-            "gates": measuring.coverage_gates(least, tally),
+            "gates": coverage_gates(least, tally),
         }
-        suites = {
-            name: pick(tests.ids, np.array(rows, int)) for name, rows in measured.suites.items()
-        }
-        result = Coverage(
-            tally.coverage(),
-            tally.hits,
-            suites,
-            measured.conditions(),
-            make_summary("cover", content),
-        )
+        suites = {n: pick(tests.ids, np.array(rows, int)) for n, rows in measured.suites.items()}
+        summary = make_summary("cover", content)
+        result = Coverage(tally.coverage(), tally.hits, suites, measured.conditions(), summary)
         if out is None:
             return result
-        signals = measuring.one_inputs_signals(bed, tests, seen, 0)
-        with finishing(run, result.summary, {**measured.details(), "signals": signals}) as draft:
+
+        details = measured.details() | {"signals": one_inputs_signals(bed, tests, seen, 0)}
+        with finishing(run, summary, details) as draft:
             measured.write(draft, id=tests.ids)
     return replace(result, out=run.folder)

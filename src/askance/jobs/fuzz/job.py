@@ -1,34 +1,33 @@
 """`askance fuzz`."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 
 from askance.arrays import Array
-from askance.backends.pytorch.identity.fingerprint import held_digest
-from askance.core.classes import Classes
-from askance.core.probabilities import look_like_logits
+from askance.backends.user_code import PluggedIn
+from askance.core.summaries.common import TableCells
+from askance.core.summaries.fuzz import FuzzSettings, FuzzSummary
 from askance.engines.engine import LOCAL, open_engine
-from askance.errors import AskanceError, check_count, choose
-from askance.fuzzing.strategies import STRATEGIES
 from askance.inputs.columns import Columns
-from askance.inputs.reading import read_inputs
-from askance.jobs.fuzz import measuring
-from askance.jobs.fuzz import parts as fuzz_parts
-from askance.jobs.fuzz.outputs import FILES, Findings
-from askance.jobs.fuzz.search import Plan, search
-from askance.jobs.fuzz.testbed import Testbed, make_testbed
-from askance.jobs.shared.describing import describe_inputs
+from askance.jobs.fuzz.measuring import coverage_gates, make_tally, parse_shares, settle_thresholds
+from askance.jobs.fuzz.options import CoverageOptions, SearchOptions
+from askance.jobs.fuzz.oracles import make_oracle, read_taxonomy, settle_oracle
+from askance.jobs.fuzz.originals import riskiest, within_budget
+from askance.jobs.fuzz.outputs import FILES, Fuzzed
+from askance.jobs.fuzz.search import Plan, search_each
+from askance.jobs.fuzz.testbed import TestbedOptions, make_testbed
 from askance.jobs.shared.finishing import Result, finishing
 from askance.jobs.shared.gates import Gate
-from askance.runs.cache import Chunks
-from askance.runs.folder import STORES, make_summary, run_folder
+from askance.modalities.domains.domain import Reach
+from askance.modalities.reading import read_inputs
+from askance.runs.folder import STORES, run_folder
 from askance.runs.thresholds import thresholds_file
+from askance.tracing.filling import Workplace
 
 _RISKIEST = 100
 
@@ -47,8 +46,8 @@ class Fuzzing(Result):
     inputs: Array
     distances: Array
     coverage: dict[str, float]
-    _table: dict[str, Sequence[Any]]
-    summary: dict[str, Any]
+    _table: TableCells
+    summary: FuzzSummary
     out: Path | None = None
 
     def __len__(self) -> int:
@@ -57,7 +56,7 @@ class Fuzzing(Result):
     def __repr__(self) -> str:
         return f"<Fuzzing: {len(self):,} of {self.summary['inputs']['count']:,} originals broken>"
 
-    def to_dict(self) -> dict[str, Sequence[Any]]:
+    def to_dict(self) -> TableCells:
         return dict(self._table)
 
 
@@ -117,150 +116,172 @@ def fuzz(
 ) -> Fuzzing:
     """Search near `inputs` for mutants that `model` tells from their originals.
 
-    The keywords are the flags of `askance fuzz`, which docs/fuzz.md explains. `mutator` and
-    `oracle` may be functions, and `ranking` and `taxonomy` the results of those jobs.
+    Each keyword is a flag of `askance fuzz`; docs/fuzz.md has the methods.
+
+    Args:
+        inputs: The originals: arrays, an image folder, or a table of texts, SMILES or questions.
+        model: A Hugging Face or timm name or folder, a Keras file, `file.py:function`, a module, a
+            `(module, tokenizer)` pair or an `askance.Model`.
+        kind: "image", "series", "text", "smiles" or "qa". By default it is guessed.
+        norm: How the distance between arrays is measured: "linf" or "l2".
+        radius: How far a mutant may lie from its original. For texts, a share of the words.
+        relative: Whether the radius is in each feature's standard deviations.
+        range: The least and greatest valid value. For float images it is 0 to 1.
+        task: Whether the outputs are to "classify" or "regress", where the model does not say.
+        tolerance: The change at which a value fails: one number, or one for each output.
+        budget: The evaluations for the whole run. By default, 50 for each original.
+        strategy: "auto", "paper", "random", "gradient" or "coverage".
+        goal: Stop at this coverage: a share for all criteria, or as "cell=0.9".
+        baseline: Also run random mutation, on a budget of its own.
+        mutator, oracle: Functions of your own, or `file.py:function`; see docs/extending.md.
+        taxonomy: A taxonomy's result or folder, or classes. Flips between overlapping classes are
+            then no failures.
+        ranking, top: Start from the `top` riskiest inputs of a ranking's result or folder.
+        max_failures: A gate: the most originals that may break.
+        layer: The recurrent layer, as `NAME[:INDEX][:reverse]`. By default, the last.
+        reference: Training inputs, on which the thresholds are calibrated.
+        reference_sample: Use only this many reference inputs, drawn at random.
+        thresholds: An earlier run's folder, to measure as that run did.
+        criteria: Any of neuron, cell, gate, sequence, boundary, stepwise and temporal.
+        cell_threshold, gate_threshold, stepwise_threshold, boundary_thresholds: Those criteria's
+            limits, in place of the calibrated ones.
+        symbols: How many symbols the words of the sequence and temporal criteria are made of.
+        sequence_window, temporal_window: The first and last step that those criteria read.
+        state, gate: The signals to watch: "h" or "c", and "f", "i" or "o".
+        variant: Whether to follow testRNN's "papers" or its "code".
+        min_coverage: A gate: the least share of conditions, for all criteria or as "cell=0.9".
+        sample: Use only this many inputs, drawn at random.
+        vocabulary: For a bare module that takes texts, the token ids: a file, a dict or a list.
+        steps, padding: How many tokens that module takes, and whether to pad "left" or "right".
+        batch_size: The inputs in one forward pass. By default it follows their length.
+        device: Where the model runs, such as "cuda".
+        engine, address: "ray" shares the work out, on this machine or on the cluster at `address`.
+        id, text, question, context: The names of a table's columns, where they differ from these.
+        out: The folder for the report and the tables. Without it, nothing is kept.
+        overwrite: Drop askance's earlier result in `out`, which otherwise moves to `earlier/`.
+        seed: The seed of all that is random.
+        progress: Show progress on standard error.
     """
-    _check_options(locals())
-    wanted, start = measuring.wanted_criteria(criteria), measuring.starting_thresholds(locals())
-    strategy = choose("--strategy", strategy, STRATEGIES)
-    gate_on_failures = Gate("--max-failures", max_failures, is_share=False)
-    columns = Columns(id=id, text=text, question=question, context=context)
-    classes = None if taxonomy is None else fuzz_parts.read_taxonomy(taxonomy)
-    originals = read_inputs(inputs, columns, sample=sample, seed=seed)
-    if ranking is not None:
-        originals = fuzz_parts.riskiest(originals, ranking, top or _RISKIEST)
-    task = task if tolerance is None else "regress"
-    bed = make_testbed(
-        model,
-        originals,
-        kind=kind,
+    options = SearchOptions(
+        sample=sample,
+        has_ranking=ranking is not None,
+        top=top,
         task=task,
+        tolerance=tolerance,
+        budget=budget,
+        strategy=strategy,
+        baseline=baseline,
+        seed=seed,
+    )
+    measuring = CoverageOptions(
+        layer=layer,
+        has_reference=reference is not None,
+        reference_sample=reference_sample,
+        thresholds=thresholds,
+        criteria=criteria,
+        cell_threshold=cell_threshold,
+        gate_threshold=gate_threshold,
+        stepwise_threshold=stepwise_threshold,
+        boundary_thresholds=boundary_thresholds,
+        symbols=symbols,
+        sequence_window=sequence_window,
+        temporal_window=temporal_window,
+        state=state,
+        gate=gate,
+        variant=variant,
+    )
+    wanted, start = measuring.wanted_criteria(), measuring.starting_thresholds()
+    feeding = TestbedOptions(
+        domain=kind,
+        task=options.asked_task(),
+        earlier_steps=start.steps,
         vocabulary=vocabulary,
         steps=steps,
-        earlier_steps=start.steps,
         padding=padding,
         batch_size=batch_size,
     )
-    originals, known = bed.usable(originals), None
-    watched = layer or start.layer or None, start.state, start.gate_name
-    mutate = None if mutator is None else fuzz_parts.PluggedIn(mutator, "The mutator")
-
+    asked_reach, strategies = Reach(norm, radius, relative, range), options.strategies()
+    columns = Columns(id=id, text=text, question=question, context=context)
+    gate_on_failures = Gate("--max-failures", max_failures, is_share=False)
     reads = [inputs, reference, model, vocabulary, taxonomy, thresholds_file(thresholds)]
+
+    classes = None if taxonomy is None else read_taxonomy(taxonomy)
+    originals = read_inputs(inputs, columns, sample=sample, seed=seed)
+    if ranking is not None:
+        originals = riskiest(originals, ranking, top or _RISKIEST)
+    bed = make_testbed(model, originals, feeding)
+    originals, calibration, watch = bed.usable(originals), None, measuring.watch(start, device)
+    mutate = None if mutator is None else PluggedIn(mutator, "The mutator")
+
     with (
         run_folder(out, "fuzz", overwrite, reads=reads, writes=FILES) as run,
         open_engine(engine, address, device) as workers,
     ):
         # With Ray, the device is the workers'; this process may have none.
-        with bed.subject(originals, device if workers is LOCAL else None, *watched) as subject:
-            if reference is not None and subject.probe:
-                read = read_inputs(
-                    reference, columns, role="reference", sample=reference_sample, seed=seed
+        here = watch if workers is LOCAL else replace(watch, device=None)
+        with bed.subject(originals, here) as subject:
+            if reference is not None and subject.is_recurrent:
+                calibration = bed.usable(
+                    read_inputs(
+                        reference, columns, role="reference", sample=reference_sample, seed=seed
+                    )
                 )
-                known = bed.usable(read)
-            budget, originals, known = fuzz_parts.within_budget(bed, budget, originals, known, seed)
-            run.expect(inputs=originals.digest, model=bed.description["sha256"])
-            before, seen = bed.run_all(subject, originals)
-            settled = (
-                measuring.settle_thresholds(bed, subject, start, seen, known) if seen else None
+            budget, originals, calibration = within_budget(
+                budget, originals, calibration, seed, bed.notes
             )
-        space, reach = fuzz_parts.make_space(bed, originals, seen, norm, radius, range, relative)
-        judging = _judging(bed, before, tolerance, classes, oracle is not None)
-        tally = measuring.make_tally(settled, wanted, seen) if settled and seen else None
-        goals, least = (
-            measuring.parse_shares(flag, given, tally.criteria if tally else [])
-            for flag, given in (("--goal", goal), ("--min-coverage", min_coverage))
-        )
-        judge = fuzz_parts.make_oracle(bed, before, judging, oracle)
-        spent = len(originals) + len(known or [])
+            run.expect(inputs=originals.digest, model=bed.hashes.model)
+            first = bed.run_all(subject, originals)
+            before, seen = first.outputs, first.observation
+            settled = settle_thresholds(bed, subject, start, seen, calibration) if seen else None
+
+        space, reach = bed.domain.space(originals, asked_reach, bed.intake, seen)
+        replaying = settle_oracle(bed, before, tolerance, classes, oracle is not None)
+        tally = make_tally(settled, wanted, seen) if settled and seen else None
+        goals = parse_shares("--goal", goal, tally.criteria if tally else [])
+        least = parse_shares("--min-coverage", min_coverage, tally.criteria if tally else [])
         plan = Plan(
-            bed,
-            originals,
-            watched,
-            device,
-            space,
-            judge,
-            mutate,
-            before,
-            seen,
-            tally,
-            goals,
-            int(budget),
-            spent,
-            seed,
+            bed=bed,
+            originals=originals,
+            watch=watch,
+            space=space,
+            oracle=make_oracle(bed, before, replaying, oracle),
+            mutator=mutate,
+            before=before,
+            seen=seen,
+            tally=tally,
+            goal=goals,
+            budget=int(budget),
+            spent=len(originals) + len(calibration or []),
+            seed=seed,
         )
-        settings = {
-            "kind": bed.kind,
-            "strategy": strategy,
+        settings: FuzzSettings = {
+            "kind": bed.domain.name,
+            "strategy": strategies[0],
             "budget": int(budget),
             **reach,
-            "tolerance": judging["tolerance"],
-            "overlapping_pairs": None if classes is None else len(judging["overlaps"]),
+            "tolerance": replaying["tolerance"],
+            "overlapping_pairs": None if classes is None else len(replaying["overlaps"]),
             "riskiest": None if ranking is None else len(originals),
             "seed": int(seed),
         }
-        sources = [
-            bed.description,
-            held_digest(bed.model),
-            originals.digest,
-            settings,
-            judging,
-            settled,
-            wanted,
-            goals,
-            spent,
-            bed.batch_size,
-            judge.describe(before),
-        ]
-        with TemporaryDirectory() as passing:
-            # A change to the user's own code would go unseen, so nothing of its runs is kept.
-            folder = run.folder / STORES if mutator is None and oracle is None else Path(passing)
-            outcome, *plain = (
-                search(plan, name, workers, Chunks(folder, name, sources), progress)
-                for name in [strategy, *["random"] * baseline]
-            )
-        found = Findings(plan, outcome, settled, judging)
-        content = {
-            "inputs": describe_inputs(originals),
-            "reference": known and describe_inputs(known),
-            "model": bed.description,
-            "settings": settings,
-            **found.summary(*plain),
-            "gates": gate_on_failures.on("the number of failures", len(outcome.failures))
-            + measuring.coverage_gates(least, outcome.tally),
-        }
-        distances = np.array([failure.distance for failure in outcome.failures])
-        coverage = outcome.tally.coverage() if outcome.tally else {}
-        summary, stored = make_summary("fuzz", content), found.stored
-        result = Fuzzing(stored.ids, stored.inputs, distances, coverage, found.table, summary)
+        place = Workplace(run.folder / STORES, workers, progress)
+        outcomes = search_each(plan, strategies, place, [settings, replaying, settled, wanted])
+
+        fuzzed = Fuzzed(plan, outcomes[0], settled, replaying)
+        gates = gate_on_failures.on("the number of failures", len(fuzzed.outcome.failures))
+        gates += coverage_gates(least, fuzzed.outcome.tally)
+        summary = fuzzed.summary(calibration, settings, outcomes[1] if baseline else None, gates)
+        result = _result(fuzzed, summary)
         if out is None:
             return result
-        with finishing(run, summary, found.details()) as draft:
-            found.write(draft)
+
+        with finishing(run, result.summary, fuzzed.details()) as draft:
+            fuzzed.write(draft)
     return replace(result, out=run.folder)
 
 
-def _check_options(flags: Mapping[str, Any]) -> None:
-    for name in ("sample", "reference_sample", "budget", "top"):
-        check_count(f"--{name.replace('_', '-')}", flags[name])
-    check_count("--seed", flags["seed"], 0)
-    if flags["tolerance"] is not None and flags["task"] == "classify":
-        raise AskanceError("--tolerance is for --task regress; leave one of them out.")
-    if flags["ranking"] is None and flags["top"] is not None:
-        raise AskanceError("--top counts the riskiest inputs; pass their --ranking too.")
-    if flags["ranking"] is not None and flags["sample"] is not None:
-        raise AskanceError("--ranking picks the originals; use --top in place of --sample.")
-
-
-def _judging(
-    bed: Testbed, before: Array, tolerance: Any, classes: Classes | None, has_own_oracle: bool
-) -> dict[str, Any]:
-    """What a replay needs in order to judge as this run does."""
-    return {
-        "kind": bed.kind,
-        "task": bed.model.task,
-        "tolerance": fuzz_parts.settle_tolerances(bed, before, tolerance),
-        "are_logits": bed.kind != "qa" and look_like_logits(before),
-        "own_oracle": has_own_oracle,
-        **({} if classes is None else fuzz_parts.overlapping_classes(classes, bed, before)),
-        **bed.encoder_settings(),
-    }
+def _result(fuzzed: Fuzzed, summary: FuzzSummary) -> Fuzzing:
+    outcome, stored = fuzzed.outcome, fuzzed.stored
+    distances = np.array([failure.distance for failure in outcome.failures])
+    coverage = outcome.tally.coverage() if outcome.tally else {}
+    return Fuzzing(stored.ids, stored.inputs, distances, coverage, fuzzed.table, summary)

@@ -8,35 +8,25 @@ from typing import Any
 import numpy as np
 
 from askance.arrays import Array
-from askance.backends.pytorch.feeding.tokens import TokenEncoder
-from askance.backends.pytorch.probing.subject import Subject
+from askance.backends.subjects import Subject
 from askance.core.inputs import Inputs
+from askance.core.summaries.common import Details, GateSummary, TableCells
+from askance.core.summaries.fuzz import CoverageSummary, CriterionSummary
 from askance.coverage.criteria import Ranges
 from askance.coverage.observation import Observation
 from askance.coverage.tally import Tally, minimal_suite
-from askance.coverage.thresholds import CRITERIA, DEFAULT_CRITERIA, VARIANTS, Thresholds
-from askance.errors import AskanceError, choose, listing, split_names
+from askance.coverage.thresholds import Thresholds
+from askance.errors import AskanceError, listing, split_names
 from askance.jobs.fuzz.testbed import Testbed
 from askance.jobs.shared.gates import Gate
 from askance.runs.folder import write_table
-from askance.runs.thresholds import load_thresholds, save_thresholds
+from askance.runs.thresholds import save_thresholds
 
 _SHOWN_UNMET, _SHOWN_STEPS = 40, 60
-# The keyword that sets each field of `Thresholds`.
-_FLAGS = {name: f"{name}_threshold" for name in ("cell", "gate", "stepwise")}
-_FLAGS |= {"boundary": "boundary_thresholds", "gate_name": "gate"}
-_FLAGS |= {n: n for n in ("symbols", "sequence_window", "temporal_window", "state", "variant")}
-
-
-def wanted_criteria(criteria: str | Iterable[str] | None) -> list[str]:
-    return [
-        choose("The criterion", name, CRITERIA)
-        for name in split_names(criteria or DEFAULT_CRITERIA)
-    ]
 
 
 def parse_shares(flag: str, goal: Any, criteria: Iterable[str]) -> dict[str, float]:
-    """From 0.9, "cell=0.9,gate=0.8" or a dict. A family's name stands for all its criteria."""
+    """Read shares from 0.9, "cell=0.9,gate=0.8" or a dict. "sequence" stands for both its parts."""
     entries = (
         goal.items()
         if isinstance(goal, Mapping)
@@ -58,7 +48,7 @@ def parse_shares(flag: str, goal: Any, criteria: Iterable[str]) -> dict[str, flo
     return goals
 
 
-def coverage_gates(least: Mapping[str, float], tally: Tally | None) -> list[dict[str, Any]]:
+def coverage_gates(least: Mapping[str, float], tally: Tally | None) -> list[GateSummary]:
     coverage = tally.coverage() if tally else {}
     gates = (
         Gate("--min-coverage", share).on(f"{n} coverage", coverage[n]) for n, share in least.items()
@@ -66,42 +56,26 @@ def coverage_gates(least: Mapping[str, float], tally: Tally | None) -> list[dict
     return [entry for gate in gates for entry in gate]
 
 
-def starting_thresholds(flags: Mapping[str, Any]) -> Thresholds:
-    """From a job's keywords: an earlier run's thresholds, or those given so far."""
-    given = {name: flags[flag] for name, flag in _FLAGS.items() if flags[flag] is not None}
-    stored, has_reference = flags["thresholds"], flags["reference"] is not None
-    if "variant" in given:
-        given["variant"] = choose("--variant", given["variant"], VARIANTS)
-    if stored is None:
-        return Thresholds(**given)
-    if given or has_reference:
-        raise AskanceError(
-            "--thresholds fixes every threshold, window and signal; leave out --reference and "
-            "the flags that set them."
-        )
-    return load_thresholds(Path(stored))
-
-
 def settle_thresholds(
     bed: Testbed, subject: Subject, start: Thresholds, seen: Observation, reference: Inputs | None
 ) -> Thresholds:
     if start.steps:
-        if (subject.probe.name, seen.final.shape[1]) != (start.layer, start.units):
+        if (subject.layer, seen.final.shape[1]) != (start.layer, start.units):
             raise AskanceError(
                 f"The thresholds are for {start.layer} with {start.units} units, but this is "
-                f"{subject.probe.name} with {seen.final.shape[1]}; calibrate again."
+                f"{subject.layer} with {seen.final.shape[1]}; calibrate again."
             )
         if seen.steps > start.steps:
             bed.notes.append(f"Only the first {start.steps} steps count, as in the earlier run.")
         return start
-    known = seen if reference is None else bed.run_all(subject, reference)[1]
-    assert known is not None
+    calibration = seen if reference is None else bed.run_all(subject, reference).observation
+    assert calibration is not None
     if reference is None:
         bed.notes.append(
             "Thresholds were calibrated on the inputs themselves, which flatters their coverage; "
             "pass the training inputs as --reference."
         )
-    return start.calibrated(known, subject.probe.name, max(seen.steps, known.steps))
+    return start.calibrated(calibration, subject.layer, max(seen.steps, calibration.steps))
 
 
 def make_tally(thresholds: Thresholds, wanted: list[str], seen: Observation) -> Tally:
@@ -115,7 +89,7 @@ def make_tally(thresholds: Thresholds, wanted: list[str], seen: Observation) -> 
 
 @dataclass
 class Measured:
-    """`candidates` are the tests that minimal suites are chosen from."""
+    """The coverage of a run. `candidates` are the tests that minimal suites are chosen from."""
 
     thresholds: Thresholds
     tally: Tally
@@ -126,9 +100,9 @@ class Measured:
         self._met = self.tally.met(self.candidates)
         self.suites = {name: minimal_suite(met) for name, met in self._met.items()}
 
-    def summary(self) -> dict[str, Any]:
+    def summary(self) -> CoverageSummary:
         final, first = self.tally.coverage(), self.tally.coverage(self.originals)
-        criteria = {
+        criteria: dict[str, CriterionSummary] = {
             name: {
                 "conditions": len(hits),
                 "met": int((hits > 0).sum()),
@@ -142,14 +116,14 @@ class Measured:
             }
             for name, hits in self.tally.hits.items()
         }
-        shown = {
+        shown: dict[str, object] = {
             k: list(v) if isinstance(v, tuple) else v
             for k, v in asdict(self.thresholds).items()
             if k != "moments"
         }
         return {"tests": self.tally.tests, "thresholds": shown, "criteria": criteria}
 
-    def details(self) -> dict[str, Any]:
+    def details(self) -> Details:
         by_step: dict[str, list[int]] = {}
         unmet = {}
         for name, criterion in self.tally.criteria.items():
@@ -163,7 +137,7 @@ class Measured:
                 }
         return {"curves": self.tally.curves(), "hits_by_step": by_step, "unmet": unmet}
 
-    def conditions(self) -> dict[str, Sequence[Any]]:
+    def conditions(self) -> TableCells:
         hits, criteria = self.tally.hits, self.tally.criteria.values()
         return {
             "criterion": [name for name in hits for _ in hits[name]],
@@ -172,7 +146,7 @@ class Measured:
         }
 
     def write(self, folder: Path, **about_candidates: Sequence[Any]) -> None:
-        """`about_candidates` are the columns of `suites.csv` that say which test is which."""
+        """Write the coverage's files. `about_candidates` say which test is which in suites.csv."""
         save_thresholds(folder, self.thresholds)
         write_table(folder / "conditions.csv", self.conditions())
         members = [(name, row) for name, rows in self.suites.items() for row in rows]
@@ -182,11 +156,11 @@ class Measured:
         write_table(folder / "suites.csv", {"criterion": [name for name, _ in members], **columns})
 
 
-def one_inputs_signals(bed: Testbed, inputs: Inputs, seen: Observation, row: int) -> dict[str, Any]:
-    """Its last real steps, with the rows or words that they read."""
+def one_inputs_signals(bed: Testbed, inputs: Inputs, seen: Observation, row: int) -> Details:
+    """Return one input's signals at its last real steps, with the rows or words read there."""
     real = np.flatnonzero(~np.isnan(seen.positive[row]))
-    steps, item = real[-_SHOWN_STEPS:], inputs.items_at(np.array([row]))[0]
-    shown: dict[str, Any] = {
+    steps, item = real[-_SHOWN_STEPS:], inputs.item(row)
+    shown: Details = {
         "id": inputs.ids[row],
         "steps": steps.tolist(),
         "words": None,
@@ -196,10 +170,9 @@ def one_inputs_signals(bed: Testbed, inputs: Inputs, seen: Observation, row: int
         values: Array = getattr(seen, name)[row, steps]
         shown[name] = None if np.isnan(values).any() else values.astype(float).round(4).tolist()
     if isinstance(item, str):
-        encoder = bed.model.encode
-        words = list(item) if bed.kind == "smiles" else item.split()
-        if isinstance(encoder, TokenEncoder):
-            words = encoder.vocabulary.tokens(item)[-encoder.steps :]
+        words = list(item) if bed.domain.token_unit == "character" else item.split()
+        if (tokens := bed.intake.tokens) is not None:
+            words = tokens(item)
         shown["words"] = words[-_SHOWN_STEPS:] if len(words) == len(real) else None
     elif np.ndim(item) and len(steps) and len(item) > steps[-1]:
         shown["rows"] = item.reshape(len(item), -1)[steps, :64].astype(float).round(3).tolist()

@@ -1,37 +1,48 @@
 """A fuzz run as a summary, as files, and as its report shows it."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from importlib import resources
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from askance.arrays import Array
 from askance.atomic import write_text
+from askance.core.inputs import Inputs
+from askance.core.summaries.common import Details, GateSummary, TableCells
+from askance.core.summaries.fuzz import (
+    BaselineSummary,
+    FuzzSettings,
+    FuzzSummary,
+    ReplaySettings,
+    SearchSummary,
+)
 from askance.coverage.thresholds import Thresholds
 from askance.fuzzing.driver import Tests
 from askance.fuzzing.outcome import Outcome
-from askance.jobs.fuzz.cards import failure_cards
 from askance.jobs.fuzz.measuring import Measured, one_inputs_signals
 from askance.jobs.fuzz.search import Plan
+from askance.jobs.shared.describing import describe_inputs
 from askance.runs.failures import StoredFailures, save_failures, save_mutants
-from askance.runs.folder import write_table
+from askance.runs.folder import make_summary, write_table
 from askance.scratch import pick
 
-_RADIUS_POINTS = 20
+_RADIUS_POINTS, _SHOWN_FAILURES = 20, 24
+_CARD_COLUMNS = ("original", "before", "after", "distance", "found_by")
 _PYTEST_FILES = ("test_failures.py", "conftest.py")
 FILES = ("failures.csv", "failures.json", *_PYTEST_FILES)
 
 
 @dataclass(frozen=True)
-class Findings:
+class Fuzzed:
+    """A finished search, in each form that the job writes."""
+
     plan: Plan
     outcome: Outcome
     thresholds: Thresholds | None
-    judging: dict[str, Any]
+    replaying: ReplaySettings
 
     @cached_property
     def _owners(self) -> Array:
@@ -58,14 +69,14 @@ class Findings:
         )
         ids = pick(self.plan.originals.ids, owners)
         return StoredFailures(
-            ids, originals, inputs.reshape(originals.shape), lengths, contexts, self.judging
+            ids, originals, inputs.reshape(originals.shape), lengths, contexts, self.replaying
         )
 
     @cached_property
-    def table(self) -> dict[str, Sequence[Any]]:
+    def table(self) -> TableCells:
         """The columns of `failures.csv`."""
         stored, failures = self.stored, self.outcome.failures
-        columns: dict[str, Sequence[Any]] = {
+        columns: TableCells = {
             "original": stored.ids,
             "before": self.plan.oracle.describe(self.plan.before[self._owners]),
             **{n: [getattr(f, n) for f in failures] for n in ("after", "distance", "found_by")},
@@ -82,14 +93,48 @@ class Findings:
             ]
         return columns
 
-    def summary(self, baseline: Outcome | None = None) -> dict[str, Any]:
-        figures, plain = self._figures(self.outcome), None
+    def summary(
+        self,
+        reference: Inputs | None,
+        settings: FuzzSettings,
+        baseline: Outcome | None,
+        gates: list[GateSummary],
+    ) -> FuzzSummary:
+        plain: BaselineSummary | None = None
         if baseline is not None:
-            plain = self._figures(baseline) | {
-                "coverage": baseline.tally and baseline.tally.coverage()
-            }
+            coverage = None if baseline.tally is None else baseline.tally.coverage()
+            plain = {**self._figures(baseline), "coverage": coverage}
+        content = {
+            "inputs": describe_inputs(self.plan.originals),
+            "reference": None if reference is None else describe_inputs(reference),
+            "model": self.plan.bed.model_summary(),
+            "settings": settings,
+            **self._figures(self.outcome),
+            "coverage": None if self._measured is None else self._measured.summary(),
+            "baseline": plain,
+            "notes": self._notes(),
+            "gates": gates,
+        }
+        return make_summary("fuzz", cast(FuzzSummary, content))
+
+    def _figures(self, outcome: Outcome) -> SearchSummary:
+        distances, adversarial = outcome.mutants()
+        return {
+            "evaluations": outcome.spent,
+            "originals_broken": len(outcome.failures),
+            "mutants": len(distances),
+            "adversarial": int(adversarial.sum()),
+            "adversarial_rate": float(adversarial.sum() / max(len(distances), 1)),
+            "mean_perturbation": _mean(distances[adversarial]),
+            "goal_reached": self.plan.reached(outcome),
+            "phases": {
+                name: dict(phase) for name, phase in outcome.phases.items() if phase["evaluations"]
+            },
+        }
+
+    def _notes(self) -> list[str]:
         notes = list(self.plan.bed.notes)
-        if not figures["mutants"] and not figures["goal_reached"]:
+        if not len(self.outcome.mutants()[0]) and not self.plan.reached(self.outcome):
             notes.append(
                 "No mutant was both new and within the radius; raise --radius, or check the "
                 "mutator."
@@ -99,15 +144,14 @@ class Findings:
                 f"{self.outcome.unstable:,} failures did not hold when run alone, and were "
                 "dropped; the model is random, or depends on its batch."
             )
-        if self.plan.bed.kind in ("image", "series") and not self.outcome.differentiable:
+        if self.plan.bed.domain.is_continuous and not self.outcome.differentiable:
             notes.append("No gradient reaches the inputs, so the search did without.")
-        coverage = self._measured and self._measured.summary()
-        return figures | {"coverage": coverage, "baseline": plain, "notes": notes}
+        return notes
 
-    def details(self) -> dict[str, Any]:
+    def details(self) -> Details:
         plan = self.plan
-        details = {
-            "failures": failure_cards(self.stored, self.table, plan.bed.kind),
+        details: Details = {
+            "failures": list(map(self._card, range(min(len(self._owners), _SHOWN_FAILURES)))),
             "by_radius": self._by_radius(),
             "originals": plan.originals.ids,
         }
@@ -135,23 +179,17 @@ class Findings:
         save_mutants(folder / "suites.npz", pick(ids, rows), corpus.inputs[rows], lengths)
         measured.write(folder, original=ids, row=rows.searchsorted(np.arange(len(ids))).tolist())
 
-    def _figures(self, outcome: Outcome) -> dict[str, Any]:
-        distances, adversarial = outcome.mutants()
+    def _card(self, row: int) -> Details:
+        """Show one failure beside its original."""
+        stored = self.stored
+        length = None if stored.lengths is None else stored.lengths[row]
         return {
-            "evaluations": outcome.spent,
-            "originals_broken": len(outcome.failures),
-            "mutants": len(distances),
-            "adversarial": int(adversarial.sum()),
-            "adversarial_rate": float(adversarial.sum() / max(len(distances), 1)),
-            "mean_perturbation": _mean(distances[adversarial]),
-            "goal_reached": self.plan.reached(outcome),
-            "phases": {
-                name: dict(own) for name, own in outcome.phases.items() if own["evaluations"]
-            },
+            **{name: self.table[name][row] for name in _CARD_COLUMNS},
+            **self.plan.bed.domain.preview(stored.originals[row], stored.inputs[row], length),
         }
 
     def _by_radius(self) -> dict[str, list[Any]] | None:
-        """The mutants and shrinking steps, and the stored failures, that lie within each radius."""
+        """Count the mutants, shrinking steps and stored failures within each radius."""
         distances, adversarial = self.outcome.mutants(with_shrinking=True)
         if not distances.any():
             return None

@@ -7,36 +7,39 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 
-from askance.arrays import Array, Results, blocks
+from askance.arrays import Array, Arrays, blocks
+from askance.backends.subjects import Watch
 from askance.core.inputs import Inputs
 from askance.coverage.observation import Observation
 from askance.coverage.tally import Tally
 from askance.engines.engine import LOCAL, Engine, Work
 from askance.fuzzing.driver import Driver, Tests
-from askance.fuzzing.oracles import Oracle
+from askance.fuzzing.oracles import Oracle, OwnOracle
 from askance.fuzzing.outcome import Outcome, record
 from askance.fuzzing.space import Space
 from askance.fuzzing.strategies import STRATEGIES
 from askance.jobs.fuzz.testbed import Testbed
 from askance.progress import progress_bar
 from askance.runs.cache import Chunks
+from askance.tracing.filling import Workplace
 
 # A search learns which conditions are met only from its own shard, so then shards are larger.
 _ORIGINALS_WITH_COVERAGE, _ORIGINALS = 256, 64
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Plan:
     """All that a search starts from. `spent` has gone on the originals and on calibration."""
 
     bed: Testbed
     originals: Inputs
-    watched: tuple[str | None, str, str]  # the layer, state and gate
-    device: str | None
+    watch: Watch
     space: Space
     oracle: Oracle
     mutator: Any
@@ -56,18 +59,34 @@ class Plan:
 
     @property
     def contexts(self) -> Array | None:
-        items: Any = self.originals.items
-        return np.array([q.context for q in items], object) if self.bed.kind == "qa" else None
+        return self.bed.domain.contexts(self.originals)
 
     def share(self, total: int, rows: slice) -> int:
-        """Whole numbers that add up to `total`."""
+        """Return a shard's part of `total`. The parts are whole numbers that add up to it."""
         return int(total * rows.stop // len(self.before) - total * rows.start // len(self.before))
 
     def reached(self, outcome: Outcome) -> bool:
         return outcome.tally is not None and outcome.tally.reaches(self.goal)
 
 
-def search(plan: Plan, strategy: str, engine: Engine, kept: Chunks, progress: bool) -> Outcome:
+def search_each(
+    plan: Plan, strategies: list[str], place: Workplace, settings: list[object]
+) -> list[Outcome]:
+    """Run each strategy on a budget of its own. `settings` is all else that decides a result."""
+    bed = plan.bed
+    sources = [bed.model_summary(), bed.hashes, bed.batch_size, plan.originals.digest, *settings]
+    sources += [plan.goal, plan.spent, plan.oracle.describe(plan.before)]
+    with TemporaryDirectory() as passing:
+        # A change to the user's own code would go unseen, so nothing of its runs is kept.
+        has_users_code = plan.mutator is not None or isinstance(plan.oracle, OwnOracle)
+        folder = Path(passing) if has_users_code else place.stores
+        return [
+            _search(plan, name, place.engine, Chunks(folder, name, sources), place.progress)
+            for name in strategies
+        ]
+
+
+def _search(plan: Plan, strategy: str, engine: Engine, kept: Chunks, progress: bool) -> Outcome:
     shards, rows = plan.shards, np.arange(len(plan.before))
     originals = Tests(rows, rows, plan.space.originals, np.zeros(len(rows)), plan.seen)
     outcome = Outcome(plan.spent, plan.tally and plan.tally.copy(), [originals])
@@ -105,28 +124,28 @@ def search(plan: Plan, strategy: str, engine: Engine, kept: Chunks, progress: bo
 @contextmanager
 def _working(plan: Plan, strategy: str, advance: Callable[[int], None] | None) -> Iterator[Work]:
     shards, contexts = plan.shards, plan.contexts
-    with plan.bed.subject(plan.originals, plan.device, *plan.watched) as subject:
+    with plan.bed.subject(plan.originals, plan.watch) as subject:
         is_differentiable = subject.differentiable
 
-        def search_shard(number: int) -> Results:
+        def search_shard(number: int) -> Arrays:
             rows = shards[number]
             subject.differentiable = is_differentiable  # whatever an earlier shard found
             spent = plan.share(plan.spent, rows)
             driver = Driver(
-                subject,
-                plan.space.part(rows),
-                plan.oracle,
-                plan.before[rows],
-                plan.seen and plan.seen[rows],
-                plan.tally and plan.tally.copy(),
-                spent + plan.share(plan.budget - plan.spent, rows),
-                spent,
-                plan.bed.batch_size,
-                np.random.default_rng([plan.seed, number]),
-                plan.goal,
-                plan.mutator,
-                advance or (lambda _: None),
-                None if contexts is None else contexts[rows],
+                subject=subject,
+                space=plan.space.part(rows),
+                oracle=plan.oracle,
+                before=plan.before[rows],
+                observation=plan.seen and plan.seen[rows],
+                tally=plan.tally and plan.tally.copy(),
+                budget=spent + plan.share(plan.budget - plan.spent, rows),
+                spent=spent,
+                batch_size=plan.bed.batch_size,
+                generator=np.random.default_rng([plan.seed, number]),
+                goal=plan.goal,
+                mutator=plan.mutator,
+                advance=advance or (lambda _: None),
+                contexts=None if contexts is None else contexts[rows],
             )
             STRATEGIES[strategy](driver)
             driver.shrink()

@@ -1,129 +1,126 @@
 """What a ranking's pages show beyond its summary: the inputs with their reasons, and the map."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from askance.arrays import sample_rows
-from askance.core.inputs import Inputs
-from askance.core.predictions import Predictions
+from askance.core.reviews import Remarks, Review
+from askance.core.summaries.common import Details, Summary
 from askance.decisions.rows import Rows
-from askance.errors import AskanceError
-from askance.jobs.rank.outputs import SHOWN_NEIGHBOURS, Ranked
+from askance.jobs.rank.options import RankOptions
+from askance.jobs.rank.ordering import Ranked
+from askance.jobs.rank.outputs import SHOWN_NEIGHBOURS
 from askance.jobs.rank.selection import Selected
 from askance.jobs.rank.signals import Signals
-from askance.jobs.shared.predicting import predicted_classes
-from askance.jobs.shared.previews import preview
+from askance.jobs.rank.surprise import Side
 from askance.jobs.shared.reviewing import MAX_ROWS, make_review
-from askance.ranking.answering import Answers
-from askance.ranking.classifying import Classified
-from askance.ranking.projection import LEAST_MAP_POINTS, project, question_word
+from askance.modalities.catalogue import modality_of
+from askance.ranking.projection import LEAST_MAP_POINTS, project
 from askance.ranking.reasons import reasons
 from askance.runs.cache import computed_once
+from askance.tasks.catalogue import task_of
 
-_SHOWN_INPUTS = 100
-_EXPLAINED_ROWS = 5000
+_SHOWN_INPUTS, _EXPLAINED_ROWS = 100, 5000
+_CHARACTERS, _NEIGHBOUR_CHARACTERS = 500, 70
 
 
-def rank_details(
-    ranked: Ranked, summary: dict[str, Any], map_points: int, cache: Path, seed: int
-) -> dict[str, Any]:
-    return {
-        "riskiest": _riskiest_inputs(ranked, _explainer(ranked.signals, summary)),
-        "map": _trace_map(ranked.signals, ranked.wrong, map_points, cache, seed),
-    }
+def rank_details(ranked: Ranked, options: RankOptions, cache: Path) -> Details:
+    return {"riskiest": _riskiest_inputs(ranked), "map": _trace_map(ranked, options, cache)}
 
 
 def rank_review(
-    ranked: Ranked, whole: Rows, selected: Selected | None, summary: dict[str, Any]
-) -> dict[str, Any] | None:
-    """The selected inputs in their own order, and then the riskiest of the rest."""
-    signals, own = ranked.signals, ranked.signals.predictions
-    if signals.inputs.manifest.get("task") == "regress":
+    ranked: Ranked, whole: Rows, selected: Selected | None, summary: Summary
+) -> Review | None:
+    """Gather the selected inputs in their own order, and then the riskiest of the rest."""
+    signals, predictions = ranked.signals, ranked.signals.predictions
+    if not signals.task.is_reviewed:
         return None
-    picked = [] if selected is None else selected.selection.rows.tolist()
-    columns = {} if selected is None else selected.provenance()
-    drawn = {
-        row: {n: cells[place] for n, cells in columns.items()} for place, row in enumerate(picked)
-    }
-    rows = list(dict.fromkeys([*picked, *ranked.order[:MAX_ROWS].tolist()]))
+    drawn = {} if selected is None else selected.origins_by_row()
+    rows = list(dict.fromkeys([*drawn, *ranked.order[:MAX_ROWS].tolist()]))
     labelled = set() if ranked.learned is None else set(ranked.learned.rows.tolist())
-    explain, explained = _explainer(signals, summary), set(rows[:_EXPLAINED_ROWS])
+    explain, explained = _explainer(signals), set(rows[:_EXPLAINED_ROWS])
 
-    def about(row: int) -> dict[str, Any]:
+    def remarks(row: int) -> Remarks:
         kind = "selected" if row in drawn else "labelled" if row in labelled else "unlabelled"
-        entry = {"score": float(f"{ranked.risk[row]:.4g}"), "kind": kind, **drawn.get(row, {})}
-        if isinstance(own, Classified):
-            entry["suggested"] = int(own.classes[row])
-        elif own is not None:
-            entry["suggested"] = own.values[row]
-        if isinstance(own, Answers):
-            entry["span"] = own.spans[row, own.probabilities[row].argmax()].tolist()
-        return entry | ({"reason": " ".join(explain(row))} if row in explained else {})
+        said: Remarks = {"score": float(f"{ranked.risk[row]:.4g}"), "kind": kind}
+        said |= drawn.get(row, {})
+        if predictions is not None:
+            said |= predictions.suggestion(row)
+        if row in explained:
+            said["reason"] = " ".join(explain(row))
+        return said
 
-    classes = own.known if isinstance(own, Classified) else None
-    return make_review(summary, signals.inputs.inputs, whole, classes, rows, about)
+    classes = None if predictions is None else predictions.suggested_classes
+    return make_review(
+        summary, signals.inputs, whole, task=signals.task, classes=classes, rows=rows, about=remarks
+    )
 
 
-def _explainer(signals: Signals, summary: dict[str, Any]) -> Callable[[int], list[str]]:
-    own, near = signals.predictions, signals.neighbourhood
+def _explainer(signals: Signals) -> Callable[[int], list[str]]:
+    """Return a function that says why a row is risky."""
+    predictions, near = signals.predictions, signals.surprise.neighbourhood
     remoteness = None if near is None else near.remoteness
-    names = [expert["name"] for expert in summary["experts"]]
-    names += ["Given only that sentence, the model"] * len(signals.rechecks)
-    others = list(zip(names, [*signals.experts, *signals.rechecks], strict=True))
+    names = [expert.stored.model for expert in signals.outputs.experts]
+    others = list(zip(names, signals.experts, strict=True))
+    if speaker := modality_of(signals.inputs).recheck_in_words:
+        others += [(speaker, recheck) for recheck in signals.rechecks]
     return lambda row: reasons(
-        [] if own is None else own.candidates(row),
+        [] if predictions is None else predictions.candidates(row),
         [(name, other.values[row]) for name, other in others],
         None if remoteness is None else float(remoteness[row]),
     )
 
 
-def _riskiest_inputs(ranked: Ranked, explain: Callable[[int], list[str]]) -> list[dict[str, Any]]:
-    signals, near, cards = ranked.signals, ranked.signals.neighbourhood, []
-    for row in ranked.order[:_SHOWN_INPUTS].tolist():
-        card = _shown(signals.inputs.inputs, signals.predictions, row, 500) | {
+def _riskiest_inputs(ranked: Ranked) -> list[Details]:
+    signals, explain = ranked.signals, _explainer(ranked.signals)
+    return [
+        {
+            **_shown(Side(signals.outputs.main, signals.predictions), row, _CHARACTERS),
             "risk": float(ranked.risk[row]),
             "wrong": ranked.wrong.get(row),
             "reasons": explain(row),
-            "nearest": [],
+            "nearest": _nearest(signals, row),
         }
-        if near is not None and signals.reference is not None:
-            known, predicted = signals.reference.inputs, signals.reference_predictions
-            card["nearest"] = [
-                _shown(known, predicted, other, 70) | {"distance": float(distance)}
-                for other, distance in zip(
-                    near.rows[row, :SHOWN_NEIGHBOURS], near.distances[row], strict=False
-                )
-            ]
-        cards.append(card)
-    return cards
+        for row in ranked.order[:_SHOWN_INPUTS].tolist()
+    ]
 
 
-def _shown(inputs: Inputs, own: Predictions | None, row: int, characters: int) -> dict[str, Any]:
-    candidates = [] if own is None else own.candidates(row)
-    right = inputs.answers[row] if inputs.answers else None
-    if inputs.labels and (label := inputs.labels[row]) is not None:
-        right = [label]
-        if isinstance(own, Classified):
-            with suppress(AskanceError):  # a label outside the classes is shown as it is
-                right = [own.known.titles[own.known.numbers(right)[0]]]
-    return preview(inputs, row, candidates[0].span if candidates else None, characters) | {
-        "prediction": None if own is None else own.values[row],
-        "right": None if right is None else list(dict.fromkeys(right)),
+def _nearest(signals: Signals, row: int) -> list[Details]:
+    near, reference = signals.surprise.neighbourhood, signals.outputs.reference
+    if near is None or reference is None:
+        return []
+    side = Side(reference, signals.reference_predictions)
+    neighbours = zip(near.rows[row, :SHOWN_NEIGHBOURS], near.distances[row], strict=False)
+    return [
+        _shown(side, other, _NEIGHBOUR_CHARACTERS) | {"distance": float(distance)}
+        for other, distance in neighbours
+    ]
+
+
+def _shown(side: Side, row: int, characters: int) -> Details:
+    """Show one input with its prediction and its target."""
+    inputs, predictions = side.outputs.inputs, side.predictions
+    candidates = [] if predictions is None else predictions.candidates(row)
+    target = task_of(side.outputs).targets(inputs.take(np.array([row]))).get(0)
+    if target is not None and predictions is not None:
+        target = predictions.spelled_alike(target)
+    span = candidates[0].span if candidates else None
+    return {
+        **modality_of(inputs).preview(inputs, row, span=span, characters=characters),
+        "prediction": None if predictions is None else predictions.values[row],
+        "right": None if target is None else list(dict.fromkeys(target)),
     }
 
 
-def _trace_map(
-    signals: Signals, wrong: dict[int, bool], points: int, cache: Path, seed: int
-) -> dict[str, Any] | None:
-    """Up to `points` traces in two dimensions; a fifth or more come from the reference."""
-    inputs, reference = signals.inputs, signals.reference
+def _trace_map(ranked: Ranked, options: RankOptions, cache: Path) -> Details | None:
+    """Place up to `map_points` traces in two dimensions. A fifth or more are the reference's."""
+    signals, points, seed = ranked.signals, options.map_points, options.seed
+    main, reference = signals.outputs.main, signals.outputs.reference
     spare = 0 if reference is None else min(len(reference.inputs), points // 5)
-    rows = sample_rows(len(inputs.inputs), points - spare, seed)
-    traces = [inputs.traces[rows]]
+    rows = sample_rows(len(main.inputs), points - spare, seed)
+    traces = [main.traces[rows]]
     if reference is not None:
         count = min(points - len(rows), max(len(rows), 500))
         traces.append(reference.traces[sample_rows(len(reference.inputs), count, seed)])
@@ -133,13 +130,16 @@ def _trace_map(
     # t-SNE would be most of the time that ranking again takes.
     places = computed_once(cache, "map", [seed, shown], lambda: project(shown, seed))
     places = places.astype(float).round(2)
-    classes = predicted_classes(inputs, signals.predictions)
-    kinds = None if classes is None else classes[rows].astype(str).tolist()
-    if inputs.inputs.kind == "qa":
-        kinds = [question_word(item.question) for item in inputs.inputs.items_at(rows)]
+
+    groups = modality_of(main.inputs).map_groups(main.inputs, rows)
+    if (
+        groups is None
+        and (classes := Side(main, signals.predictions).predicted_classes()) is not None
+    ):
+        groups = classes[rows].tolist()
     return {
         "inputs": places[: len(rows)].tolist(),
         "reference": places[len(rows) :].tolist(),
-        "kinds": kinds,
-        "wrong": [wrong.get(row) for row in rows.tolist()] if wrong else None,
+        "kinds": groups,
+        "wrong": [ranked.wrong.get(row) for row in rows.tolist()] if ranked.wrong else None,
     }

@@ -1,46 +1,46 @@
 """`askance rank`."""
 
 import os
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from askance.arrays import Array
+from askance.backends.lazy_model import LazyModel, list_models
+from askance.core.models import ModelSettings
+from askance.core.outputs import Outputs
+from askance.core.summaries.common import TableCells
+from askance.core.summaries.rank import RankSummary
 from askance.decisions.rows import Rows
 from askance.engines.engine import open_engine
-from askance.errors import AskanceError, choose
+from askance.errors import AskanceError
 from askance.inputs.classes import read_classes
 from askance.inputs.columns import Columns
-from askance.jobs.rank import options as rank_options
 from askance.jobs.rank.details import rank_details, rank_review
 from askance.jobs.rank.labels import learn_from
-from askance.jobs.rank.outputs import Ranked, write_rank_tables
-from askance.jobs.rank.rounds import read_labelled, with_earlier_rounds
+from askance.jobs.rank.options import RankOptions, is_given
+from askance.jobs.rank.ordering import Ranked, order_inputs
+from askance.jobs.rank.outputs import rank_summary, write_rank_tables
+from askance.jobs.rank.rounds import Rounds
 from askance.jobs.rank.scoring import Scoring
 from askance.jobs.rank.selection import select_inputs
 from askance.jobs.rank.signals import gather_signals
-from askance.jobs.shared.describing import describe_data, describe_model
 from askance.jobs.shared.finishing import Result, finishing
 from askance.jobs.shared.gates import Gate
+from askance.modalities.catalogue import modality_of
 from askance.progress import announce
 from askance.ranking.projection import MAX_MAP_POINTS
-from askance.ranking.surprises import Scores, is_scorer
-from askance.runs.folder import STORES, make_summary, run_folder
+from askance.ranking.surprises import Scores
+from askance.runs.folder import STORES, run_folder
 from askance.runs.listing import LABELLED, SELECTED
 from askance.runs.review import save_review
 from askance.runs.store import is_store
 from askance.scratch import pick
-from askance.tracing.filling import TraceSettings, list_models
-from askance.tracing.rechecking import can_recheck
-from askance.tracing.sources import (
-    Sources,
-    Traces,
-    inputs_of,
-    open_source,
-    open_whole,
-    usable_sample,
-)
+from askance.tasks.catalogue import task_named, task_of, usual_task
+from askance.tasks.task import Task
+from askance.tracing.filling import Workplace
+from askance.tracing.gathering import Gatherer
+from askance.tracing.sources import Source, inputs_of, open_source, open_whole, usable_sample
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ class Ranking(Result):
     scores: dict[str, Array]
     wrong: list[bool | None]
     selected: dict[str, list[Any]] | None
-    summary: dict[str, Any]
+    summary: RankSummary
     out: Path | None = None
 
     def __len__(self) -> int:
@@ -71,7 +71,7 @@ class Ranking(Result):
     def __repr__(self) -> str:
         return f"<Ranking of {len(self):,} inputs by {self.summary['settings']['by']}>"
 
-    def to_dict(self) -> dict[str, Sequence[Any]]:
+    def to_dict(self) -> TableCells:
         blank = [None] * len(self)
         return {
             "id": self.ids,
@@ -128,123 +128,153 @@ def rank(
 ) -> Ranking:
     """Order `inputs` by the risk that the model gets them wrong.
 
-    The keywords are the flags of `askance rank`, which docs/rank.md explains; `for_` is `--for`.
-    `expert` and `labelled` take one or a list. `scores` may also map names to scorers of your own,
-    or to ready values. Without `out`, no report is made and nothing is kept.
+    Each keyword is a flag of `askance rank`; docs/rank.md has the methods.
+
+    Args:
+        inputs: A file, an image folder, a trace store, an array, a data frame or a list of texts.
+        model: A Hugging Face or timm name or folder, a Keras file, `file.py:function`, a module, a
+            `(module, tokenizer)` pair or an `askance.Model`. Without one, the inputs are traces.
+        reference: Training inputs, against which surprise and drift are measured.
+        sample: Use only this many inputs, drawn at random.
+        reference_sample: Use only this many reference inputs, drawn at random.
+        scores: Any of lsa, mdsa, dsa, mlsa and knn; or a dict that maps names to scorers of your
+            own, or to ready values.
+        per_class: Score each input under its predicted class. By default, on for classifiers.
+        sections: Also score each of this many equal parts of the trace.
+        expert: A second model or its store, or a list of them, whose dissent raises the risk.
+        recheck: Run the model again on harmlessly changed inputs.
+        by: The signal or score to rank by. By default, the best that there is.
+        labelled: Labels to learn from, such as selected.csv filled in; or a list of such.
+        select: Pick this many inputs to label.
+        for_: Pick them to find "errors", or to estimate "accuracy". This is `--for`.
+        max_drift: A gate: the most drift from the reference, where 0.5 is none.
+        layer: The layer to trace: a name from `named_modules()`, `NAME:input` or a block's number.
+            By default, what the last linear layer reads.
+        pool: How the layer becomes one trace per input; docs/models.md lists the ways.
+        window, overlap: The tokens in each window of a long passage, and in two windows at once.
+        unanswerable: Let a QA model give no answer. By default, only on a SQuAD 2.0 file.
+        wrong_below_f1: Call an answer wrong under this F1, and not whenever it is inexact.
+        labels: The right classes, where the inputs have none: a file, a table or a sequence.
+        classes: Class names or synset ids in the model's order: a file, a list or "imagenet".
+        id, text, label, question, context, answers: The names of a table's columns, where they
+            differ from these.
+        group: The column of inputs that belong together, such as an article's questions.
+        batch_size: The inputs in one forward pass. By default it follows their length.
+        device: Where models and distances run, such as "cuda".
+        precision: "float32", "bfloat16" or "float16".
+        approximate: Search only part of a large reference, and report the error.
+        engine, address: "ray" shares the work out, on this machine or on the cluster at `address`.
+        map_points: How many traces the report's map shows; 0 for no map.
+        out: The folder for the report and the tables. Without it, nothing is kept.
+        overwrite: Drop askance's earlier result in `out`, which otherwise moves to `earlier/`.
+        seed: The seed of all that is random.
+        progress: Show progress on standard error.
     """
-    rank_options.check_options(locals())
-    scorers, by = rank_options.settle_scores(locals())
-    purpose = choose("--for", for_ or "errors", rank_options.PURPOSES)
-    gate = Gate("--max-drift", max_drift)
+    options = RankOptions(
+        sample=sample,
+        reference_sample=reference_sample,
+        scores=scores,
+        per_class=per_class,
+        sections=sections,
+        recheck=recheck,
+        by=by,
+        select=select,
+        for_=for_,
+        max_drift=max_drift,
+        approximate=approximate,
+        unanswerable=unanswerable,
+        wrong_below_f1=wrong_below_f1,
+        map_points=map_points,
+        seed=seed,
+        has_reference=reference is not None,
+        has_experts=is_given(expert),
+        has_labelled=is_given(labelled),
+    )
+    settings = ModelSettings(
+        layer=layer,
+        pool=pool,
+        window=window,
+        overlap=overlap,
+        batch_size=batch_size,
+        device=device,
+        precision=precision,
+    )
     columns = Columns(id, text, label, question, context, answers, group)
+    (scorers, signal), purpose = options.scorers_and_signal(), options.purpose()
+    gate = Gate("--max-drift", max_drift)
     reads = [inputs, reference, labelled, labels, classes]
-    classes = None if classes is None else read_classes(classes)
+
+    class_list = None if classes is None else read_classes(classes)
     whole = open_whole(inputs, columns, "inputs", labels)
     source = usable_sample(whole, sample, seed)
-    read, known = inputs_of(source), None
-    rows, files = replace(Rows.of(inputs_of(whole), read), has_labels_apart=labels is not None), []
+    rows = Rows.of(inputs_of(whole), inputs_of(source))
+    rows = replace(rows, has_labels_apart=labels is not None)
     if labels is not None:  # otherwise the inputs were checked as they were read
         columns.check_found()
-    rank_options.check_suits(read, scorers.values(), per_class, wrong_below_f1)
+    options.check_suits(usual_task(modality_of(inputs_of(source))), scorers)
     if model is None and reference is None and not is_store(inputs):
         raise AskanceError("Pass --model; or, if the inputs are traces already, --reference.")
     if reference is not None:
-        known = open_source(reference, columns, "reference", sample=reference_sample, seed=seed)
-    if rank_options.is_given(labelled):
-        files = read_labelled(labelled, columns, rows, read, is_sample=bool(sample), seed=seed)
-    abstain = read.declares_unanswerable if unanswerable is None else unanswerable
-    settings = TraceSettings(layer, pool, window, overlap, batch_size, device, precision, progress)
-    writes = ["ranking.csv", *([SELECTED] if select else []), *([LABELLED] if files else [])]
+        reference = open_source(reference, columns, "reference", sample=reference_sample, seed=seed)
+    lazy_model, rounds = None if model is None else LazyModel(model), None
+    if options.has_labelled:
+        task = _task_for_labels(source, lazy_model, settings)
+        rounds = Rounds.read(labelled, columns, rows, task, options)
 
+    writes = ["ranking.csv", *([SELECTED] if select else []), *([LABELLED] if rounds else [])]
     with (
         run_folder(out, "rank", overwrite, reads=reads, writes=writes) as run,
         open_engine(engine, address, device) as workers,
     ):
-        settings = replace(settings, engine=workers, other_stores=_stores_beside(labelled))
-        sources = Sources(model, list_models(expert), settings, run.folder / STORES)
-        run.expect(**(hashes := sources.subject(source)))
-        files = files and with_earlier_rounds(files, run, rows, read, hashes["inputs"])
-        traces = sources.trace(source, known, recheck)
+        place = Workplace(run.folder / STORES, workers, progress, _stores_beside(labelled))
+        gatherer = Gatherer(lazy_model, list_models(expert), settings, place)
+        inputs_hash, model_hash = gatherer.hashes(source)
+        run.expect(inputs=inputs_hash, model=model_hash)
+        files = [] if rounds is None else rounds.with_earlier(run, inputs_hash)
+        outputs = gatherer.gather(source, reference, recheck)
+
         announce("Scoring", progress)
-        scoring = Scoring(device, approximate, workers, run.folder / STORES, progress)
-        choices: dict[str, Any] = {"per_class": per_class, "sections": sections, "seed": seed}
-        signals = gather_signals(
-            traces, scorers, scoring, abstain=abstain, classes=classes, **choices
-        )
-        learned = learn_from(files, signals, wrong_below_f1, seed) if files else None
-        by = rank_options.available_signal(by, signals)
-        ranked = Ranked.of(signals, by, learned, abstain, wrong_below_f1, seed)
+        scoring = Scoring(device, approximate, place)
+        signals = gather_signals(outputs, scorers, scoring, options, class_list)
+        learned = learn_from(files, signals, options) if files else None
+        ranked = order_inputs(signals, signal, learned, options)
         selected = select_inputs(ranked, select, purpose, seed) if select else None
-        drift = signals.neighbourhood and signals.neighbourhood.drift()
-        content = {
-            **_describe(traces),
-            "settings": {
-                "by": by,
-                "scores": {n: repr(s) if is_scorer(s) else n for n, s in scorers.items()},
-                "per_class": signals.per_class,
-                "sections": int(sections),
-                "recheck": bool(traces.rechecks),
-                "unanswerable": abstain,
-                "approximate": approximate,
-                "sample": sample and int(sample),
-                "reference_sample": reference_sample and int(reference_sample),
-                "seed": int(seed),
-            },
-            "notes": [*signals.notes, *_notes(traces, recheck)],
-            "drift": drift,
-            "approximation": scoring.errors or None,
-            "labelled": learned and learned.summary,
-            "selected": selected and selected.summary(),
-            "evaluation": ranked.evaluation,
-            "gates": gate.on("drift", drift["auroc"]) if drift else [],
-        }
-        picked = selected.table(ranked, rows) if selected else None
-        ranking = _in_order(ranked, picked, make_summary("rank", content))
+        summary = rank_summary(ranked, selected, options, scorers, gate)
+        ranking = _in_order(ranked, selected and selected.table(ranked, rows), summary)
         if out is None:
             return ranking
+
         announce("Drawing the report", progress)
-        details = rank_details(ranked, ranking.summary, map_points, run.folder / STORES, seed)
-        with finishing(run, ranking.summary, details) as draft:
-            write_rank_tables(draft, ranking.to_dict(), ranked, rows, picked)
-            save_review(draft, rank_review(ranked, rows, selected, ranking.summary))
+        with finishing(run, summary, rank_details(ranked, options, place.stores)) as draft:
+            write_rank_tables(draft, ranking.to_dict(), ranked, rows, ranking.selected)
+            save_review(draft, rank_review(ranked, rows, selected, summary))
     return replace(ranking, out=run.folder)
 
 
 def _stores_beside(labelled: Any) -> tuple[Path, ...]:
-    """A selected.csv that was filled in where it lies shows where the model's outputs are."""
+    """Return the stores beside each `labelled` file, which may be an earlier run's selected.csv."""
     files = labelled if isinstance(labelled, list | tuple) else [labelled]
     return tuple(Path(f).parent / STORES for f in files if isinstance(f, str | os.PathLike))
 
 
-def _describe(traces: Traces) -> dict[str, Any]:
-    return {
-        "inputs": describe_data(traces.inputs),
-        "reference": traces.reference and describe_data(traces.reference),
-        "model": describe_model(traces.inputs),
-        "experts": [{**(describe_model(e) or {}), "store": str(e.folder)} for e in traces.experts],
-    }
+def _task_for_labels(source: Source, model: LazyModel | None, settings: ModelSettings) -> Task:
+    """Return the task that reads `labelled`, before the model has run."""
+    if isinstance(source, Outputs):
+        return task_of(source)
+    if model is None:
+        return usual_task(modality_of(source))
+    return task_named(model.describe(source, settings).task)
 
 
-def _notes(traces: Traces, recheck: bool) -> list[str]:
-    notes = [
-        note for part in (traces.inputs, traces.reference) if part for note in part.inputs.notes
-    ]
-    if recheck and not traces.rechecks and can_recheck(traces.inputs):
-        notes.append(
-            "This store holds no rechecks, which sharpen the ranking; pass --model too, or trace "
-            "with --recheck."
-        )
-    return notes
-
-
-def _in_order(ranked: Ranked, selected: Any, summary: dict[str, Any]) -> Ranking:
-    signals, order, own = ranked.signals, ranked.order, ranked.signals.predictions
+def _in_order(ranked: Ranked, selected: Any, summary: RankSummary) -> Ranking:
+    order, predictions = ranked.order, ranked.signals.predictions
+    confidence = None if predictions is None else predictions.confidence
     return Ranking(
-        ids=pick(signals.inputs.inputs.ids, order),
+        ids=pick(ranked.signals.inputs.ids, order),
         risk=ranked.risk[order],
-        predictions=None if own is None else pick(own.values, order),
-        confidence=None if own is None or own.confidence is None else own.confidence[order],
-        scores={name: values[order] for name, values in signals.scores.items()},
+        predictions=None if predictions is None else pick(predictions.values, order),
+        confidence=None if confidence is None else confidence[order],
+        scores={name: values[order] for name, values in ranked.signals.surprise.scores.items()},
         wrong=[ranked.wrong.get(row) for row in order.tolist()],
         selected=selected,
         summary=summary,

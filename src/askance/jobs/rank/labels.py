@@ -1,23 +1,24 @@
 """What a ranking makes of the labels that people gave: a learned risk, and an accuracy."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 from scipy.special import expit
 
 from askance.arrays import Array
-from askance.core.classes import Classes
-from askance.core.folds import assign_folds, repeated_rows
-from askance.core.judgements import Judgement, Judgements
+from askance.core.folds import FOLDS, assign_folds, repeated_rows
+from askance.core.judgements import Judgements
+from askance.core.summaries.rank import LabelledSummary, LearningSummary
 from askance.decisions.merging import Merged
 from askance.errors import AskanceError
+from askance.jobs.rank.options import RankOptions
 from askance.jobs.rank.rounds import join_rounds
 from askance.jobs.rank.signals import Signals
-from askance.jobs.shared.predicting import judge
 from askance.labelling.draws import estimate_from_draws
-from askance.labelling.learning import FOLDS, LEAST_LABELS, LEAST_OF_EACH, Learner, quality
+from askance.labelling.learning import LEAST_LABELS, LEAST_OF_EACH, Learner, quality
 from askance.ranking.evaluation import wrong_rows
+from askance.ranking.signals.catalogue import LEARNED
+from askance.ranking.signals.signal import Measurement
 from askance.scratch import pick
 
 
@@ -27,42 +28,42 @@ class Learned:
 
     rows: Array
     merged: Merged
-    summary: dict[str, Any]
+    summary: LabelledSummary
 
 
-def learn_from(
-    files: list[Judgements], signals: Signals, wrong_below_f1: float | None, seed: int
-) -> Learned:
-    inputs, own = signals.inputs.inputs, signals.predictions
-    classes = None if own is None or inputs.kind == "qa" else own.known
+def learn_from(files: list[Judgements], signals: Signals, options: RankOptions) -> Learned:
+    """Judge the predictions by people's labels, and add the learned risk to `signals`."""
+    inputs = signals.inputs
+    classes = None if signals.predictions is None else signals.predictions.classes
     merged = join_rounds(files, classes, inputs)
     ranked = set(inputs.ids)
     inside = replace(merged, by_id={n: said for n, said in merged.by_id.items() if n in ranked})
-    rows, wrong = _hold_against_predictions(inside, signals, classes, wrong_below_f1)
+    rows, wrong = _hold_against_predictions(inside, signals, options.wrong_below_f1)
     signals.notes += merged.notes()
     if outside := sum(said.is_decided for n, said in merged.by_id.items() if n not in ranked):
         signals.notes.append(f"{outside:,} labelled inputs lie outside the sample.")
     signals.notes += _other_predictions(files, signals)
     verdicts = dict(zip(pick(inputs.ids, rows), wrong.tolist(), strict=True))
     origins = {name: said.origin for name, said in inside.by_id.items()}
-    summary = {
+    summary: LabelledSummary = {
         "count": len(rows),
         "wrong": int(wrong.sum()),
-        "learning": _learn(rows, wrong, signals, seed),
+        "learning": _learn(rows, wrong, signals, options.seed),
         "estimate": estimate_from_draws(
             verdicts, origins, merged.ids_by_source, len(inputs), signals.notes
         ),
-        **merged.summary(),
+        "disagreements": merged.disagreements,
+        "conflicts": merged.conflict_rows(),
     }
     return Learned(rows, merged, summary)
 
 
 def _other_predictions(files: list[Judgements], signals: Signals) -> list[str]:
-    """Ids that are row numbers fit any inputs, but the predictions beside them do not."""
+    """Warn of labels whose ids fit any inputs, but whose predictions are not this model's."""
     unverified = [file for file in files if not file.is_verified]
     if signals.predictions is None or not unverified:
         return []
-    now = dict(zip(signals.inputs.inputs.ids, signals.predictions.values, strict=True))
+    now = dict(zip(signals.inputs.ids, signals.predictions.values, strict=True))
     differs = [
         said.predicted != now[name]
         for file in unverified
@@ -78,20 +79,16 @@ def _other_predictions(files: list[Judgements], signals: Signals) -> list[str]:
 
 
 def _hold_against_predictions(
-    merged: Merged, signals: Signals, classes: Classes | None, wrong_below_f1: float | None
+    merged: Merged, signals: Signals, wrong_below_f1: float | None
 ) -> tuple[Array, Array]:
     """Return the labelled rows, and whether each one's prediction is wrong."""
-    inputs, blank = signals.inputs.inputs, Judgement(None)
-    judged = [merged.by_id.get(name, blank) for name in inputs.ids]
-    if inputs.kind == "qa":
-        inputs = replace(inputs, answers=[said.right for said in judged], labels=None)
-    else:
-        labels = [
-            None if not said.right else said.right[0] if classes is None else said.class_name
-            for said in judged
-        ]
-        inputs = replace(inputs, labels=labels)
-    verdicts = judge(inputs, signals.inputs.manifest.get("task"), signals.predictions)
+    has_classes = signals.predictions is not None and signals.predictions.classes is not None
+    targets = {
+        row: [said.class_name] if has_classes and said.class_name else said.right
+        for row, said in enumerate(map(merged.by_id.get, signals.inputs.ids))
+        if said is not None and said.right is not None
+    }
+    verdicts = signals.judge(targets)
     if isinstance(verdicts, str):
         raise AskanceError(f"--labelled cannot be used. {verdicts}")
     if verdicts is None:
@@ -99,7 +96,7 @@ def _hold_against_predictions(
     return verdicts.rows, wrong_rows(verdicts, wrong_below_f1)
 
 
-def _learn(rows: Array, wrong: Array, signals: Signals, seed: int) -> dict[str, Any] | None:
+def _learn(rows: Array, wrong: Array, signals: Signals, seed: int) -> LearningSummary | None:
     """Add the signal "learned", and return the evidence for it; or say why there is none."""
     if len(rows) < LEAST_LABELS or min(wrong.sum(), (~wrong).sum()) < LEAST_OF_EACH:
         signals.notes.append(
@@ -110,17 +107,19 @@ def _learn(rows: Array, wrong: Array, signals: Signals, seed: int) -> dict[str, 
         return None
     learner = Learner.of(signals.log_odds, signals.features)
     risk = learner.predict(learner.fit(rows, wrong), np.arange(len(signals.log_odds)))
-    signals.values = {"learned": risk, **signals.values}
-    groups = signals.inputs.inputs.groups
-    own = [groups[row] for row in rows] if groups else []
-    by_group = len(set(own)) >= 2 * FOLDS
-    folds = assign_folds(wrong.astype(int), repeated_rows(own) if by_group else [], seed)
+    signals.measured = {LEARNED: Measurement(risk, risk), **signals.measured}
+    groups = signals.inputs.groups
+    labelled_groups = [groups[row] for row in rows] if groups else []
+    by_group = len(set(labelled_groups)) >= 2 * FOLDS
+    folds = assign_folds(
+        wrong.astype(int), repeated_rows(labelled_groups) if by_group else [], seed
+    )
     risks = {
         "learned": learner.held_out(rows, wrong, folds),
         "default": expit(signals.log_odds[rows]),
     }
-    if "confidence" in signals.values:
-        risks["confidence"] = 1 + signals.values["confidence"][rows]
+    if "confidence" in signals.measured:
+        risks["confidence"] = signals.measured["confidence"].risk[rows]
     if risk[rows].min() > np.median(risk):
         signals.notes.append(
             "All the labels are of risky inputs, so low risks rest on the default; "

@@ -1,85 +1,108 @@
-"""Checking `askance rank`'s options, as far as can be before any model runs."""
+"""The options of `askance rank`, checked as far as can be before any model runs."""
 
-from collections.abc import Collection, Mapping
-from typing import Any
+from dataclasses import dataclass
 
-from askance.core.inputs import Inputs
 from askance.errors import AskanceError, check_count, choose
-from askance.jobs.rank.signals import BUILT_IN_SIGNALS, Signals
 from askance.ranking.projection import MAX_MAP_POINTS
-from askance.ranking.surprises import DEFAULT_SCORES, is_scorer, make_scorers, score_names
+from askance.ranking.signals.catalogue import LEARNED, SIGNALS
+from askance.ranking.surprises import (
+    DEFAULT_SCORES,
+    Scorers,
+    Scores,
+    is_scorer,
+    make_scorers,
+    score_names,
+)
 from askance.surprise.catalogue import SCORERS
 from askance.surprise.dsa import DSA
+from askance.tasks.task import Task
 
 PURPOSES = ("errors", "accuracy")
-# What each flag, or the signal of that name, cannot do without.
-_NEEDS = {"experts": "expert", "learned": "labelled"}
-_NEED_A_REFERENCE = ("reference_sample", "max_drift", "approximate")
+_TAKEN_NAMES = ("id", "risk", "prediction", "random")
 
 
-def check_options(flags: Mapping[str, Any]) -> None:
-    """`flags` are the job's keywords."""
-    for name in ("sample", "reference_sample", "sections", "select"):
-        check_count(f"--{name.replace('_', '-')}", flags[name])
-    check_count("--seed", flags["seed"], 0)
-    check_count("--map-points", points := flags["map_points"], 0)
-    if points > MAX_MAP_POINTS:
-        raise AskanceError(f"--map-points is {points}; the limit is {MAX_MAP_POINTS}.")
-    if (least_f1 := flags["wrong_below_f1"]) is not None and not 0 < least_f1 <= 1:
-        raise AskanceError(f"--wrong-below-f1 is {least_f1}; give a share above 0, up to 1.")
-    if flags["for_"] is not None and flags["select"] is None:
-        raise AskanceError("--for says what to select for; add --select N.")
-    for name in _NEED_A_REFERENCE:
-        if flags["reference"] is None and flags[name] is not None and flags[name] is not False:
+@dataclass(frozen=True, kw_only=True)
+class RankOptions:
+    """The keywords of `rank` that shape the ranking, and which of its sources were given."""
+
+    sample: int | None
+    reference_sample: int | None
+    scores: Scores | None
+    per_class: bool | None
+    sections: int
+    recheck: bool
+    by: str | None
+    select: int | None
+    for_: str | None
+    max_drift: float | None
+    approximate: bool
+    unanswerable: bool | None
+    wrong_below_f1: float | None
+    map_points: int
+    seed: int
+    has_reference: bool
+    has_experts: bool
+    has_labelled: bool
+
+    def __post_init__(self) -> None:
+        check_count("--sample", self.sample)
+        check_count("--reference-sample", self.reference_sample)
+        check_count("--sections", self.sections)
+        check_count("--select", self.select)
+        check_count("--seed", self.seed, 0)
+        check_count("--map-points", self.map_points, 0)
+        if self.map_points > MAX_MAP_POINTS:
+            raise AskanceError(f"--map-points is {self.map_points}; the limit is {MAX_MAP_POINTS}.")
+        if (least_f1 := self.wrong_below_f1) is not None and not 0 < least_f1 <= 1:
+            raise AskanceError(f"--wrong-below-f1 is {least_f1}; give a share above 0, up to 1.")
+        if self.for_ is not None and self.select is None:
+            raise AskanceError("--for says what to select for; add --select N.")
+        for flag, is_set in (
+            ("--reference-sample", self.reference_sample is not None),
+            ("--max-drift", self.max_drift is not None),
+            ("--approximate", self.approximate),
+        ):
+            if is_set and not self.has_reference:
+                raise AskanceError(f"{flag} needs training inputs; pass --reference.")
+
+    def purpose(self) -> str:
+        return choose("--for", self.for_ or "errors", PURPOSES)
+
+    def scorers_and_signal(self) -> tuple[Scorers, str | None]:
+        """Return the scorers, with any that `by` names, and `by` as the signals spell it."""
+        usual = DEFAULT_SCORES if self.has_reference else ()
+        scorers, signals = make_scorers(self.scores or usual, self.seed), [LEARNED, *SIGNALS]
+        if not self.has_reference and (self.sections > 1 or any(map(is_scorer, scorers.values()))):
+            raise AskanceError("Surprise is measured against training inputs; pass --reference.")
+        if taken := {*_TAKEN_NAMES, *signals} & scorers.keys():
+            raise AskanceError(f"The name {min(taken)!r} is taken; give your scorer another.")
+        if self.by is None or self.by == "risk":
+            return scorers, None
+        surprises = ["surprise", *score_names({**SCORERS, **scorers}, self.sections)]
+        by = choose("--by", self.by, dict.fromkeys([*signals, *surprises]))
+        is_ready = bool(scorers) and by in ("surprise", *scorers)
+        if by in surprises and not self.has_reference and not is_ready:
+            raise AskanceError(f"--by {by} measures against training inputs; pass --reference.")
+        if by == "experts" and not self.has_experts:
+            raise AskanceError("--by experts has nothing to go by; pass --expert.")
+        if by == LEARNED and not self.has_labelled:
+            raise AskanceError("--by learned has nothing to go by; pass --labelled.")
+        score = by.partition("_")[0]
+        if score in SCORERS and by not in score_names(scorers, self.sections):
+            scorers |= make_scorers([score], self.seed)
+        return scorers, by
+
+    def check_suits(self, task: Task, scorers: Scorers) -> None:
+        """Refuse the options that `task` gives no meaning."""
+        needs_classes = self.per_class or any(isinstance(s, DSA) for s in scorers.values())
+        if needs_classes and not task.has_classes:
             raise AskanceError(
-                f"--{name.replace('_', '-')} needs training inputs; pass --reference."
+                f"DSA and --per-class need classes, which {task.words.title} has not; "
+                "use lsa, mdsa, mlsa or knn."
             )
-
-
-def settle_scores(flags: Mapping[str, Any]) -> tuple[dict[str, Any], str | None]:
-    """The scorers, with any that `by` names; and `by` as it is spelled among the signals."""
-    scores, by, sections, seed = (flags[name] for name in ("scores", "by", "sections", "seed"))
-    has_reference = flags["reference"] is not None
-    scorers = make_scorers(scores or (DEFAULT_SCORES if has_reference else ()), seed)
-    if not has_reference and (sections > 1 or any(map(is_scorer, scorers.values()))):
-        raise AskanceError("Surprise is measured against training inputs; pass --reference.")
-    if taken := {"id", "risk", "prediction", "random", *BUILT_IN_SIGNALS} & scorers.keys():
-        raise AskanceError(f"The name {min(taken)!r} is taken; give your scorer another.")
-    if by is None or by == "risk":
-        return scorers, None
-    surprises = ["surprise", *score_names({**SCORERS, **scorers}, sections)]
-    by = choose("--by", by, dict.fromkeys([*BUILT_IN_SIGNALS, *surprises]))
-    if by in surprises and not has_reference and not (scorers and by in ("surprise", *scorers)):
-        raise AskanceError(f"--by {by} measures against training inputs; pass --reference.")
-    if by in _NEEDS and not is_given(flags[_NEEDS[by]]):
-        raise AskanceError(f"--by {by} has nothing to go by; pass --{_NEEDS[by]}.")
-    if (score := by.partition("_")[0]) in SCORERS and by not in score_names(scorers, sections):
-        scorers |= make_scorers([score], seed)
-    return scorers, by
+        if self.wrong_below_f1 is not None and not task.has_f1:
+            raise AskanceError("--wrong-below-f1 is for question answering; leave it out.")
 
 
 def is_given(value: object) -> bool:
     return value is not None and not (isinstance(value, list | tuple) and not value)
-
-
-def check_suits(
-    inputs: Inputs, scorers: Collection[Any], per_class: bool | None, wrong_below_f1: float | None
-) -> None:
-    if inputs.kind == "qa" and (per_class or any(isinstance(s, DSA) for s in scorers)):
-        raise AskanceError(
-            "DSA and --per-class need classes, which question answering has not; "
-            "use lsa, mdsa, mlsa or knn."
-        )
-    if inputs.kind != "qa" and wrong_below_f1 is not None:
-        raise AskanceError("--wrong-below-f1 is for question answering; leave it out.")
-
-
-def available_signal(by: str | None, signals: Signals) -> str:
-    """With too few labels, "learned" falls back to the default."""
-    for name in BUILT_IN_SIGNALS if by in (None, "learned") else [by]:
-        if name in signals.values:
-            return name
-    raise AskanceError(
-        "These inputs come with no confidence, so only surprise can rank them; "
-        "pass --reference, and leave --by out or name a score."
-    )

@@ -1,53 +1,64 @@
 """Gathering the labels of every round of a ranking, so that they only ever accumulate."""
 
-import json
 from collections.abc import Callable, Hashable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from askance.core.classes import Classes, own_spellings
+from askance.core.classes import Classes, spellings_in_data
 from askance.core.inputs import Inputs
 from askance.core.judgements import Judgement, Judgements, Origin
+from askance.core.summaries.common import TableCells
 from askance.decisions.merging import Merged, merge
 from askance.decisions.placing import place
 from askance.decisions.rows import Rows
 from askance.errors import AskanceError
 from askance.inputs.columns import Columns
 from askance.inputs.judgements import read_judgements, read_several
+from askance.jobs.rank.options import RankOptions
 from askance.runs.folder import SUMMARY, Run, read_summary
 from askance.runs.listing import LABELLED
+from askance.tasks.task import Task
 
 
-def read_labelled(
-    given: Any, columns: Columns, rows: Rows, inputs: Inputs, *, is_sample: bool, seed: int
-) -> list[Judgements]:
-    """Read `--labelled`, with each label under the id that its input has now."""
-    files = read_several(given, columns, inputs.kind == "qa")
-    return [place(file, rows, seed, skip_unknown=is_sample) for file in files]
+@dataclass(frozen=True)
+class Rounds:
+    """The files of `--labelled`, with each label under the id that its input has now."""
 
+    files: list[Judgements]
+    rows: Rows
+    task: Task
 
-def with_earlier_rounds(
-    files: list[Judgements], run: Run, rows: Rows, inputs: Inputs, inputs_hash: str | None
-) -> list[Judgements]:
-    """Put the run folder's own labelled.csv before `files`, as this run will replace it."""
-    path = run.folder / LABELLED
-    if not path.exists() or run.inputs_among([LABELLED]):
-        return files
-    earlier = read_judgements(path, Columns(), inputs.kind == "qa")
-    try:
-        earlier = place(earlier, rows, seed=0, skip_unknown=True, any_data=True)
-    except AskanceError:
-        fits = False
-    else:
-        fits = earlier.is_verified or _ranked_hash(run) in (None, inputs_hash)
-    if not fits:
-        note = f"{path} held labels of other inputs, which are not used. It is kept under earlier/."
-        return [Judgements(str(path), notes=[note]), *files]
-    passed = {name for file in files for name, said in file.by_id.items() if said.is_decided}
-    if more := sum(s.is_decided and name not in passed for name, s in earlier.by_id.items()):
-        earlier.notes.append(f"{more:,} labels of earlier rounds, from {path}, count too.")
-    return [earlier, *files]
+    @classmethod
+    def read(
+        cls, labelled: Any, columns: Columns, rows: Rows, task: Task, options: RankOptions
+    ) -> "Rounds":
+        files = read_several(labelled, columns, task.read_target)
+        placed = [place(f, rows, options.seed, skip_unknown=bool(options.sample)) for f in files]
+        return cls(placed, rows, task)
+
+    def with_earlier(self, run: Run, inputs_hash: str) -> list[Judgements]:
+        """Put the run folder's own labelled.csv before the files, as this run will replace it."""
+        files, path = self.files, run.folder / LABELLED
+        if not path.exists() or run.inputs_among([LABELLED]):
+            return files
+        earlier = read_judgements(path, Columns(), self.task.read_target)
+        try:
+            earlier = place(earlier, self.rows, seed=0, skip_unknown=True, any_data=True)
+        except AskanceError:
+            fits = False
+        else:
+            fits = earlier.is_verified or _ranked_hash(run) in (None, inputs_hash)
+        if not fits:
+            note = (
+                f"{path} held labels of other inputs, which are not used. "
+                "It is kept under earlier/."
+            )
+            return [Judgements(str(path), notes=[note]), *files]
+        passed = {name for file in files for name, said in file.by_id.items() if said.is_decided}
+        if more := sum(s.is_decided and name not in passed for name, s in earlier.by_id.items()):
+            earlier.notes.append(f"{more:,} labels of earlier rounds, from {path}, count too.")
+        return [earlier, *files]
 
 
 def _ranked_hash(run: Run) -> str | None:
@@ -87,7 +98,7 @@ def _class_finder(classes: Classes, inputs: Inputs) -> Callable[[Judgement], int
 
     Among classes named 1 to 5, the label 3 could be a name or a number.
     """
-    spelled = {label: n for n, label in enumerate(own_spellings(classes, inputs.labels or []))}
+    spelled = {label: n for n, label in enumerate(spellings_in_data(classes, inputs.labels or []))}
 
     def find(said: Judgement) -> int | None:
         label = (said.right or [""])[0]
@@ -119,22 +130,16 @@ def _name_classes(
         merged.by_id[name] = replace(said, class_name=classes.titles[number])
 
 
-def labelled_table(merged: Merged, rows: Rows, are_answers: bool) -> dict[str, list[Any]]:
+def labelled_table(merged: Merged, rows: Rows, task: Task) -> TableCells:
     """Return every label so far as one table, for the next round."""
     begun = {said.origin.draw for said in merged.by_id.values() if said.right is not None}
     # An estimate needs a draw's blank rows too, but only once the draw has a label.
     listed = {name: said for name, said in merged.by_id.items() if said.origin.draw in begun}
     entries = listed.values()
-
-    def cell(right: list[str] | None) -> str:
-        if right is None:
-            return ""
-        return json.dumps(right, ensure_ascii=False) if are_answers else right[0]
-
     return {
         "id": list(listed),
-        "label": [cell(said.right) for said in entries],
+        "label": ["" if said.right is None else task.write_target(said.right) for said in entries],
         **{name: [getattr(said.origin, name) for said in entries] for name in Origin._fields},
-        **({} if are_answers else {"class_name": [said.class_name for said in entries]}),
+        **({"class_name": [said.class_name for said in entries]} if task.has_classes else {}),
         "fingerprint": [rows.fingerprint(n) or said.fingerprint for n, said in listed.items()],
     }

@@ -1,19 +1,22 @@
 """The inputs that a ranking picks for labelling."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from scipy.special import expit
 
-from askance.arrays import Array, sample_rows
-from askance.core.inputs import Inputs
+from askance.arrays import sample_rows
 from askance.core.judgements import Origin
+from askance.core.reviews import Remarks
+from askance.core.summaries.rank import SelectedSummary
 from askance.decisions.rows import Rows
 from askance.errors import AskanceError
-from askance.jobs.rank.outputs import Ranked
+from askance.jobs.rank.ordering import Ranked
 from askance.labelling.draws import name_draw
 from askance.labelling.selection import Selection, candidates, draw_for_accuracy, pick_errors
+from askance.modalities.catalogue import modality_of
+from askance.ranking.signals.catalogue import LEARNED
 from askance.scratch import pick
 
 _CENTRING_ROWS = 2000
@@ -25,29 +28,36 @@ class Selected:
     purpose: str
     draw: str
 
-    def summary(self) -> dict[str, Any]:
+    def summary(self) -> SelectedSummary:
         return {"count": len(self.selection.rows), "for": self.purpose, "draw": self.draw}
 
-    def provenance(self) -> dict[str, list[Any]]:
-        """The columns that an estimate of accuracy needs back."""
-        own, count = self.selection, len(self.selection.rows)
-        arrays = own.probabilities, own.strata, own.stratum_sizes
+    def origins(self) -> dict[str, list[Any]]:
+        """Return the columns that an estimate of accuracy needs back."""
+        drawn, count = self.selection, len(self.selection.rows)
+        arrays = drawn.probabilities, drawn.strata, drawn.stratum_sizes
         columns = [[None] * count if array is None else array.tolist() for array in arrays]
         return dict(zip(Origin._fields, [*columns, [self.draw] * count], strict=True))
 
+    def origins_by_row(self) -> dict[int, Remarks]:
+        """Return the same for each selected row, in the order of selection."""
+        columns = self.origins()
+        return {
+            row: cast(Remarks, {name: cells[place] for name, cells in columns.items()})
+            for place, row in enumerate(self.selection.rows.tolist())
+        }
+
     def table(self, ranked: Ranked, whole: Rows) -> dict[str, list[Any]]:
-        rows, own, inputs = (
-            self.selection.rows,
-            ranked.signals.predictions,
-            ranked.signals.inputs.inputs,
-        )
+        rows, inputs = self.selection.rows, ranked.signals.inputs
+        predictions = ranked.signals.predictions
         return {
             "id": pick(inputs.ids, rows),
-            **_input_columns(inputs, rows),
-            "prediction": [""] * len(rows) if own is None else pick(own.values, rows),
+            **modality_of(inputs).for_table(inputs, rows),
+            "prediction": [""] * len(rows)
+            if predictions is None
+            else pick(predictions.values, rows),
             "label": [""] * len(rows),
             "risk": ranked.risk[rows].tolist(),
-            **self.provenance(),
+            **self.origins(),
             "fingerprint": list(map(whole.fingerprint, pick(inputs.ids, rows))),
         }
 
@@ -56,12 +66,13 @@ def select_inputs(ranked: Ranked, count: int, purpose: str, seed: int) -> Select
     signals = ranked.signals
     if purpose == "accuracy" and signals.predictions is None:
         raise AskanceError("An accuracy needs predictions; pass --model, or add them to the .npz.")
-    ids, traces = signals.inputs.inputs.ids, signals.inputs.traces
+    ids, traces = signals.inputs.ids, signals.outputs.main.traces
     done = np.empty(0, np.intp) if ranked.learned is None else ranked.learned.rows
     open_rows = np.setdiff1d(np.arange(len(ids)), done)
     if len(open_rows) < count:
         signals.notes.append(f"Only {len(open_rows):,} inputs are left to select.")
-    chances = signals.values["learned"] if "learned" in signals.values else expit(signals.log_odds)
+    learned = signals.measured.get(LEARNED)
+    chances = expit(signals.log_odds) if learned is None else learned.values
     if not len(open_rows):
         selection = Selection(open_rows, np.empty(0))
     elif purpose == "accuracy":
@@ -76,12 +87,3 @@ def select_inputs(ranked: Ranked, count: int, purpose: str, seed: int) -> Select
     return Selected(
         selection, purpose, name_draw(purpose, pick(ids, selection.rows), pick(ids, done))
     )
-
-
-def _input_columns(inputs: Inputs, rows: Array) -> dict[str, list[Any]]:
-    if inputs.kind == "array":  # the id is its row
-        return {}
-    items = inputs.items_at(rows)
-    if inputs.kind == "qa":
-        return {"context": [i.context for i in items], "question": [i.question for i in items]}
-    return {inputs.kind: list(map(str, items))}

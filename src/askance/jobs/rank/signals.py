@@ -1,166 +1,139 @@
-"""Every signal of one ranking, from traces and predictions. No answer or label is seen here."""
+"""Measuring every signal of one ranking. No signal sees a target."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import expit
 
-from askance.arrays import Array
+from askance.arrays import Array, Arrays
 from askance.core.classes import Classes
-from askance.core.outputs import Traced
-from askance.core.predictions import Predictions
-from askance.errors import AskanceError, listing
+from askance.core.inputs import Inputs, Target
+from askance.core.outputs import Outputs
+from askance.core.predictions import Predictions, Verdicts
+from askance.errors import AskanceError
+from askance.jobs.rank.options import RankOptions
 from askance.jobs.rank.scoring import Scoring, checked_scores
-from askance.jobs.shared.predicting import predicted_classes, read_predictions
-from askance.ranking import answering, classifying
-from askance.ranking.answering import Answers
-from askance.ranking.classifying import Classified
-from askance.ranking.doubt import Witness, log_odds_against
-from askance.ranking.drift import Neighbourhood
-from askance.ranking.surprises import blend, cut_into_sections, is_scorer, score_names
-from askance.surprise.dsa import DSA, Distrust
-from askance.surprise.knn import KNN, NEIGHBOURS
-from askance.tracing.sources import Traces
+from askance.jobs.rank.surprise import Side, Surprise, measure_surprise
+from askance.ranking.evidence import Evidence, Views
+from askance.ranking.signals.catalogue import LEARNED, SIGNALS, measure_all
+from askance.ranking.signals.signal import Measurement
+from askance.ranking.surprises import Scorers, blend, is_scorer
+from askance.tasks.catalogue import task_of
+from askance.tasks.task import Task
+from askance.tracing.gathering import AllOutputs
 
-# Best first: the default risk is the first of these that a run has.
-BUILT_IN_SIGNALS = ("learned", "experts", "doubt", "surprise", "confidence")
 # Surprise is no probability. Where it is all there is, the median input is taken to have these.
 _USUAL_LOG_ODDS = -2.0
 
 
-@dataclass
+@dataclass(kw_only=True)
 class Signals:
-    """Higher means riskier in all of `values`, so confidence is there with its sign turned.
+    """What a ranking knows of its inputs.
 
-    `log_odds` is the best guess of error without labels, and `features` all that labels may weigh.
+    Attributes:
+        measured: Each signal and each surprise score, by name.
+        log_odds: The best guess of error without labels.
+        features: All that labels may weigh.
     """
 
-    inputs: Traced
-    reference: Traced | None
+    outputs: AllOutputs
+    task: Task
+    abstain: bool
     predictions: Predictions | None
-    reference_predictions: Predictions | None = None
-    experts: list[Predictions] = field(default_factory=list)
-    rechecks: list[Predictions] = field(default_factory=list)
-    values: dict[str, Array] = field(default_factory=dict)
-    scores: dict[str, Array] = field(default_factory=dict)
-    log_odds: Array = field(default_factory=lambda: np.empty(0))
-    features: dict[str, Array] = field(default_factory=dict)
-    neighbourhood: Neighbourhood | None = None
-    distrust: Array | None = None
-    per_class: bool = False
-    notes: list[str] = field(default_factory=list)
+    reference_predictions: Predictions | None
+    experts: list[Predictions]
+    rechecks: list[Predictions]
+    surprise: Surprise
+    measured: dict[str, Measurement]
+    log_odds: Array
+    features: Arrays
+    notes: list[str]
+
+    @property
+    def inputs(self) -> Inputs:
+        return self.outputs.main.inputs
+
+    def judge(self, targets: Mapping[int, Target]) -> Verdicts | str | None:
+        """Return verdicts; or why these targets are of no use; or None if there are none."""
+        if not targets:
+            return None
+        if self.predictions is None:
+            return "There are no predictions to hold the labels against; add them to the .npz."
+        return self.task.judge(self.predictions, targets)
+
+    def available(self, by: str | None) -> str:
+        """Return the signal to rank by. With too few labels, "learned" gives way to the default."""
+        for name in [LEARNED, *SIGNALS] if by is None or by == LEARNED else [by]:
+            if name in self.measured:
+                return name
+        if self.predictions is not None and self.predictions.confidence is not None:
+            raise AskanceError(f"--by {by} cannot be measured on these inputs; leave --by out.")
+        raise AskanceError(
+            "These inputs come with no confidence, so only surprise can rank them; "
+            "pass --reference, and leave --by out or name a score."
+        )
 
 
 def gather_signals(
-    traces: Traces,
-    scorers: Mapping[str, Any],
+    outputs: AllOutputs,
+    scorers: Scorers,
     scoring: Scoring,
-    *,
-    abstain: bool,
+    options: RankOptions,
     classes: Classes | None,
-    per_class: bool | None,
-    sections: int,
-    seed: int,
 ) -> Signals:
-    own, reference = read_predictions(traces.inputs, abstain, classes), traces.reference
-    signals = Signals(traces.inputs, reference, own)
+    main, reference, task = outputs.main, outputs.reference, task_of(outputs.main)
+    abstain = main.inputs.may_abstain(options.unanswerable)
+    predictions = task.predictions(main, abstain=abstain, classes=classes)
+    surprise, reference_predictions = Surprise(), None
     if reference is not None:
-        known = None if own is None else own.known
-        signals.reference_predictions = read_predictions(reference, abstain, known)
-        scoring_ones = {name: given for name, given in scorers.items() if is_scorer(given)}
-        _add_surprise(signals, reference, scoring_ones, scoring, per_class, sections, seed)
-    for name, given in scorers.items():
-        if not is_scorer(given):
-            signals.scores[name] = checked_scores(name, given, len(traces.inputs.inputs))
-    if isinstance(own, Answers | Classified):
-        _add_doubt(signals, traces, abstain)
-    elif traces.experts:
-        raise AskanceError("--expert needs a classifier or QA model to compare with; leave it out.")
-    if scorers:
-        signals.values["surprise"] = blend(signals.scores[name] for name in scorers)
-        if not len(signals.log_odds):
-            signals.log_odds = _USUAL_LOG_ODDS + signals.values["surprise"]
-    signals.values |= signals.scores
-    signals.features |= {name: blend([values]) for name, values in signals.scores.items()}
-    return signals
-
-
-def _add_doubt(signals: Signals, traces: Traces, abstain: bool) -> None:
-    # Witnesses are matched by the model's own class names, whatever --classes calls them.
-    shown: Any = signals.predictions
-    is_qa = isinstance(shown, Answers)
-    own: Any = shown if is_qa else read_predictions(traces.inputs, abstain, None)
-    as_witness: Any = answering.reader_as_witness if is_qa else classifying.classifier_as_witness
-    for expert in traces.experts:
-        opinion = read_predictions(expert, abstain, None)
-        if opinion is None or type(opinion) is not type(own):
-            raise AskanceError(f"The expert {expert.manifest['model']} is for another task.")
-        signals.experts.append(opinion)
-    rechecks = [read_predictions(store, abstain, None) for store in traces.rechecks]
-    witnesses: dict[str, Witness] = {
-        f"recheck_{n}": as_witness(own, other) for n, other in enumerate(rechecks, 1)
-    }
-    experts = {f"expert_{n}": as_witness(own, e) for n, e in enumerate(signals.experts, 1)}
-    if is_qa:
-        signals.rechecks = list(filter(None, rechecks))
-        alone = answering.answer_log_odds(own, witnesses.get("recheck_1"))
-        signals.log_odds = answering.with_answer_experts(alone, list(experts.values()))
-        signals.features["length"] = answering.answer_lengths(own)
-    else:
-        if signals.distrust is not None:
-            witnesses["neighbours"] = classifying.neighbours_as_witness(signals.distrust)
-        alone = classifying.class_log_odds(own, list(witnesses.values()))
-        signals.log_odds = classifying.class_log_odds(own, list((witnesses | experts).values()))
-    if experts:
-        signals.values["experts"] = expit(signals.log_odds)
-    signals.values |= {"doubt": expit(alone), "confidence": -shown.confidence}
-    signals.features |= {
-        "doubt": alone,
-        "confidence": log_odds_against(np.clip(shown.confidence, 1e-9, 1 - 1e-9)),
-        **{name: witness.against for name, witness in (witnesses | experts).items()},
-    }
-
-
-def _add_surprise(
-    signals: Signals,
-    reference: Traced,
-    scorers: Mapping[str, Any],
-    scoring: Scoring,
-    per_class: bool | None,
-    sections: int,
-    seed: int,
-) -> None:
-    traces, known = signals.inputs.traces, reference.traces
-    if traces.shape[1] != known.shape[1]:
-        raise AskanceError(
-            f"The inputs' traces have {traces.shape[1]} columns, but the reference's have "
-            f"{known.shape[1]}; extract both from the same layer, with the same pooling."
+        reference_predictions = task_of(reference).predictions(
+            reference, abstain=abstain, classes=None if predictions is None else predictions.classes
         )
-    pieces = [cut_into_sections(side, sections) for side in (traces, known)]
-    own = predicted_classes(signals.inputs, signals.predictions)
-    others = predicted_classes(reference, signals.reference_predictions)
-    classes = None if own is None or others is None else (own, others)
-    if per_class and classes is None:
-        raise AskanceError("--per-class needs predicted classes for the inputs and the reference.")
-    if per_class is None and classes is not None:
-        absent = np.setdiff1d(*classes)
-        per_class = not len(absent)
-        if len(absent):
-            signals.notes.append(
-                f"No reference input is predicted as {listing(absent)}, so surprise is measured "
-                "against the whole reference and not per class."
-            )
-    signals.per_class = bool(per_class)
-    signals.neighbourhood = scoring.neighbours(traces, reference, seed)
-    has_doubt = isinstance(signals.predictions, Classified)
-    if has_doubt and classes and np.isin(*classes).all() and len(np.unique(classes[1])) > 1:
-        signals.distrust = scoring.scores("classes", Distrust(), traces, known, classes)
-    for name, scorer in scorers.items():
-        if type(scorer) is KNN and scorer.k == NEIGHBOURS and not per_class and sections == 1:
-            signals.scores[name] = signals.neighbourhood.distances.mean(axis=1)  # the same search
-            continue
-        used = classes if classes and (per_class or isinstance(scorer, DSA)) else (None, None)
-        for column, new, old in zip(score_names([name], sections), *pieces, strict=True):
-            signals.scores[column] = scoring.scores(column, scorer, new, old, used)
+        sides = Side(main, predictions), Side(reference, reference_predictions)
+        surprise = measure_surprise(*sides, scorers, scoring, options)
+    for name, values in scorers.items():
+        if not is_scorer(values):
+            surprise.scores[name] = checked_scores(name, values, len(main.inputs))
+
+    _check_experts(outputs.experts, task, predictions)
+    experts, rechecks = (
+        [found for store in stores if (found := task.predictions(store, abstain=abstain))]
+        for stores in (outputs.experts, outputs.rechecks)
+    )
+    unlabelled, doubt = replace(main, inputs=main.inputs.without_targets()), None
+    if predictions is not None:
+        doubt = task.doubt(Views(main, predictions, rechecks, experts, surprise.distrust))
+    whole_trace = {name: surprise.scores[name] for name in scorers}
+    measured = measure_all(Evidence(unlabelled, predictions, doubt, experts, whole_trace))
+
+    features = {name: v for each in measured.values() for name, v in each.features.items()}
+    if doubt is not None:
+        features |= {name: witness.against for name, witness in doubt.witnesses.items()}
+    features |= {name: blend([values]) for name, values in surprise.scores.items()}
+    log_odds = np.full(len(main.inputs), _USUAL_LOG_ODDS)
+    if doubt is not None:
+        log_odds = doubt.with_experts
+    elif "surprise" in measured:
+        log_odds += measured["surprise"].values
+    return Signals(
+        outputs=outputs,
+        task=task,
+        abstain=abstain,
+        predictions=predictions,
+        reference_predictions=reference_predictions,
+        experts=experts,
+        rechecks=rechecks,
+        surprise=surprise,
+        measured=measured | {name: Measurement(v) for name, v in surprise.scores.items()},
+        log_odds=log_odds,
+        features=features,
+        notes=list(surprise.notes),
+    )
+
+
+def _check_experts(experts: list[Outputs], task: Task, predictions: Predictions | None) -> None:
+    if experts and (predictions is None or predictions.confidence is None):
+        raise AskanceError("--expert needs a classifier or QA model to compare with; leave it out.")
+    for expert in experts:
+        if task_of(expert) is not task:
+            raise AskanceError(f"The expert {expert.stored.model} is for another task.")

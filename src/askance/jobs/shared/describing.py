@@ -1,46 +1,33 @@
-"""What a summary records about models and data."""
-
-from typing import Any
+"""What a summary records about data."""
 
 from askance.core.inputs import Inputs
-from askance.core.outputs import Traced
+from askance.core.outputs import Outputs
+from askance.core.summaries.common import DataSummary
 
 
-def describe_model(traced: Traced) -> dict[str, Any] | None:
-    if not traced.manifest:
-        return None
-    manifest, identity = traced.manifest, traced.manifest["identity"]
-    return {
-        "name": manifest["model"],
-        "sha256": identity["model"],
-        "task": manifest["task"],
-        "layer": manifest.get("layer"),
-        "pooling": manifest.get("pooling"),
-        "window": identity["window"],
-        "overlap": identity["overlap"],
-        "precision": identity.get("precision", "float32"),
-    }
-
-
-def describe_inputs(inputs: Inputs) -> dict[str, Any]:
+def describe_inputs(inputs: Inputs) -> DataSummary:
     return {
         "source": inputs.source,
-        "kind": inputs.kind,
+        "kind": inputs.modality,
         "count": len(inputs),
         "sha256": inputs.digest,
     }
 
 
-def describe_data(traced: Traced) -> dict[str, Any]:
-    inputs = traced.inputs
-    # A store's hash stands for its inputs even after their files have moved.
-    is_whole_store = traced.manifest.get("count") == len(inputs)
+def describe_traced(outputs: Outputs) -> DataSummary:
+    """Describe inputs with their traces. A store's hash holds even after its files have moved."""
+    inputs, manifest = outputs.inputs, outputs.manifest
     return {
         "source": inputs.source,
-        "kind": inputs.kind if traced.manifest else "traces",
+        "kind": "traces" if manifest is None else inputs.modality,
         "count": len(inputs),
-        "sampled_from": None if is_whole_store else traced.manifest.get("count"),
-        "sha256": traced.manifest["identity"]["inputs"] if traced.manifest else inputs.digest,
-        "trace_width": traced.traces.shape[1],
-        "store": None if traced.folder is None else str(traced.folder),
+        "sampled_from": None if manifest is None or outputs.is_whole_store else manifest.count,
+        "sha256": inputs.digest if manifest is None else manifest.identity["inputs"],
+        "trace_width": outputs.traces.shape[1],
+        "store": None if outputs.folder is None else str(outputs.folder),
     }
+
+
+def plain_count(count: int | None) -> int | None:
+    """Return a flag's number as JSON can hold it, even if NumPy made it."""
+    return None if count is None else int(count)

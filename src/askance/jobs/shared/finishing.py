@@ -1,11 +1,12 @@
 """What every job does last: its files, its pages, and the result that it returns."""
 
 import os
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from askance.core.summaries.common import Details, Summary, TableCells
 from askance.errors import AskanceError, require_extra
 from askance.runs.folder import Run, write_run, write_table
 from askance.runs.publishing import publishing
@@ -15,7 +16,7 @@ _SHOWN_ROWS = 10
 
 @contextmanager
 def finishing(
-    run: Run, summary: Mapping[str, Any], details: Mapping[str, Any], staying: Collection[str] = ()
+    run: Run, summary: Summary, details: Details, staying: Collection[str] = ()
 ) -> Iterator[Path]:
     """Yield the folder for the job's own files, then add the summary and pages, and publish."""
     from askance.pages.report import write_pages
@@ -26,8 +27,8 @@ def finishing(
         write_pages(draft)
 
 
-def finish(run: Run, summary: Mapping[str, Any], details: Mapping[str, Any], **tables: Any) -> None:
-    """`finishing`, for a job whose own files are only tables."""
+def finish(run: Run, summary: Summary, details: Details, **tables: Any) -> None:
+    """Finish a job whose own files are only tables."""
     with finishing(run, summary, details) as draft:
         for name, columns in tables.items():
             write_table(draft / f"{name}.csv", columns)
@@ -36,19 +37,19 @@ def finish(run: Run, summary: Mapping[str, Any], details: Mapping[str, Any], **t
 class Result:
     """What the results of all jobs share."""
 
-    summary: dict[str, Any]
+    summary: Summary
 
     @property
     def passed(self) -> bool:
         """Whether every gate that was asked for holds."""
         return all(gate["passed"] for gate in self.summary.get("gates", []))
 
-    def to_dict(self) -> dict[str, Sequence[Any]]:
-        """The job's main table, by column."""
+    def to_dict(self) -> TableCells:
+        """Return the job's main table, by column."""
         raise NotImplementedError
 
     def to_pandas(self) -> Any:
-        """The job's main table, as a pandas data frame."""
+        """Return the job's main table, as a pandas data frame."""
         return require_extra("pandas", "pandas", "A data frame").DataFrame(self.to_dict())
 
     def _repr_html_(self) -> str:
@@ -63,7 +64,7 @@ class Result:
 
 
 def folder_of(run: Any) -> Path:
-    """A run's folder, from its path or from the job's result."""
+    """Return a run's folder, from its path or from the job's result."""
     folder = run if isinstance(run, str | os.PathLike) else getattr(run, "out", None)
     if folder is None:
         raise AskanceError("Give a run's folder, or the result of a job that was given out=.")

@@ -4,12 +4,13 @@ from dataclasses import dataclass
 from numbers import Real
 from typing import Any
 
+from askance.core.summaries.common import GateSummary
 from askance.errors import AskanceError
 
 
 @dataclass(frozen=True)
 class Gate:
-    """Made before the work, so that a bad limit costs no time. No limit means no gate."""
+    """One limit, or none. It is made before the work, so that a bad limit costs no time."""
 
     flag: str
     limit: float | None
@@ -22,8 +23,8 @@ class Gate:
             wanted = "a share from 0 to 1, such as 0.05" if self.is_share else "0 or more"
             raise AskanceError(f"{self.flag} is {limit!r}; give {wanted}.")
 
-    def on(self, what: str, value: float) -> list[dict[str, Any]]:
-        """This gate's entry in a summary's "gates", if it was asked for."""
+    def on(self, what: str, value: float) -> list[GateSummary]:
+        """Return this gate's entry in a summary's "gates", if it was asked for."""
         if self.limit is None:
             return []
         limit, value = float(self.limit), float(value)

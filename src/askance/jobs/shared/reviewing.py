@@ -1,80 +1,65 @@
 """Gathering inputs for people to judge. docs/formats.md has the layout."""
 
 from collections.abc import Callable, Iterable
-from typing import Any
 
-from askance.core.classes import Classes, own_spellings
+from askance.core.classes import Classes, spellings_in_data
 from askance.core.inputs import Inputs
-from askance.decisions.positions import subject_of
+from askance.core.reviews import Remarks, Review, ReviewClass, ReviewRow, Shown
+from askance.core.summaries.common import Summary
+from askance.decisions.positions import review_id_of
 from askance.decisions.rows import Rows
-from askance.jobs.shared.previews import preview
+from askance.modalities.catalogue import modality_of
+from askance.modalities.modality import ReviewRoom
+from askance.tasks.task import Task
 from askance.wordnet.lexicon import imagenet_synsets, synset
 from askance.wordnet.senses import candidate_senses
 
 MAX_ROWS = 50_000
 # A page holds no more than this of text, and of pictures. Later image files are linked to.
 _TEXT_CHARACTERS, _PICTURE_CHARACTERS = 150_000_000, 6_000_000
-_PICTURE_SIDE = 256
 
 
 def make_review(
-    summary: dict[str, Any],
+    summary: Summary,
     inputs: Inputs,
     whole: Rows,
+    *,
+    task: Task,
     classes: Classes | None,
     rows: Iterable[int],
-    about: Callable[[int], dict[str, Any]],
-) -> dict[str, Any]:
+    about: Callable[[int], Remarks],
+) -> Review:
     """Gather `rows` of `inputs`, which are part of `whole`, for the review page and for export.
 
     `about` gives a row's score, suggestion and so on, with classes as their numbers.
     """
-    contexts: dict[str, int] = {}
-    entries, text_room, picture_room = [], _TEXT_CHARACTERS, _PICTURE_CHARACTERS
+    modality, room = modality_of(inputs), ReviewRoom(_TEXT_CHARACTERS, _PICTURE_CHARACTERS)
+    entries: list[ReviewRow] = []
     for row in rows:
-        entry: dict[str, Any] = {
-            "id": (name := inputs.ids[row]),
-            "fingerprint": whole.fingerprint(name),
-        }
-        entry |= about(row)
-        item = None if inputs.items is None else inputs.items[row]
-        if item is None:
-            pass
-        elif inputs.kind == "qa":
-            text_room -= len(item.question) + len(item.context) * (item.context not in contexts)
-            entry |= {
-                "text": item.question,
-                "context": contexts.setdefault(item.context, len(contexts)),
-            }
-        elif inputs.kind == "text":
-            text_room -= len(item)
-            entry["text"] = item
-        else:
-            entry |= {"file": item.as_uri()} if inputs.kind == "image" else {}
-            if picture_room > 0:
-                entry |= preview(inputs, row, None, 0, _PICTURE_SIDE)
-                picture_room -= len(entry.get("picture", ""))
-        entries.append(entry)
-        if text_room < 0:
+        name = inputs.ids[row]
+        shown: Shown = {} if inputs.items is None else modality.for_review(inputs, row, room)
+        entries.append({"id": name, "fingerprint": whole.fingerprint(name), **about(row), **shown})
+        if room.for_text < 0:
             break
     return {
         "job": summary["job"],
-        "subject": subject_of(summary["job"], summary["inputs"]["sha256"]),
-        **whole.describe(),
+        "subject": review_id_of(summary["job"], summary["inputs"]["sha256"]),
+        **whole.marks(),
         "source": inputs.source,
-        "kind": inputs.kind,
+        "kind": inputs.modality,
+        "task": task.name,
         "count": len(inputs),
         "classes": None if classes is None else _describe_classes(classes, inputs),
-        "contexts": list(contexts),
+        "contexts": list(room.contexts),
         "rows": entries,
     }
 
 
-def _describe_classes(classes: Classes, inputs: Inputs) -> list[dict[str, Any]]:
+def _describe_classes(classes: Classes, inputs: Inputs) -> list[ReviewClass]:
     """Give each class its name, the data's spelling of it, and any synonyms and gloss."""
-    spellings, described = own_spellings(classes, inputs.labels or []), []
+    spellings, described = spellings_in_data(classes, inputs.labels or []), []
     for name, label, sense in zip(classes.titles, spellings, _sure_senses(classes), strict=True):
-        entry: dict[str, Any] = {"name": name, "label": label}
+        entry: ReviewClass = {"name": name, "label": label}
         if sense:
             entry |= {"synonyms": synset(sense).names, "gloss": synset(sense).definition}
         described.append(entry)

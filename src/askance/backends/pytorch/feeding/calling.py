@@ -13,11 +13,12 @@ from torch import Tensor, nn
 
 from askance.arrays import Array
 from askance.backends.pytorch.feeding.placement import device_of
-from askance.backends.pytorch.model import Batch, Model
-from askance.core.inputs import KIND_NAMES, Inputs
-from askance.devices import is_out_of_memory
+from askance.backends.pytorch.model import Batch, Model, form_of
+from askance.backends.user_code import users_code
+from askance.core.inputs import Inputs
+from askance.core.models import Form
 from askance.errors import AskanceError
-from askance.inputs.images import inside_margin, open_image
+from askance.modalities.catalogue import modality_of
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Call:
     """One forward pass's arguments, and what is known of its rows."""
 
     args: tuple[Any, ...]
-    keywords: dict[str, Any]
+    keywords: dict[str, object]
     owners: Array
     real_steps: Array | None  # rows × steps, False on padding
     offsets: Array | None  # rows × steps × 2, −1 outside the context
@@ -45,7 +46,7 @@ class Call:
 
 @contextmanager
 def evaluating(module: nn.Module) -> Iterator[None]:
-    """Evaluation mode, with each submodule's own mode restored afterwards."""
+    """Put a module in evaluation mode, and afterwards restore each submodule's own mode."""
     modes = [(part, part.training) for part in module.modules()]
     module.eval()
     try:
@@ -55,25 +56,11 @@ def evaluating(module: nn.Module) -> Iterator[None]:
             part.training = training
 
 
-@contextmanager
-def users_code(what: str) -> Iterator[None]:
-    """Report a failure in the user's own code as bad input, keeping its cause."""
-    try:
-        yield
-    except Exception as error:
-        if isinstance(error, AskanceError) or is_out_of_memory(error):
-            raise
-        raise AskanceError(
-            f"{what} failed with {type(error).__name__}: {error}. Check that the model suits "
-            "these inputs; set ASKANCE_TRACEBACK=1 to see where it failed."
-        ) from error
-
-
 class Caller:
     """Turns rows of inputs into calls of one model."""
 
     def __init__(self, model: Model) -> None:
-        self.model = model
+        self.model, self._form = model, form_of(model)
         held = chain(model.module.parameters(), model.module.buffers())
         self._device = device_of(model.module)
         self._dtype = next((t.dtype for t in held if t.is_floating_point()), torch.float32)
@@ -108,7 +95,7 @@ class Caller:
         owners = np.arange(len(rows)) if batch.owners is None else np.asarray(batch.owners)
         if not np.array_equal(np.unique(owners), np.arange(len(rows))):
             raise AskanceError(f"Batch.owners must name every input from 0 to {len(rows) - 1}.")
-        offsets = _offsets(batch, len(owners)) if self.model.task == "qa" else None
+        offsets = _offsets(batch, len(owners)) if self._form is Form.SPANS else None
         return Call(tuple(args), keywords, owners, real_steps, offsets)
 
     def forward(self, call: Call) -> Any:
@@ -116,10 +103,7 @@ class Caller:
             return self.model.module(*call.args, **call.keywords)
 
     def _encode(self, inputs: Inputs, rows: Array) -> Batch:
-        items = inputs.items_at(rows)
-        if inputs.kind == "image":
-            items = [open_image(path) for path in items]
-            items = list(map(inside_margin, items)) if inputs.uncropped else items
+        items = modality_of(inputs).opened(inputs, rows)
         if self.model.encode is None:
             return Batch(self._plain_tensor(items, inputs))
         with users_code("encode"):
@@ -129,16 +113,15 @@ class Caller:
         return encoded if isinstance(encoded, Batch) else Batch(encoded)
 
     def _plain_tensor(self, items: Any, inputs: Inputs) -> Tensor:
-        if inputs.kind == "array":
-            are_ids = items.dtype.kind in "iu" and self._looks_up_ids
-            wide = np.float64 if self._dtype == torch.float64 else np.float32
-            return torch.from_numpy(np.asarray(items, np.int64 if are_ids else wide))
-        if inputs.kind == "image" and len({image.size for image in items}) == 1:
-            return torch.from_numpy(np.stack(items)).permute(0, 3, 1, 2).contiguous() / 255
-        raise AskanceError(
-            f"A bare module takes arrays, or images of one size, but {inputs.source} holds other "
-            f"{KIND_NAMES[inputs.kind]}; wrap it as askance.Model(module, encode=...)."
-        )
+        modality = modality_of(inputs)
+        if (numbers := modality.as_numbers(items)) is None:
+            raise AskanceError(
+                f"A bare module takes arrays, or images of one size, but {inputs.source} holds "
+                f"other {modality.noun}; wrap it as askance.Model(module, encode=...)."
+            )
+        are_ids = numbers.dtype.kind in "iu" and self._looks_up_ids
+        wide = np.float64 if self._dtype == torch.float64 else np.float32
+        return torch.from_numpy(np.asarray(numbers, np.int64 if are_ids else wide))
 
     def _place(self, value: Any) -> Any:
         if isinstance(value, np.ndarray):
@@ -155,7 +138,7 @@ def _are_lengths(values: Any) -> bool:
 
 
 def lengths_parameter(forward: Callable[..., Any]) -> str | None:
-    """The parameter named `lengths`, or else a second one that has no default."""
+    """Find the parameter named `lengths`, or else a second one that has no default."""
     try:
         parameters = inspect.signature(forward).parameters
     except ValueError:  # TorchScript has no signature

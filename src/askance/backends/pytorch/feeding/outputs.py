@@ -7,14 +7,16 @@ import numpy as np
 import torch
 
 from askance.arrays import Array
-from askance.backends.pytorch.feeding.calling import Call, users_code
-from askance.backends.pytorch.model import Model
+from askance.backends.pytorch.feeding.calling import Call
+from askance.backends.pytorch.model import Model, form_of
 from askance.backends.pytorch.traces.hooks import first_tensor
+from askance.backends.user_code import users_code
+from askance.core.models import Form
 from askance.errors import AskanceError
 
 
 def to_array(tensor: Any) -> Array:
-    """A float32 copy, safe from any later in-place step of the model."""
+    """Copy a tensor as float32, safe from any later in-place step of the model."""
     return torch.as_tensor(tensor).detach().to("cpu", torch.float32, copy=True).numpy()
 
 
@@ -24,20 +26,19 @@ def read_scores(model: Model, output: Any, call: Call) -> dict[str, Array]:
 
 
 def output_scores(model: Model, output: Any, call: Call) -> torch.Tensor:
-    """Class scores or regression values, rows × columns, with their gradients."""
+    """Return class scores or regression values, rows × columns, with their gradients."""
     return _scores_and_choice(model, output, call)[0]
 
 
 def _scores_and_choice(model: Model, output: Any, call: Call) -> tuple[torch.Tensor, Array | None]:
     scores, chosen = _numbers(_decode(model, output)), None
-    if model.task == "classify" and scores.numel() == len(call) and not scores.is_floating_point():
+    has_classes = form_of(model) is Form.CLASS_SCORES
+    if has_classes and scores.numel() == len(call) and not scores.is_floating_point():
         # `decode` picked the classes itself; the module's own scores say how surely.
         chosen, scores = scores.cpu().long().numpy().ravel(), _numbers(output)
     if len(call) == 1 and scores.shape[:1] != (1,):  # a squeeze took the batch's dimension too
         scores = scores[None]
-    if scores.shape[:1] != (len(call),) or (
-        model.task == "classify" and scores[0].squeeze().ndim > 1
-    ):
+    if scores.shape[:1] != (len(call),) or (has_classes and scores[0].squeeze().ndim > 1):
         raise AskanceError(
             f"For {len(call)} inputs the model returned shape {tuple(scores.shape)}, but askance "
             "needs one row of scores per input; pick them out with askance.Model(decode=...), "

@@ -17,7 +17,7 @@ class PixelEncoder:
     prepare: Any
 
     def pixels(self, images: Sequence[Any]) -> Array:
-        """Channels × height × width, as the model sees each picture."""
+        """Return each picture as the model sees it: channels × height × width."""
         prepared = self.prepare(images)
         values = prepared["pixel_values"] if isinstance(prepared, Mapping) else prepared
         mean, deviation = self._scaling()

@@ -21,15 +21,18 @@ def device_of(module: nn.Module) -> torch.device:
 
 
 @contextmanager
-def placed(module: nn.Module, device: str | None, precision: str = "float32") -> Iterator[None]:
-    """With no `device`, the module stays where it is. Its weights keep their own precision."""
+def placed(module: nn.Module, device: str | None, precision: str | None = None) -> Iterator[None]:
+    """Move a module to `device`, if one is given, and run it in `precision` within the block.
+
+    The weights keep their own precision.
+    """
     home = device_of(module)
     target = home if device is None else find_device(device)
     with ExitStack() as stack:
         if target != home:
             stack.callback(module.to, home)
             _move(module, target)
-        if precision != "float32":
+        if precision is not None and precision != "float32":
             # One context for the whole run, within which each weight is converted only once.
             stack.enter_context(torch.autocast(target.type, getattr(torch, precision)))
             for layer in module.modules():
@@ -48,6 +51,6 @@ def _move(module: nn.Module, target: torch.device) -> None:
 
 
 def _unrounded(layer: Any, args: tuple[Tensor, ...], output: Tensor) -> Tensor:
-    """Logits of eight bits would tie many confidences, so a head runs again in full."""
+    """Run a head again in full precision, as logits of eight bits would tie many confidences."""
     with torch.autocast(output.device.type, enabled=False):
         return layer.forward(args[0].to(layer.weight.dtype)) if args else output

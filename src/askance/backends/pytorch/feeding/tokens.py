@@ -26,7 +26,11 @@ class TokenEncoder:
             lengths.append(len(ids))
         return Batch(torch.from_numpy(table), lengths, pads_left=self.pads_left)
 
+    def tokens(self, text: str) -> list[str]:
+        """Return the tokens that the model sees."""
+        return self.vocabulary.tokens(text)[-self.steps :]
+
     def fits(self, text: str) -> bool:
-        """Whether the model would see all of it, as a molecule needs."""
+        """Tell whether the model would see all of a text, as a molecule needs."""
         tokens = self.vocabulary.tokens(text)
         return 0 < len(tokens) <= self.steps and all(t in self.vocabulary.ids for t in tokens)

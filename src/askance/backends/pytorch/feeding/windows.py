@@ -34,7 +34,7 @@ class WindowEncoder:
             )
 
     def count_tokens(self, questions: Sequence[Question]) -> list[int]:
-        """Tokens per input, counting each distinct context once."""
+        """Count each input's tokens, tokenising each distinct context once."""
         texts = list(dict.fromkeys(text for pair in questions for text in _tidy(pair)))
         counts = dict(zip(texts, token_counts(self.tokenizer, texts), strict=True))
         return [sum(counts[text] for text in _tidy(pair)) for pair in questions]
@@ -65,7 +65,7 @@ class WindowEncoder:
         return Batch(tensors, lengths, offsets, [owner for owner, _, _ in rows])
 
     def _windows(self, sides: np.ndarray) -> Iterator[np.ndarray]:
-        """The steps of each window. `sides` is 0 on the question, 1 on the context, else −1."""
+        """Yield each window's steps. `sides` is 0 on the question, 1 on the context, else −1."""
         question, context = np.flatnonzero(sides == 0), np.flatnonzero(sides == 1)
         always = np.append(np.flatnonzero(sides < 0), question[: self.window // 2])
         room = self.window - len(always)

@@ -17,7 +17,7 @@ from askance.backends.pytorch.identity.members import DEEPEST, add_tensor, descr
 from askance.backends.pytorch.model import Model
 from askance.core.inputs import Inputs
 from askance.digests import digest_of
-from askance.errors import AskanceError
+from askance.tasks.catalogue import task_named
 
 _ENCODED_SAMPLE = 8
 # Per live module, what running it was seen to change (counters, caches), with the first values.
@@ -26,8 +26,8 @@ _RUNNING_STATE, _RUNNING_HELD_STATE = _FirstValues(), _FirstValues()
 
 
 def model_digest(model: Model, code: bytes) -> str:
-    """Weights, structure, settings and the user's own code."""
-    digest = hashlib.sha256(code + model.task.encode())
+    """Hash a model's weights, structure and settings, and the user's own code."""
+    digest = hashlib.sha256(code + task_named(model.task).stored_name.encode())
     module = model.module
     for name, value in chain(module.state_dict().items(), module.named_buffers()):
         digest.update(name.encode())
@@ -52,18 +52,10 @@ def held_digest(model: Model) -> str | None:
     return digest_of(kept) if kept else None
 
 
-def check_same_model(name: str, digest: str, expected: str) -> None:
-    if digest != expected:
-        raise AskanceError(
-            f"A worker's copy of {name} differs from this one; give every node the same files, "
-            "and seed whatever the model draws at random."
-        )
-
-
 def encoding_digest(model: Model, inputs: Inputs) -> str:
-    """What `encode` makes of a few inputs, which shows a changed tokenizer or transform."""
+    """Hash what `encode` makes of a few inputs, which shows a changed tokenizer or transform."""
     digest, caller = hashlib.sha256(), Caller(model)
-    with running(model), torch.no_grad():
+    with borrowed(model), torch.no_grad():
         for row in np.unique(np.linspace(0, len(inputs) - 1, _ENCODED_SAMPLE).astype(int)):
             call = caller.prepare(inputs, np.array([row]))
             for value in chain(call.args, call.keywords.values()):
@@ -72,8 +64,8 @@ def encoding_digest(model: Model, inputs: Inputs) -> str:
 
 
 @contextmanager
-def running(model: Model) -> Iterator[None]:
-    """`evaluating`, where whatever the run itself changes does not make this another model."""
+def borrowed(model: Model) -> Iterator[None]:
+    """Put a model in evaluation mode, and keep what running it changes out of its hashes."""
     watched = (_settings, _RUNNING_STATE), (held_state, _RUNNING_HELD_STATE)
     earlier = [read(model) for read, _ in watched]
     try:

@@ -41,11 +41,11 @@ def held_state(model: Model) -> dict[str, str]:
     walk = _Walk(model.module)
     for path, value in own_values(model).items():
         walk.visit(value, (path,), DEEPEST)
-    for kind in dict.fromkeys(
-        kind for layer in model.module.modules() for kind in type(layer).__mro__
+    for base in dict.fromkeys(
+        base for layer in model.module.modules() for base in type(layer).__mro__
     ):
-        for name, value in vars(kind).items() if is_users(kind) else []:
-            walk.visit_estimators(value, (kind.__name__, name))
+        for name, value in vars(base).items() if is_users(base) else []:
+            walk.visit_estimators(value, (base.__name__, name))
     for function in (model.encode, model.decode):
         if isfunction(inner := getattr(function, "func", function)):  # perhaps inside a partial
             walk.visit_globals(inner, (inner.__name__,))
@@ -53,7 +53,10 @@ def held_state(model: Model) -> dict[str, str]:
 
 
 class _Walk:
-    """`depth` counts down as in `described`. Below 0, a value is hidden from the model's hash."""
+    """A walk through the objects that a model holds.
+
+    `depth` counts down as in `described`. Below 0, a value is hidden from the model's hash.
+    """
 
     def __init__(self, module: nn.Module) -> None:
         self.digests = defaultdict[tuple[str, ...], Any](hashlib.sha256)

@@ -30,7 +30,7 @@ def add_tensor(digest: Any, value: object) -> None:
 
 
 def is_users(code: Any) -> bool:
-    """Whether a class or function comes from outside the libraries that askance knows."""
+    """Tell whether a class or function comes from outside the libraries that askance knows."""
     return code is not object and not (code.__module__ or "").startswith(_LIBRARIES)
 
 
@@ -58,7 +58,7 @@ def members_of(holder: Any) -> dict[str, object]:
         bound = dict(zip(holder.__code__.co_freevars, cells, strict=True))
         return {"<code>": holder.__code__, "<defaults>": holder.__defaults__, **bound}
     classes = filter(is_users, reversed(type(holder).__mro__))
-    members = {n: v for kind in classes for n, v in vars(kind).items() if isfunction(v)}
+    members = {n: v for base in classes for n, v in vars(base).items() if isfunction(v)}
     members |= {
         n: v for n, v in getattr(holder, "__dict__", {}).items() if n not in _MODULE_MACHINERY
     }
@@ -66,7 +66,7 @@ def members_of(holder: Any) -> dict[str, object]:
 
 
 def described(value: Any, depth: int) -> Iterator[object]:
-    """The parts of a value that are the same in every process."""
+    """Yield the parts of a value that are the same in every process."""
     if isinstance(value, bool | int | float | str | bytes | np.generic | None):
         yield value
     elif isinstance(value, np.ndarray) and value.dtype != object:

@@ -44,4 +44,4 @@ class Activation(nn.Module):
         return self.function(values)
 
     def extra_repr(self) -> str:
-        return f"{self.name}{', as before Keras 3' * self.is_old}"
+        return f"{self.name}, as before Keras 3" if self.is_old else str(self.name)

@@ -71,7 +71,7 @@ def _layers(config: dict[str, Any]) -> list[dict[str, Any]]:
 
 
 def _weights_by_class(file: Any, layers: list[dict[str, Any]]) -> dict[str, Any]:
-    """A `.keras` file ignores layers' names, and numbers them within their class."""
+    """Read a `.keras` file's weights, which go by a layer's class and number, not by its name."""
     arrays: dict[str, Any] = {}
 
     def note(key: str, item: Any) -> None:
@@ -83,9 +83,11 @@ def _weights_by_class(file: Any, layers: list[dict[str, Any]]) -> dict[str, Any]
     file.visititems(note)
     weights, seen = {}, Counter[str]()
     for layer in layers:
-        kind = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=.)(?=[A-Z][a-z])", "_", layer["class_name"]).lower()
-        group = f"layers/{kind}" + f"_{seen[kind]}" * (seen[kind] > 0)
-        seen[kind] += 1
+        class_name = re.sub(
+            r"(?<=[a-z])(?=[A-Z])|(?<=.)(?=[A-Z][a-z])", "_", layer["class_name"]
+        ).lower()
+        group = f"layers/{class_name}" + (f"_{seen[class_name]}" if seen[class_name] else "")
+        seen[class_name] += 1
         keys = (f"{group}/{part}vars/{n}" for part in _WEIGHT_GROUPS for n in range(4))
         weights[layer["config"]["name"]] = [
             np.float32(arrays[key]) for key in keys if key in arrays

@@ -38,26 +38,26 @@ _MERGE_LAYERS = {"Concatenate": "concat", "Add": "sum", "Multiply": "mul", "Aver
 def build_layer(
     layer: Config, weights: Sequence[Array], version: Version
 ) -> tuple[nn.Module, Rule]:
-    """An AskanceError from here names only what is unsupported; the loader words the rest."""
-    kind, config = layer["class_name"], layer["config"]
-    if kind in KINDS or kind == "Bidirectional":
+    """Build one layer. An error names only what is unsupported, and the loader words the rest."""
+    class_name, config = layer["class_name"], layer["config"]
+    if class_name in KINDS or class_name == "Bidirectional":
         return _recurrent(layer, weights, version)
-    if kind == "TimeDistributed" and config["layer"]["class_name"] in ("Dense", "Dropout"):
+    if class_name == "TimeDistributed" and config["layer"]["class_name"] in ("Dense", "Dropout"):
         inner, rule = build_layer(config["layer"], weights, version)
         return inner, lambda m, x, mask: rule(m, x, mask if version < _MASKS_STOP else None)
     _require(config, data_format=("channels_last",), keepdims=(False,), groups=(1,))
-    if kind in ("Dense", "Conv1D"):
-        return _weighted(kind, config, weights, version)
-    if kind == "Embedding":
+    if class_name in ("Dense", "Conv1D"):
+        return _weighted(class_name, config, weights, version)
+    if class_name == "Embedding":
         table = nn.Embedding.from_pretrained(torch.tensor(weights[0]))
         masks = config.get("mask_zero")
         return table, lambda m, x, _: (m(x[0].long()), x[0] != 0 if masks else None)
-    if kind in ("BatchNormalization", "LayerNormalization"):
+    if class_name in ("BatchNormalization", "LayerNormalization"):
         return _Normalisation(config, weights), _keeping_mask
-    if kind in ("Activation", "ReLU", "Softmax"):
+    if class_name in ("Activation", "ReLU", "Softmax"):
         _require(config, max_value=(), negative_slope=(0,), threshold=(0,), axis=(-1,))
-        return Activation(config.get("activation", kind.lower()), version), _keeping_mask
-    return nn.Identity(), _unweighted(kind, config)
+        return Activation(config.get("activation", class_name.lower()), version), _keeping_mask
+    return nn.Identity(), _unweighted(class_name, config)
 
 
 def _keeping_mask(module: Any, inputs: list[Tensor], mask: Tensor | None) -> tuple[Tensor, Any]:
@@ -70,20 +70,20 @@ def _require(config: Config, **allowed: tuple[object, ...]) -> None:
             raise AskanceError(f"{name}={config[name]}")
 
 
-def _unweighted(kind: str, config: Config) -> Rule:
-    if kind in _IDLE_WHEN_EVALUATING:
+def _unweighted(class_name: str, config: Config) -> Rule:
+    if class_name in _IDLE_WHEN_EVALUATING:
         return _keeping_mask
-    if kind in _MERGE_LAYERS:
+    if class_name in _MERGE_LAYERS:
         _require(config, axis=(-1,))
-        return lambda m, x, mask: (m(_MERGES[_MERGE_LAYERS[kind]](x)), mask)
-    if kind == "Masking":
+        return lambda m, x, mask: (m(_MERGES[_MERGE_LAYERS[class_name]](x)), mask)
+    if class_name == "Masking":
 
         def masking(module: Any, inputs: list[Tensor], _: Any) -> tuple[Tensor, Tensor]:
             mask = (inputs[0] != config["mask_value"]).any(-1)
             return module(inputs[0] * mask[..., None]), mask
 
         return masking
-    if kind == "MaxPooling1D":
+    if class_name == "MaxPooling1D":
         _require(config, padding=("valid",))
 
     def mean(x: Tensor, mask: Tensor | None) -> Tensor:
@@ -99,17 +99,17 @@ def _unweighted(kind: str, config: Config) -> Rule:
             functional.max_pool1d(x.mT, config["pool_size"], config["strides"]).mT
         ),
     }
-    if kind not in functions:
+    if class_name not in functions:
         raise AskanceError("that kind of layer")
-    return lambda module, x, mask: (module(functions[kind](x[0], mask)), None)
+    return lambda module, x, mask: (module(functions[class_name](x[0], mask)), None)
 
 
 def _weighted(
-    kind: str, config: Config, weights: Sequence[Array], version: Version
+    class_name: str, config: Config, weights: Sequence[Array], version: Version
 ) -> tuple[nn.Module, Rule]:
     kernel, has_bias = torch.tensor(weights[0].T).contiguous(), len(weights) > 1
     layer: nn.Module = nn.Linear(kernel.shape[1], len(kernel), has_bias, device="meta")
-    if kind == "Conv1D":
+    if class_name == "Conv1D":
         (stride,), (dilation,), size = config["strides"], config["dilation_rate"], kernel.shape[2]
         layer = nn.Conv1d(
             kernel.shape[1], len(kernel), size, stride, 0, dilation, 1, has_bias, device="meta"
@@ -117,7 +117,7 @@ def _weighted(
     state = {"weight": kernel, **({"bias": torch.tensor(weights[1])} if has_bias else {})}
     layer.load_state_dict(state, assign=True)
     module = nn.Sequential(layer, Activation(config["activation"], version))
-    if kind == "Dense":
+    if class_name == "Dense":
         return module, _keeping_mask
 
     def convolve(module: Any, inputs: list[Tensor], _: Any) -> tuple[Tensor, None]:
@@ -134,17 +134,18 @@ class _Normalisation(nn.Module):
         super().__init__()
         _require(config, rms_scaling=(False,))
         self.epsilon, self.axis = float(config["epsilon"]), config["axis"]
-        names = ["scale"] * config["scale"] + ["shift"] * config["center"] + ["mean", "variance"]
+        learned = {"scale": config["scale"], "shift": config["center"]}
+        names = [*(name for name in learned if learned[name]), "mean", "variance"]
         self.values = nn.ParameterDict(dict(zip(names, map(torch.tensor, weights), strict=False)))
 
     def forward(self, inputs: Tensor) -> Tensor:
         if self.axis not in (-1, [-1], inputs.ndim - 1, [inputs.ndim - 1]):
             raise AskanceError(f"Keras normalisation over axis {self.axis} is not supported.")
-        own: Any = dict(self.values)
-        mean = own.get("mean", inputs.mean(-1, True))
-        variance = own.get("variance", inputs.var(-1, correction=0, keepdim=True))
+        weights: Any = dict(self.values)
+        mean = weights.get("mean", inputs.mean(-1, True))
+        variance = weights.get("variance", inputs.var(-1, correction=0, keepdim=True))
         normal = (inputs - mean) / (variance + self.epsilon).sqrt()
-        result: Tensor = normal * own.get("scale", 1) + own.get("shift", 0)
+        result: Tensor = normal * weights.get("scale", 1) + weights.get("shift", 0)
         return result
 
 
@@ -154,10 +155,10 @@ def _recurrent(layer: Config, weights: Sequence[Array], version: Version) -> tup
         forward = layer["config"]["layer"]
         mirrored = {**forward, "config": {**forward["config"], "go_backwards": True}}
         layers = [forward, layer["config"].get("backward_layer") or mirrored]
-    for own in layers:
-        if own["class_name"] not in KINDS or merge not in _MERGES:
-            raise AskanceError(f"{own['class_name']} with merge_mode={merge}")
-        _require(own["config"], stateful=(False,), return_state=(False,), time_major=(False,))
+    for direction in layers:
+        if direction["class_name"] not in KINDS or merge not in _MERGES:
+            raise AskanceError(f"{direction['class_name']} with merge_mode={merge}")
+        _require(direction["config"], stateful=(False,), return_state=(False,), time_major=(False,))
     config = layers[0]["config"]
 
     def run(
@@ -176,8 +177,7 @@ def _recurrent(layer: Config, weights: Sequence[Array], version: Version) -> tup
             return _MERGES[merge](last), None
         if mask is not None and (module.bidirectional or config.get("zero_output_for_mask")):
             parts = [states * mask[..., None] for states in parts]
-        return _MERGES[merge](parts).flip(
-            [1] * module.backwards[0]
-        ), mask if version < _MASKS_STOP else None
+        merged = _MERGES[merge](parts).flip([1] if module.backwards[0] else [])
+        return merged, mask if version < _MASKS_STOP else None
 
     return KerasRecurrent(layers, weights, version), run

@@ -22,16 +22,16 @@ class KerasModel(nn.Module):
         self.input_steps: int | None = None
         is_sequential, before = file.config["class_name"] == "Sequential", ""
         for layer in file.layers:
-            kind, config = layer["class_name"], layer["config"]
+            class_name, config = layer["class_name"], layer["config"]
             name, nodes = config["name"], layer.get("inbound_nodes", [])
             try:
-                if len(nodes) > 1 or (kind == "InputLayer" and before):
+                if len(nodes) > 1 or (class_name == "InputLayer" and before):
                     raise AskanceError("a second input or a second use of one layer")
                 module, rule = build_layer(layer, file.weights.get(name, []), file.version)
             except (AskanceError, KeyError, IndexError, ValueError) as error:
                 what = error if isinstance(error, AskanceError) else "its weights or settings"
                 raise AskanceError(
-                    f"{path} has a {kind} layer, {name}, and askance cannot load {what}; "
+                    f"{path} has a {class_name} layer, {name}, and askance cannot load {what}; "
                     "rebuild the model in PyTorch, and pass it as file.py:function."
                 ) from error
             self._modules[name.replace(".", "_")] = module
@@ -67,7 +67,7 @@ class KerasModel(nn.Module):
 
 
 def _names(node: Any) -> Iterator[str]:
-    """The layers that a node of the graph refers to, as [name, call, tensor] in any nesting."""
+    """Find the layers that a node of the graph refers to, as [name, call, tensor] at any depth."""
     if isinstance(node, dict):
         for key in ("args", "config", "keras_history"):
             yield from _names(node.get(key))

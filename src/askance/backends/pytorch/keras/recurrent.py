@@ -16,15 +16,15 @@ KINDS = {"LSTM": "lstm", "GRU": "gru", "SimpleRNN": "rnn"}
 
 class _Direction(nn.Module):
     def __init__(
-        self, kind: str, config: dict[str, Any], weights: Sequence[Array], version: Version
+        self, family: str, config: dict[str, Any], weights: Sequence[Array], version: Version
     ):
         super().__init__()
-        self.kind, self.resets_after = kind, bool(config.get("reset_after"))
+        self.family, self.resets_after = family, bool(config.get("reset_after"))
         self.activation = Activation(config["activation"], version)
         self.squash = Activation(config.get("recurrent_activation"), version)
 
         def parameter(values: Array) -> nn.Parameter:
-            if kind == "gru":  # Keras has the update gate first, and PyTorch the reset gate
+            if family == "gru":  # Keras has the update gate first, and PyTorch the reset gate
                 update, reset, new = np.split(values, 3, axis=-1)
                 values = np.concatenate([reset, update, new], axis=-1)
             return nn.Parameter(torch.tensor(values.T).contiguous())
@@ -52,16 +52,16 @@ class KerasRecurrent(nn.Module):
         self.bidirectional = len(layers) == 2
 
     def cell(self, direction: int) -> Cell:
-        own: Any = self.directions[direction]
+        weights: Any = self.directions[direction]
         return Cell(
-            own.kind,
-            own.input_weights,
-            own.hidden_weights,
-            own.input_bias,
-            own.hidden_bias,
-            squash=own.squash.function,
-            activation=own.activation.function,
-            resets_after=own.resets_after,
+            weights.family,
+            weights.input_weights,
+            weights.hidden_weights,
+            weights.input_bias,
+            weights.hidden_bias,
+            squash=weights.squash.function,
+            activation=weights.activation.function,
+            resets_after=weights.resets_after,
         )
 
     def forward(self, inputs: Tensor, mask: Tensor | None) -> list[Tensor]:

@@ -13,11 +13,13 @@ from transformers.utils import logging
 
 from askance.backends.pytorch.feeding.windows import WindowEncoder, token_counts
 from askance.backends.pytorch.loading.encoders import Features
-from askance.backends.pytorch.model import Model
-from askance.core.inputs import KIND_NAMES, Inputs, Kind
+from askance.backends.pytorch.model import Model, as_embedding
+from askance.core.inputs import Inputs
 from askance.errors import AskanceError, listing
+from askance.modalities.catalogue import MODALITIES, modality_of
 
-_HEADS: dict[Kind, str] = {
+# The modality that each head takes.
+_HEADS = {
     "qa": "ForQuestionAnswering",
     "text": "ForSequenceClassification",
     "image": "ForImageClassification",
@@ -59,7 +61,7 @@ def load_module(name: str, as_encoder: bool) -> nn.Module:
     os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
     with _loading(name):
         config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
-        head = "" if as_encoder else _HEADS[_kind(" ".join(config.architectures or []), name)]
+        head = "" if as_encoder else _HEADS[_modality(" ".join(config.architectures or []), name)]
         module, report = getattr(transformers, f"AutoModel{head}").from_pretrained(
             name,
             dtype=torch.float32,
@@ -82,15 +84,15 @@ def adapt(
 ) -> Model:
     """Join a module to its tokenizer or image processor, loading that if it is None."""
     name = module.name_or_path or type(module).__name__
-    kind = _kind(" ".join(base.__name__ for base in type(module).__mro__), name)
+    modality = _modality(" ".join(base.__name__ for base in type(module).__mro__), name)
     names = [module.config.id2label[index] for index in sorted(module.config.id2label)]
-    if inputs.kind == "array" and kind != "qa":
+    if modality_of(inputs).holds_numbers and modality != "qa":
         return Model(module, classes=names)  # pixel values or token ids, ready for the model
-    processor = _fitting_processor(module, processor, kind, inputs)
-    if kind == "image":
+    processor = _fitting_processor(module, processor, modality, inputs)
+    if modality == "image":
         return Model(module, encode=ImageEncoder(processor), classes=names)
     limit = _token_limit(module, processor)
-    if kind == "qa":
+    if modality == "qa":
         if not processor.is_fast:
             raise AskanceError(f"{name}'s tokenizer gives no offsets; add its tokenizer.json.")
         return Model(module, task="qa", encode=WindowEncoder(processor, limit, window, overlap))
@@ -99,42 +101,42 @@ def adapt(
 
 
 def adapt_encoder(module: Any, processor: Any, inputs: Inputs) -> Model:
-    kind: Kind = "image" if module.main_input_name == "pixel_values" else "text"
-    processor = _fitting_processor(module, processor, kind, inputs)
+    modality = "image" if module.main_input_name == "pixel_values" else "text"
+    processor = _fitting_processor(module, processor, modality, inputs)
     features = Features(module.base_model)
-    if kind == "image":
-        return Model(features, task="regress", encode=ImageEncoder(processor))
+    if modality == "image":
+        return as_embedding(features, ImageEncoder(processor))
     encoder = TextEncoder(processor, _token_limit(module, processor), None)
-    return Model(features, task="regress", encode=encoder)
+    return as_embedding(features, encoder)
 
 
-def _fitting_processor(module: Any, processor: Any, kind: Kind, inputs: Inputs) -> Any:
-    if inputs.kind != kind:
+def _fitting_processor(module: Any, processor: Any, modality: str, inputs: Inputs) -> Any:
+    if inputs.modality != modality:
         raise AskanceError(
-            f"{module.name_or_path or type(module).__name__} takes {KIND_NAMES[kind]}, but "
-            f"{inputs.source} holds {KIND_NAMES[inputs.kind]}; choose a model for those."
+            f"{module.name_or_path or type(module).__name__} takes {MODALITIES[modality].noun}, "
+            f"but {inputs.source} holds {modality_of(inputs).noun}; choose a model for those."
         )
-    return _load_processor(module.name_or_path, kind) if processor is None else processor
+    return _load_processor(module.name_or_path, modality) if processor is None else processor
 
 
-def _kind(architectures: str, name: str) -> Kind:
-    for kind, head in _HEADS.items():
+def _modality(architectures: str, name: str) -> str:
+    for modality, head in _HEADS.items():
         if head in architectures:
-            return kind
+            return modality
     raise AskanceError(
         f"{name} is not a model for question answering, text classification or image "
         "classification; use one that is, or wrap it in askance.Model."
     )
 
 
-def _load_processor(name: str, kind: Kind) -> Any:
+def _load_processor(name: str, modality: str) -> Any:
     if not name:
         raise AskanceError(
             "This model was built in memory, so its tokenizer or image processor is unknown; "
             "pass model=(module, tokenizer_or_processor)."
         )
     with _loading(name):
-        if kind == "image":
+        if modality == "image":
             from transformers.models.auto.image_processing_auto import AutoImageProcessor
 
             # The default backend changes when torchvision is installed, and pixels with it.

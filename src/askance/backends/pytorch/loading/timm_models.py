@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 
-from askance.backends.pytorch.model import Model
+from askance.backends.pytorch.model import Model, as_embedding
 from askance.errors import AskanceError
 
 
@@ -28,7 +28,7 @@ def load_timm(name: str, as_encoder: bool) -> Model:
         ) from error
     try:
         hf_hub_download(name, "model.safetensors")  # without it, timm would unpickle the weights
-        options: dict[str, Any] = {"num_classes": 0} if as_encoder else {}
+        options: Any = {"num_classes": 0} if as_encoder else {}
         module = timm.create_model(f"hf-hub:{name}", pretrained=True, **options).eval()
     except Exception as error:  # the hub, safetensors and timm share no base class
         raise AskanceError(
@@ -38,4 +38,4 @@ def load_timm(name: str, as_encoder: bool) -> Model:
     data: Any = timm.data
     config = data.resolve_model_data_config(module)
     encode = TimmEncoder(data.create_transform(**config), (config["mean"], config["std"]))
-    return Model(module, task="regress" if as_encoder else "classify", encode=encode)
+    return as_embedding(module, encode) if as_encoder else Model(module, encode=encode)

@@ -12,7 +12,7 @@ _GATES = {"lstm": "ifgo", "gru": "rzn", "rnn": "n"}
 
 @dataclass(frozen=True)
 class Cell:
-    kind: str  # "lstm", "gru" or "rnn"
+    family: str  # "lstm", "gru" or "rnn"
     input_weights: Tensor
     hidden_weights: Tensor
     input_bias: Tensor | None = None
@@ -23,15 +23,15 @@ class Cell:
     resets_after: bool = True  # older Keras GRUs reset the state before multiplying it
 
     def gate(self, name: str, inputs: Tensor, previous: Tensor) -> Tensor:
-        """One gate at every step at once, which needs no loop when the states are known."""
-        units = len(self.input_weights) // len(_GATES[self.kind])
-        rows = slice(start := _GATES[self.kind].index(name) * units, start + units)
+        """Compute one gate at every step at once, which needs no loop when the states are known."""
+        units = len(self.input_weights) // len(_GATES[self.family])
+        rows = slice(start := _GATES[self.family].index(name) * units, start + units)
 
         def part(values: Tensor, weights: Tensor, bias: Tensor | None) -> Tensor:
             return linear(values, weights[rows], None if bias is None else bias[rows])
 
         total = part(inputs.contiguous(), self.input_weights, self.input_bias)
-        if self.kind == "gru" and name == "n":
+        if self.family == "gru" and name == "n":
             reset = self.gate("r", inputs, previous)
             if self.resets_after:
                 total = total + reset * part(previous, self.hidden_weights, self.hidden_bias)
@@ -44,10 +44,10 @@ class Cell:
         return self.activation(total) if name in "gn" else self.squash(total)
 
     def step(self, inputs: Tensor, hidden: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
-        """The next hidden and cell state. A cell with no memory hands `memory` back."""
-        if self.kind == "rnn":
+        """Return the next hidden and cell state. A cell with no memory hands `memory` back."""
+        if self.family == "rnn":
             return self.gate("n", inputs, hidden), memory
-        if self.kind == "gru":
+        if self.family == "gru":
             return torch.lerp(
                 self.gate("n", inputs, hidden), hidden, self.gate("z", inputs, hidden)
             ), memory

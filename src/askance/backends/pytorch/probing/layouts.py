@@ -15,7 +15,7 @@ _LEAST_AGREEMENT = 0.6
 
 
 def find_layout(encode: Callable[[Array], Array | None], example: Array) -> Layout | None:
-    """The order of axes under which the encoded numbers move as the raw ones do; None if none.
+    """Find the order of axes under which the encoded numbers move as the raw ones do, if any.
 
     Shapes alone cannot tell: a square input looks the same transposed.
     """

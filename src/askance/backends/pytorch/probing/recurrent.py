@@ -43,22 +43,22 @@ class Pass:
         return previous
 
     def signal(self, name: str) -> Tensor:
-        """h, c, or a gate. In a GRU the update gate is f, its complement is i, and c is h."""
-        if name == "h" or (name == "c" and self.cell.kind == "gru"):
+        """Return h, c or a gate. In a GRU the update gate is f, its complement is i, and c is h."""
+        if name == "h" or (name == "c" and self.cell.family == "gru"):
             return self.hidden
         if name == "c":
             return self._rerun()[1]
-        if self.cell.kind == "gru":
+        if self.cell.family == "gru":
             update = self.cell.gate("z", self.inputs, self.previous)
             return update if name == "f" else 1 - update
         return self.cell.gate(name, self.inputs, self.previous)
 
     def error(self) -> float:
-        """How far the equations, step by step, land from the module's own states."""
+        """Measure how far the equations, step by step, land from the module's own states."""
         return float(((self._rerun()[0] - self.hidden)[self.ran]).abs().max().detach())
 
     def _rerun(self) -> tuple[Tensor, Tensor]:
-        units = len(self.cell.input_weights) // 4 if self.cell.kind == "lstm" else 1
+        units = len(self.cell.input_weights) // 4 if self.cell.family == "lstm" else 1
         memory = self.first_memory
         memory = self.hidden.new_zeros(len(self.hidden), units) if memory is None else memory
         steps, states = range(self.hidden.shape[1]), {}
@@ -99,16 +99,15 @@ class Probe:
     @property
     def name(self) -> str:
         depth = getattr(self._layers[str(self._path)], "num_layers", 1)
-        return (
-            f"{self._path}" + f":{self._index % depth}" * (depth > 1) + ":reverse" * self._reverse
-        )
+        name = f"{self._path}:{self._index % depth}" if depth > 1 else str(self._path)
+        return f"{name}:reverse" if self._reverse else name
 
     @contextmanager
     def watching(self) -> Iterator[None]:
         def keep(path: str) -> Any:
             def hook(_: nn.Module, args: Any, keywords: Any, output: Any) -> None:
-                given = [*args, *(keywords.get(name) for name in ("input", "hx")[len(args) :])]
-                self._calls.append((path, _copied(given), _copied(output)))
+                arguments = [*args, *(keywords.get(name) for name in ("input", "hx")[len(args) :])]
+                self._calls.append((path, _copied(arguments), _copied(output)))
 
             return hook
 
@@ -120,7 +119,7 @@ class Probe:
             yield
 
     def passes(self) -> list[Pass]:
-        """What the layer did while it was watched: one pass, or one per turn of a loop."""
+        """Return what the layer did while it was watched: one pass, or one per turn of a loop."""
         if not self._calls:
             raise AskanceError(
                 f"The model never calls {self._path or 'its recurrent layers'}; choose another "
@@ -143,7 +142,7 @@ class Probe:
 
 
 def _copied(value: Any) -> Any:
-    """Safe from the model's later in-place steps."""
+    """Copy tensors at any depth, to be safe from the model's later in-place steps."""
     if isinstance(value, PackedSequence):
         return value._replace(data=_copied(value.data))
     if isinstance(value, tuple | list):
@@ -156,12 +155,12 @@ def _copied(value: Any) -> Any:
 
 
 def _cell_of(layer: Any, suffix: str) -> Cell:
-    kind = "lstm" if isinstance(layer, nn.LSTM | nn.LSTMCell) else "rnn"
-    kind = "gru" if isinstance(layer, nn.GRU | nn.GRUCell) else kind
+    family = "lstm" if isinstance(layer, nn.LSTM | nn.LSTMCell) else "rnn"
+    family = "gru" if isinstance(layer, nn.GRU | nn.GRUCell) else family
     names = "weight_ih", "weight_hh", "bias_ih", "bias_hh", "weight_hr"
     weights: list[Any] = [getattr(layer, name + suffix, None) for name in names]
     activation = torch.relu if getattr(layer, "nonlinearity", "") == "relu" else torch.tanh
-    return Cell(kind, *weights, activation=activation)  # type: ignore[misc]
+    return Cell(family, *weights, activation=activation)  # type: ignore[misc]
 
 
 def _pair(state: Any) -> Sequence[Any]:
@@ -192,9 +191,11 @@ def _layer_pass(layer: nn.RNNBase, index: int, reverse: bool, args: list[Any], o
     inputs, hidden, ways = args[0], output[0], 1 + layer.bidirectional
     states = _pair(args[1])
     # A stack shows only its top's states, so the layers below are run again, one by one.
-    for number in range(index + (index < layer.num_layers - 1)):
-        own = [None if s is None else s[number * ways : (number + 1) * ways] for s in states]
-        result = _run_one(layer, number, inputs, own)
+    for number in range(index if index == layer.num_layers - 1 else index + 1):
+        first_states = [
+            None if s is None else s[number * ways : (number + 1) * ways] for s in states
+        ]
+        result = _run_one(layer, number, inputs, first_states)
         inputs, hidden = (result, hidden) if number < index else (inputs, result)
     if isinstance(inputs, PackedSequence):
         inputs, lengths = pad_packed_sequence(inputs, batch_first=True)
@@ -205,23 +206,25 @@ def _layer_pass(layer: nn.RNNBase, index: int, reverse: bool, args: list[Any], o
             inputs, hidden = inputs.transpose(0, 1), hidden.transpose(0, 1)
         ran = _everywhere(hidden)
     first, memory = (None if s is None else s[index * ways + reverse] for s in states)
-    cell = _cell_of(layer, f"_l{index}" + "_reverse" * reverse)
+    cell = _cell_of(layer, f"_l{index}_reverse" if reverse else f"_l{index}")
     return Pass(cell, inputs, hidden.chunk(ways, -1)[reverse], ran, reverse, first, memory)
 
 
 def _run_one(layer: nn.RNNBase, number: int, inputs: Any, states: list[Any]) -> Any:
-    """One layer of a stack, through PyTorch's own fast kernel."""
-    settings: dict[str, Any] = {"bias": layer.bias, "bidirectional": layer.bidirectional}
+    """Run one layer of a stack, through PyTorch's own fast kernel."""
+    settings: Any = {"bias": layer.bias, "bidirectional": layer.bidirectional}
     if isinstance(layer, nn.LSTM):
         settings["proj_size"] = layer.proj_size
     elif isinstance(layer, nn.RNN):
         settings["nonlinearity"] = layer.nonlinearity
-    kind = next(kind for kind in (nn.LSTM, nn.GRU, nn.RNN) if isinstance(layer, kind))
+    layer_type = next(
+        layer_type for layer_type in (nn.LSTM, nn.GRU, nn.RNN) if isinstance(layer, layer_type)
+    )
     width = getattr(layer, f"weight_ih_l{number}").shape[1]
-    single = kind(
+    single = layer_type(
         width, layer.hidden_size, batch_first=layer.batch_first, device="meta", **settings
     )
     weights = {n: getattr(layer, n.replace("_l0", f"_l{number}")) for n in single.state_dict()}
     single.load_state_dict({name: w.detach() for name, w in weights.items()}, assign=True)
-    first = None if states[0] is None else tuple(states) if kind is nn.LSTM else states[0]
+    first = None if states[0] is None else tuple(states) if layer_type is nn.LSTM else states[0]
     return single.eval()(inputs, first)[0]

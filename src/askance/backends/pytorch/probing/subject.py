@@ -1,8 +1,8 @@
 """A model under test: outputs, recurrent signals and gradients for any batch of raw inputs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -16,33 +16,32 @@ from askance.backends.pytorch.feeding.outputs import output_scores, to_array
 from askance.backends.pytorch.model import Model
 from askance.backends.pytorch.probing.layouts import Layout, find_layout
 from askance.backends.pytorch.probing.recurrent import SIGNALS, Pass, Probe
-from askance.core.cells import row_numbers
+from askance.backends.subjects import Seen, Slopes, Subject
 from askance.core.inputs import Inputs
 from askance.coverage.observation import Observation
 from askance.errors import AskanceError
-
-# Given a batch's outputs, the slope of the objective with respect to each of them.
-Slopes = Callable[[Array], Array]
+from askance.modalities.catalogue import modality_of
 
 
-@dataclass(frozen=True)
-class Seen:
-    outputs: Array  # rows × outputs
-    observation: Observation | None
-    gradients: Array | None = None  # shaped like the inputs
+class ProbedSubject(Subject):
+    """A module whose gradients and recurrent signals can be read. Use it inside `evaluating`.
 
-
-class Subject:
-    """Use it inside `evaluating`. `state` and `gate` name the two signals to observe."""
+    `state` and `gate` name the two signals to observe.
+    """
 
     def __init__(
         self, model: Model, like: Inputs, layer: str | None, state: str, gate: str
     ) -> None:
         self.model, self.probe = model, Probe(model.module, layer)
-        self.differentiable = like.kind == "array"  # until a backward pass shows otherwise
+        self.is_recurrent = bool(self.probe)
+        self.differentiable = modality_of(like).holds_numbers  # until a backward pass fails
         self._like, self._state, self._gate = like, state, gate
         self._caller = Caller(model)
         self._checked = False
+
+    @property
+    def layer(self) -> str:
+        return self.probe.name
 
     def run(
         self,
@@ -56,7 +55,7 @@ class Subject:
         leaf = None
         if slopes is not None and self._layout is not None:
             call, leaf = _with_leaf(call)
-        observing = observe and bool(self.probe)
+        observing = observe and self.is_recurrent
         # cuDNN refuses a recurrent backward pass in evaluation mode.
         kernels = (
             torch.backends.cudnn.flags(enabled=False)
@@ -77,8 +76,7 @@ class Subject:
             return Seen(outputs, self._observe(call) if observing else None, gradients)
 
     def _prepare(self, items: Any, lengths: Array | None) -> Call:
-        batch = Inputs(self._like.kind, self._like.source, row_numbers(len(items)), items, lengths)
-        return self._caller.prepare(batch, np.arange(len(items)))
+        return self._caller.prepare(self._like.holding(items, lengths), np.arange(len(items)))
 
     @cached_property
     def _layout(self) -> Layout | None:
@@ -89,11 +87,11 @@ class Subject:
             leaf = _with_leaf(self._prepare(items, None))[1]
             return None if leaf is None else to_array(leaf)
 
-        return find_layout(encode, self._like.items_at(np.zeros(1, int))[0])
+        return find_layout(encode, self._like.item(0))
 
     def _observe(self, call: Call) -> Observation:
         passes = self.probe.passes()
-        if any(len(own.hidden) != len(call) for own in passes):
+        if any(len(each.hidden) != len(call) for each in passes):
             raise AskanceError(
                 f"{self.probe.name} does not run on one row per input; choose another --layer."
             )
@@ -103,8 +101,8 @@ class Subject:
         def joined(tensors: Sequence[Tensor]) -> Tensor:
             return tensors[0] if len(tensors) == 1 else torch.cat(list(tensors), 1)
 
-        state = joined([own.signal(self._state) for own in passes]).float()
-        ran = joined([own.ran for own in passes]).cpu().numpy()
+        state = joined([each.signal(self._state) for each in passes]).float()
+        ran = joined([each.ran for each in passes]).cpu().numpy()
         real, marked = ran.copy(), call.real_steps
         rows: Array | slice = slice(None)
         if marked is not None:
@@ -115,11 +113,11 @@ class Subject:
         if marked is not None and ran.shape[1] in (marked.shape[1], _steps(call)):
             real &= np.pad(marked, ((0, 0), (0, ran.shape[1] - marked.shape[1])))
         gate = np.full(ran.shape, np.nan, np.float32)
-        if passes[0].cell.kind != "rnn":
-            gate = to_array(joined([own.signal(self._gate).mean(2) for own in passes]))
+        if passes[0].cell.family != "rnn":
+            gate = to_array(joined([each.signal(self._gate).mean(2) for each in passes]))
         backwards = passes[0].backwards
         ends = real.argmax(1) if backwards else real.shape[1] - 1 - real[:, ::-1].argmax(1)
-        final = joined([own.hidden for own in passes])[np.arange(len(real)), ends]
+        final = joined([each.hidden for each in passes])[np.arange(len(real)), ends]
         positive = state.clamp(min=0).sum(2)
         sums = to_array(positive), to_array(state.sum(2) - positive)
         return Observation.of(
@@ -127,15 +125,17 @@ class Subject:
         )[rows]
 
     def _check(self, passes: Sequence[Pass]) -> None:
-        kind = passes[0].cell.kind
-        if self._state not in SIGNALS[kind] or (kind != "rnn" and self._gate not in SIGNALS[kind]):
+        family = passes[0].cell.family
+        if self._state not in SIGNALS[family] or (
+            family != "rnn" and self._gate not in SIGNALS[family]
+        ):
             raise AskanceError(
-                f"{self.probe.name} has only the signals {', '.join(SIGNALS[kind])}."
+                f"{self.probe.name} has only the signals {', '.join(SIGNALS[family])}."
             )
-        for own in passes:
-            size = max(1.0, float(own.hidden.abs().max()))
-            if own.ran.any() and own.error() > size * max(
-                1e-3, 16 * torch.finfo(own.hidden.dtype).eps
+        for each in passes:
+            size = max(1.0, float(each.hidden.abs().max()))
+            if each.ran.any() and each.error() > size * max(
+                1e-3, 16 * torch.finfo(each.hidden.dtype).eps
             ):
                 raise AskanceError(
                     f"{self.probe.name} does not follow the equations of its kind, so its gates "

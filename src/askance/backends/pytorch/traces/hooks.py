@@ -25,11 +25,11 @@ class Tap:
 
     @property
     def name(self) -> str:
-        return self.path + _INPUT * self.reads_input
+        return self.path + _INPUT if self.reads_input else self.path
 
 
 def first_tensor(value: Any) -> Tensor | None:
-    """Layers return bare tensors, tuples, dicts or packed sequences; the first part matters."""
+    """Find the first tensor in what a layer returns: a tuple, a dict or a packed sequence."""
     if isinstance(value, Tensor):
         return torch.nested.to_padded_tensor(value, 0.0) if value.is_nested else value
     if isinstance(value, PackedSequence):
@@ -63,7 +63,7 @@ def _takes_steps_first(layer: nn.Module) -> bool:
 
 
 def find_tap(module: nn.Module, name: str) -> Tap:
-    """A layer by its name in `named_modules`, or by its number in the model's stack of blocks."""
+    """Find a layer by its name in `named_modules`, or by its number in the stack of blocks."""
     layers = dict(module.named_modules(remove_duplicate=False))
     path = name.removesuffix(_INPUT)
     if path not in layers and path.removeprefix("-").isdecimal():
@@ -84,7 +84,7 @@ def find_tap(module: nn.Module, name: str) -> Tap:
 
 
 def survey(module: nn.Module, run: Callable[[], object]) -> list[tuple[Tap, torch.Size]]:
-    """Every tap that `run` passes, in order, with the shape that it saw last."""
+    """List every tap that `run` passes, in order, with the shape that the tap saw last."""
     if any(isinstance(layer, torch.jit.ScriptModule) for layer in module.modules()):
         raise AskanceError("TorchScript layers take no hooks; pass the module before scripting.")
     seen: dict[Tap, torch.Size] = {}

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import torch
 from torch import nn
 
-from askance.backends.pytorch.model import Model
+from askance.backends.pytorch.model import Model, form_of
 from askance.backends.pytorch.traces.hooks import Tap, find_tap, survey
 from askance.backends.pytorch.traces.pooling import CONTEXT_MEAN, POOLINGS, parse_poolings, suits
+from askance.core.models import Form
 from askance.errors import AskanceError
 
 # The best of the poolings tried at telling wrong answers; docs/results.md has the method.
-_QA_POOLINGS = ["predicted-contrast"]
+_SPAN_POOLING = "predicted-contrast"
 
 
 @dataclass(frozen=True)
@@ -25,8 +26,13 @@ class Reading:
 def plan_reading(
     model: Model, layer: str | None, pool: str | None, trial: Callable[[int], object], rows: int = 3
 ) -> Reading:
-    """`trial` runs the model on so many rows: more than a layer could have directions."""
-    poolings = parse_poolings(pool or "", model.task) or _QA_POOLINGS * (model.task == "qa")
+    """Settle the layer and its poolings from a trial pass.
+
+    `trial` runs the model on so many rows, which are more than a layer could have directions.
+    """
+    poolings = parse_poolings(pool or "", form_of(model))
+    if not poolings and form_of(model) is Form.SPANS:
+        poolings = [_SPAN_POOLING]
     named = None if layer is None else find_tap(model.module, layer)
     passed = survey(model.module, lambda: trial(rows))
     if named is None:
@@ -63,7 +69,7 @@ def plan_reading(
 def _default_tap(
     passed: list[tuple[Tap, torch.Size]], poolings: list[str]
 ) -> tuple[Tap, torch.Size]:
-    """The features that the last linear layer reads, or the latest ones that can be pooled."""
+    """Choose the features that the last linear layer reads, or the latest that can be pooled."""
     inputs = [(n, tap.layer) for n, (tap, _) in enumerate(passed) if tap.reads_input]
     heads = [n for n, layer in inputs if isinstance(layer, nn.Linear)]
     heads = heads or [n for n, layer in inputs if isinstance(layer, nn.Conv1d | nn.Conv2d)][1:]

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from askance.arrays import Array
+from askance.core.models import Form
 from askance.errors import AskanceError, choose, split_names
 
 
 @dataclass(frozen=True)
-class Rows:
+class Passed:
     """One forward pass, as pooling sees it. A row is an input, or one window of an input."""
 
     activations: Array
@@ -20,7 +21,7 @@ class Rows:
     best_spans: Array | None = None  # rows × (first step, last step)
 
     def mask(self, steps: Array | None) -> Array:
-        """`steps`, cut or widened to the length of the activations."""
+        """Cut or widen `steps` to the length of the activations."""
         rows, length = self.activations.shape[:2]
         if steps is None:
             return np.ones((rows, length), bool)
@@ -48,32 +49,32 @@ class Rows:
         return self.best_spans
 
 
-def _last_token(rows: Rows) -> Array:
+def _last_token(rows: Passed) -> Array:
     mask = rows.mask(rows.real_steps)
     return rows.at(mask.shape[1] - 1 - mask[:, ::-1].argmax(axis=1))
 
 
-def _predicted_span(rows: Rows) -> Array:
+def _predicted_span(rows: Passed) -> Array:
     steps = np.arange(rows.activations.shape[1])
     return rows.mean_over((rows.spans[:, :1] <= steps) & (steps <= rows.spans[:, 1:]))
 
 
-def _predicted_contrast(rows: Rows) -> Array:
-    """How the answer's two ends stand out from their passage, whatever the passage is about."""
+def _predicted_contrast(rows: Passed) -> Array:
+    """Subtract the passage's mean from the answer's two ends, so that its topic drops out."""
     passage = rows.mean_over(rows.mask(rows.context_steps))
     return np.concatenate([rows.at(end) - passage for end in rows.spans.T], axis=1)
 
 
-def _channel_mean(rows: Rows) -> Array:
+def _channel_mean(rows: Passed) -> Array:
     channels = rows.activations.reshape(*rows.activations.shape[:2], -1)
     if rows.real_steps is None or rows.activations.ndim > 3:
         return np.asarray(channels.mean(axis=2))
-    by_step = Rows(channels.swapaxes(1, 2))
+    by_step = Passed(channels.swapaxes(1, 2))
     return by_step.mean_over(by_step.mask(rows.real_steps))
 
 
 CONTEXT_MEAN = "context-mean"
-POOLINGS: dict[str, Callable[[Rows], Array]] = {
+POOLINGS: dict[str, Callable[[Passed], Array]] = {
     CONTEXT_MEAN: lambda rows: rows.mean_over(rows.mask(rows.counted_steps)),
     "first-token": lambda rows: rows.at(rows.mask(rows.real_steps).argmax(axis=1)),
     "last-token": _last_token,
@@ -87,22 +88,22 @@ POOLINGS: dict[str, Callable[[Rows], Array]] = {
 
 
 def suits(pooling: str, dimensions: int) -> bool:
-    """Whether a pooling can take activations with this many dimensions, rows included."""
+    """Tell whether a pooling can take activations with this many dimensions, rows included."""
     if pooling == "flatten":
         return dimensions >= 1
     return dimensions >= 3 if pooling == "channel-mean" else dimensions == 3
 
 
-def parse_poolings(pool: str, task: str) -> list[str]:
+def parse_poolings(pool: str, form: Form) -> list[str]:
     poolings = [choose("--pool", name, POOLINGS) for name in split_names(pool)]
     for pooling in poolings:
-        if pooling.startswith("predicted") and task != "qa":
+        if pooling.startswith("predicted") and form is not Form.SPANS:
             raise AskanceError(f"--pool {pooling} needs a QA model; try context-mean.")
     return poolings
 
 
 def unseen_context(offsets: Array, owners: Array) -> Array:
-    """Rows × steps: context that no earlier window of the same input has shown."""
+    """Mark, as rows × steps, the context that no earlier window of the same input has shown."""
     unseen = np.zeros(offsets.shape[:2], bool)
     reached: dict[int, int] = {}
     for row, owner in enumerate(owners.tolist()):
@@ -115,11 +116,13 @@ def unseen_context(offsets: Array, owners: Array) -> Array:
 def join_windows(
     pooling: str, by_window: Array, owned: list[Array], scores: Array, counts: Array
 ) -> Array:
-    """One trace per input: a mean covers the whole context, and the rest read the best window.
+    """Make one trace per input. A mean covers the whole context; the rest read the best window.
 
     `owned` lists each input's windows; `counts`, how many steps each window's mean was over.
     """
     if pooling != CONTEXT_MEAN:
-        return np.asarray(by_window[[own[scores[own].argmax()] for own in owned]])
-    means = [counts[own] @ by_window[own] / max(counts[own].sum(), 1) for own in owned]
+        return np.asarray(by_window[[windows[scores[windows].argmax()] for windows in owned]])
+    means = [
+        counts[windows] @ by_window[windows] / max(counts[windows].sum(), 1) for windows in owned
+    ]
     return np.array(means, np.float32)

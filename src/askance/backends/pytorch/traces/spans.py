@@ -30,7 +30,7 @@ class Window:
 
 
 def read_window(starts: Array, ends: Array, offsets: Array) -> Window:
-    """`offsets` is steps × 2, with −1 on steps outside the context."""
+    """Find one window's best spans. `offsets` is steps × 2, with −1 outside the context."""
     in_context = offsets[:, 0] >= 0
     steps = np.flatnonzero(in_context)
     # A model with no token before the context has no way to abstain.
@@ -51,7 +51,7 @@ def read_window(starts: Array, ends: Array, offsets: Array) -> Window:
 
 
 def merge_windows(windows: Sequence[Window]) -> dict[str, Array]:
-    """One question's candidates, with probabilities over its whole context.
+    """Return one question's candidates, with probabilities over its whole context.
 
     Start and end each get one softmax over the context. A token that two windows share counts
     once, with its higher logit. Abstaining is scored by the window least inclined to it, as

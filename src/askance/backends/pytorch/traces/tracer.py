@@ -3,20 +3,22 @@
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 import torch
 
-from askance.arrays import Array, Results, blocks, joined
+from askance.arrays import Array, Arrays, blocks, joined
 from askance.backends.pytorch.feeding.calling import Call, Caller
 from askance.backends.pytorch.feeding.outputs import read_scores, read_span_logits, to_array
-from askance.backends.pytorch.model import Model
+from askance.backends.pytorch.model import Model, form_of
 from askance.backends.pytorch.traces.hooks import watching
 from askance.backends.pytorch.traces.layers import Reading, plan_reading
-from askance.backends.pytorch.traces.pooling import POOLINGS, Rows, join_windows, unseen_context
+from askance.backends.pytorch.traces.pooling import POOLINGS, Passed, join_windows, unseen_context
 from askance.backends.pytorch.traces.spans import Window, merge_windows, read_window
-from askance.core.inputs import KIND_NAMES, Inputs
+from askance.core.inputs import Inputs
+from askance.core.models import Form
 from askance.devices import is_out_of_memory
 from askance.errors import AskanceError
 from askance.threads import one_ahead
@@ -26,70 +28,89 @@ _WINDOWS_AT_ONCE = 16
 _Piece = tuple[slice, Array, Array, Array | None]
 
 
-class Tracer:
-    """Runs one model over one set of inputs. Use it inside `evaluating`."""
+@dataclass(frozen=True)
+class _Rows:
+    """Some rows of the inputs, which a message can name."""
 
-    def __init__(self, model: Model, inputs: Inputs) -> None:
-        if (model.task == "qa") != (inputs.kind == "qa"):
+    inputs: Inputs
+    numbers: Array
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def __getitem__(self, part: slice | Array) -> "_Rows":
+        return _Rows(self.inputs, self.numbers[part])
+
+    def check_finite(self, values: Array, what: str) -> None:
+        finite = np.isfinite(values).reshape(len(self), -1).all(axis=1)
+        if not finite.all():
+            row = int(self.numbers[finite.argmin()])
             raise AskanceError(
-                f"The model's task is {model.task!r}, but {inputs.source} holds "
-                f"{KIND_NAMES[inputs.kind]}; questions go with askance.Model(task='qa')."
+                f"The model's {what} holds NaN or infinity for row {row} of {self.inputs.source} "
+                f"(id {self.inputs.ids[row]}); drop that input, or run the model in float32."
             )
-        self.model, self.inputs = model, inputs
-        self._caller = Caller(model)
+
+
+class Tracer:
+    """Runs one model. Use it inside `evaluating`."""
+
+    def __init__(self, model: Model) -> None:
+        self._model, self._caller = model, Caller(model)
         self._reading: Reading | None = None
         self._most_rows = sys.maxsize
 
     @torch.no_grad()
-    def read_layer(self, layer: str | None, pool: str | None) -> Reading:
+    def read_layer(self, inputs: Inputs, layer: str | None, pool: str | None) -> Reading:
         """Have `run` return traces too."""
 
         def trial(rows: int) -> object:
-            call = self._caller.prepare(self.inputs, np.zeros(rows, int))
+            call = self._caller.prepare(inputs, np.zeros(rows, int))
             return self._caller.forward(call.take(slice(rows)))
 
         with self._shrinking(1):
-            self._reading = reading = plan_reading(self.model, layer, pool, trial)
+            self._reading = reading = plan_reading(self._model, layer, pool, trial)
         return reading
 
-    def run(self, batches: Iterable[Array]) -> Iterator[Results]:
-        """The store's arrays for each batch of rows, the same however the rows are batched.
+    def run(self, inputs: Inputs, batches: Iterable[Array]) -> Iterator[Arrays]:
+        """Yield the arrays for each batch of rows, the same however the rows are batched.
 
         Encoding the next batch and decoding the last go on beside each forward pass. The user's
         own `encode` may call the model, so it keeps to the model's thread.
         """
-        encode = self.model.encode
-        is_own = encode is None or type(encode).__module__.startswith("askance.")
-        calls = (one_ahead if is_own else map)(self._prepare, batches)
+        encode = self._model.encode
+        is_built_in = encode is None or type(encode).__module__.startswith("askance.")
+        calls = (one_ahead if is_built_in else map)(
+            self._prepare, (_Rows(inputs, rows) for rows in batches)
+        )
         return one_ahead(lambda finish: finish(), (self._launch(*call) for call in calls))
 
     @torch.no_grad()
-    def _prepare(self, rows: Array) -> tuple[Array, Call | None]:
-        """No call, if there is no memory for it."""
+    def _prepare(self, rows: _Rows) -> tuple[_Rows, Call | None]:
+        """Encode a batch, or return no call if there is no memory for it."""
         with self._shrinking(len(rows)):
             if len(rows) <= self._most_rows:
-                return rows, self._caller.prepare(self.inputs, rows)
+                return rows, self._caller.prepare(rows.inputs, rows.numbers)
         return rows, None
 
     @torch.no_grad()
-    def _launch(self, rows: Array, call: Call | None) -> Callable[[], Results]:
+    def _launch(self, rows: _Rows, call: Call | None) -> Callable[[], Arrays]:
         """Run the model, and return the rest of the work, which needs only NumPy."""
         if call is not None:
             size = min(max(len(rows), _WINDOWS_AT_ONCE), self._most_rows)
             with self._shrinking(min(len(call), size)):
-                if self.model.task == "qa":
+                if form_of(self._model) is Form.SPANS:
                     pieces = [self._read_spans(call, part) for part in blocks(len(call), size)]
                     return partial(self._answer, call, rows, pieces)
                 output, activations = self._forward(call)
-                results = read_scores(self.model, output, call)
-                return partial(self._classify, call, rows, results, activations)
+                results = read_scores(self._model, output, call)
+                return partial(self._score, call, rows, results, activations)
         parts = [self._launch(*self._prepare(rows[p])) for p in blocks(len(rows), self._most_rows)]
         results = joined([finish() for finish in parts])
         return lambda: results
 
     @contextmanager
     def _shrinking(self, rows: int) -> Iterator[None]:
-        """If memory runs out on this many rows, go on after the block with room for half."""
+        """Catch a lack of memory on this many rows, and allow only half as many from then on."""
         try:
             yield
         except (RuntimeError, MemoryError) as error:
@@ -102,38 +123,36 @@ class Tracer:
                 ) from error
             self._most_rows = min(self._most_rows, rows // 2)
 
-    def _classify(
-        self, call: Call, rows: Array, results: Results, activations: Array | None
-    ) -> Results:
+    def _score(self, call: Call, rows: _Rows, results: Arrays, activations: Array | None) -> Arrays:
         # A maximum lets −infinity through, which is how models rule a class out.
-        self._check_finite(results["scores"].max(axis=1), rows, "output")
+        rows.check_finite(results["scores"].max(axis=1), "output")
         if activations is not None:
-            pooled = self._pool(Rows(activations, call.real_steps, call.real_steps), rows)
+            pooled = self._pool(Passed(activations, call.real_steps, call.real_steps), rows)
             results["traces"] = np.concatenate(pooled, axis=1)
         return results
 
     def _read_spans(self, call: Call, part: slice) -> _Piece:
         output, activations = self._forward(piece := call.take(part))
-        return part, *read_span_logits(self.model, output, piece), activations
+        return part, *read_span_logits(self._model, output, piece), activations
 
-    def _answer(self, call: Call, rows: Array, pieces: list[_Piece]) -> Results:
+    def _answer(self, call: Call, rows: _Rows, pieces: list[_Piece]) -> Arrays:
         assert call.offsets is not None
         unseen = unseen_context(call.offsets, call.owners)
         windows: list[Window] = []
         pooled = []
         for part, starts, ends, activations in pieces:
             owners = rows[call.owners[part]]
-            self._check_finite(starts.max(axis=1) + ends.max(axis=1), owners, "output")
+            owners.check_finite(starts.max(axis=1) + ends.max(axis=1), "output")
             windows += map(read_window, starts, ends, call.offsets[part])
             if activations is not None:
                 spans = np.array([window.best_steps for window in windows[part]])
                 real = None if call.real_steps is None else call.real_steps[part]
                 context = call.offsets[part, :, 0] >= 0
                 pooled.append(
-                    self._pool(Rows(activations, real, unseen[part], context, spans), owners)
+                    self._pool(Passed(activations, real, unseen[part], context, spans), owners)
                 )
         owned = [np.flatnonzero(call.owners == owner) for owner in range(len(rows))]
-        answers = [merge_windows([windows[n] for n in own]) for own in owned]
+        answers = [merge_windows([windows[n] for n in numbers]) for numbers in owned]
         results = {name: np.stack([answer[name] for answer in answers]) for name in answers[0]}
         if self._reading is not None:
             scores = np.array([window.best_score for window in windows])
@@ -163,18 +182,9 @@ class Tracer:
             return output, activations[None]
         return output, activations.swapaxes(0, 1) if self._reading.rows_second else activations
 
-    def _pool(self, seen: Rows, rows: Array) -> list[Array]:
+    def _pool(self, seen: Passed, rows: _Rows) -> list[Array]:
         assert self._reading is not None
         parts = [POOLINGS[name](seen).astype(np.float32) for name in self._reading.poolings]
         for part in parts:
-            self._check_finite(part, rows, "trace")
+            rows.check_finite(part, "trace")
         return parts
-
-    def _check_finite(self, values: Array, rows: Array, what: str) -> None:
-        finite = np.isfinite(values).reshape(len(rows), -1).all(axis=1)
-        if not finite.all():
-            row = int(rows[finite.argmin()])
-            raise AskanceError(
-                f"The model's {what} holds NaN or infinity for row {row} of {self.inputs.source} "
-                f"(id {self.inputs.ids[row]}); drop that input, or run the model in float32."
-            )

@@ -20,7 +20,7 @@ function digitKeys() {
 // Returns the selected part of the passage as whole words, and where it starts; or undefined.
 function selectedAnswer(row) {
   const selection = getSelection();
-  if (!isQa || selection.isCollapsed || !selection.containsNode($("passage"), true)) return undefined;
+  if (!marksSpans || selection.isCollapsed || !selection.containsNode($("passage"), true)) return undefined;
   const [marked, letters] = [selection.getRangeAt(0), Array.from(review.contexts[row.context])];
   const offset = (node, place, outside) => {
     if (!$("passage").contains(node)) return outside;
@@ -117,7 +117,7 @@ function submitCorrection(event) {
     if (known) saveCorrection(classes.indexOf(known));
     else if (matches.length) chooseMatch(1);
     else refuse("That names no class.");
-  } else if (isQa && !lowerContexts[view[cursor].context].replace(/\s+/g, " ").includes(text.toLowerCase().replace(/\s+/g, " "))) {
+  } else if (marksSpans && !lowerContexts[view[cursor].context].replace(/\s+/g, " ").includes(text.toLowerCase().replace(/\s+/g, " "))) {
     refuse("That is not in the passage.");
   } else if (text) {
     saveCorrection(text);

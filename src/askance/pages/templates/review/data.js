@@ -5,7 +5,7 @@ const PROVENANCE = ["draw", "stratum", "stratum_size", "inclusion_probability"];
 const $ = (id) => document.getElementById(id);
 const review = JSON.parse($("data").textContent);
 const { rows, classes } = review;
-const isQa = review.kind === "qa";
+const marksSpans = "marksSpans" in $("data").dataset;
 const rowsById = new Map(rows.map((row) => [row.id, row]));
 const classesBy = (key) => new Map((classes ?? []).map((known) => [known[key].toLowerCase(), known]));
 const [classesByLabel, classesByName] = ["label", "name"].map(classesBy);
@@ -29,7 +29,7 @@ const nameOf = (value) => (classes ? classes[value]?.name : [value ?? []].flat()
 // A decision holds a class as the data spells it, and its name too, since "3" could be either.
 function labelling(value) {
   if (classes) return { label: classes[value].label, class_name: classes[value].name };
-  return { label: isQa ? [value].flat().filter(Boolean) : value };
+  return { label: marksSpans ? [value].flat().filter(Boolean) : value };
 }
 
 function classOf(record) {

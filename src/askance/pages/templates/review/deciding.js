@@ -42,7 +42,7 @@ const ON_A_ROW = {
   accept: ["a", (row) => "suggested" in row && decide(row, "accept", row.suggested, row.span?.[0])],
   keep: ["g", (row) => "given" in row && decide(row, "correct", row.given)],
   correct: ["c", correct],
-  none: ["n", (row) => isQa && decide(row, "correct", [])],
+  none: ["n", (row) => marksSpans && decide(row, "correct", [])],
   skip: ["s", skip],
   remove: ["r", (row) => decide(row, "remove")],
 };

@@ -74,7 +74,7 @@ function showLine(id, title, present, text) {
 }
 
 function drawPassage(row) {
-  if (!isQa) return $("passage").replaceChildren(row.text ?? "");
+  if (!("context" in row)) return $("passage").replaceChildren(row.text ?? "");
   const letters = Array.from(review.contexts[row.context]); // spans count code points
   const [start, end] = row.span ?? [0, 0];
   const mark = element("mark", letters.slice(start, end).join(""));
@@ -90,7 +90,7 @@ function drawInput(row) {
   $("picture").hidden = !picture;
   $("picture").className = row.pixelated ? "pixelated" : "";
   if (picture) $("picture").src = picture;
-  $("question").textContent = isQa ? row.text : "";
+  $("question").textContent = "context" in row ? row.text : "";
   $("passage").scrollTop = 0;
   drawPassage(row);
   showLine("given", "Given", "given" in row, nameOf(row.given));

@@ -1,0 +1,72 @@
+"""The one way in which jobs reach a model, in this process or in an engine's worker."""
+
+from contextlib import AbstractContextManager
+from typing import Any
+
+from askance.backends.backend import Backend, Hashes
+from askance.backends.catalogue import load_backend
+from askance.backends.running import Running
+from askance.backends.subjects import Setup, Subject, Watch
+from askance.backends.user_code import anchored
+from askance.core.inputs import Inputs
+from askance.core.models import ModelInfo, ModelSettings
+from askance.errors import AskanceError
+from askance.tasks.catalogue import check_suits, task_named
+
+
+class LazyModel:
+    """A model that is loaded once, and only when it is needed, as loading may import torch."""
+
+    def __init__(self, source: Any, as_encoder: bool = False) -> None:
+        self._source, self._as_encoder = source, as_encoder
+        self._backend: Backend | None = None
+        self._hashes: Hashes | None = None
+        self._is_copy = False
+
+    def __getstate__(self) -> dict[str, object]:
+        """Have a worker load the model for itself, from wherever it is started."""
+        return vars(self) | {"_source": anchored(self._source), "_backend": None, "_is_copy": True}
+
+    @property
+    def backend(self) -> Backend:
+        if self._backend is None:
+            self._backend = load_backend(self._source, self._as_encoder)
+        return self._backend
+
+    def describe(self, inputs: Inputs, settings: ModelSettings) -> ModelInfo:
+        return self.backend.describe(inputs, settings)
+
+    def hashes(self, inputs: Inputs, settings: ModelSettings) -> Hashes:
+        if self._hashes is None:
+            self._hashes = self.backend.hashes(inputs, settings)
+        return self._hashes
+
+    def running(self, inputs: Inputs, settings: ModelSettings) -> AbstractContextManager[Running]:
+        self._check_copy(inputs, settings)
+        check_suits(task_named(self.describe(inputs, settings).task), inputs)
+        return self.backend.running(inputs, settings)
+
+    def subject(self, setup: Setup, like: Inputs, watch: Watch) -> AbstractContextManager[Subject]:
+        self._check_copy(setup.example, ModelSettings())
+        check_suits(setup.task, like)
+        return self.backend.subject(setup, like, watch)
+
+    def _check_copy(self, inputs: Inputs, settings: ModelSettings) -> None:
+        """Refuse a model that a worker loaded by name, unless it is the driver's."""
+        if self._is_copy and self._hashes is not None and isinstance(self._source, str):
+            if self.backend.hashes(inputs, settings).model != self._hashes.model:
+                raise AskanceError(
+                    f"A worker's copy of {self._source} differs from this one; give every node the "
+                    "same files, and seed whatever the model draws at random."
+                )
+            self._is_copy = False
+
+
+def list_models(source: Any) -> list[Any]:
+    """Return the models in an argument that takes none, one or a list."""
+    if not isinstance(source, list | tuple):
+        return [] if source is None else [source]
+    # A Hugging Face module with its tokenizer is one model, not two.
+    last = source[-1] if source else None
+    is_pair = hasattr(last, "save_pretrained") and not hasattr(last, "forward")
+    return [tuple(source)] if is_pair else list(source)

@@ -1,0 +1,103 @@
+"""The backend for PyTorch modules, which also runs transformers, timm and Keras models."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from askance.arrays import Array
+from askance.backends.backend import Backend, Hashes, Preparation
+from askance.backends.pytorch.feeding.placement import device_of, placed
+from askance.backends.pytorch.identity import fingerprint
+from askance.backends.pytorch.loading.loading import load
+from askance.backends.pytorch.model import Model, form_of, variant_of
+from askance.backends.pytorch.probing.feeding import encoder_for, intake_of, settle_feeding
+from askance.backends.pytorch.probing.subject import ProbedSubject
+from askance.backends.pytorch.traces.pooling import parse_poolings
+from askance.backends.pytorch.traces.tracer import Tracer
+from askance.backends.running import PlannedBatch, Running, plan_batches
+from askance.backends.subjects import Feeding, FeedingRequest, Setup, Subject, Watch
+from askance.core.inputs import Inputs
+from askance.core.models import Form, ModelInfo, ModelSettings
+from askance.modalities.domains.domain import Intake
+
+# A GPU needs larger batches to keep busy; if they are too large, the tracer halves them.
+_GPU_SCALE = 16
+
+
+class PyTorch(Backend):
+    @classmethod
+    def accepts(cls, source: Any) -> bool:
+        """Accept anything, so that loading can say what is wrong with it."""
+        return True
+
+    def __init__(self, source: Any, as_encoder: bool) -> None:
+        self._loaded, self._as_encoder = load(source, as_encoder), as_encoder
+        self._adapted: dict[tuple[str, int | None, int | None], Model] = {}
+
+    def describe(self, inputs: Inputs, settings: ModelSettings) -> ModelInfo:
+        model = self._model(inputs, settings)
+        return ModelInfo(self._loaded.name, model.task, model.classes, model.encode is not None)
+
+    def hashes(self, inputs: Inputs, settings: ModelSettings) -> Hashes:
+        model = self._model(inputs, settings)
+        return Hashes(
+            fingerprint.model_digest(model, self._loaded.code), fingerprint.held_digest(model)
+        )
+
+    def preparation(self, inputs: Inputs, settings: ModelSettings) -> Preparation:
+        model = self._model(inputs, settings)
+        return Preparation(
+            encoding=fingerprint.encoding_digest(model, inputs),
+            pooling=",".join(parse_poolings(settings.pool or "", form_of(model))) or None,
+            window=getattr(model.encode, "window", None),
+            overlap=getattr(model.encode, "overlap", None),
+        )
+
+    def batches(self, inputs: Inputs, rows: Array, settings: ModelSettings) -> list[PlannedBatch]:
+        model = self._model(inputs, settings)
+        on_cpu = str(settings.device or device_of(model.module)).lower().startswith("cpu")
+        return plan_batches(
+            inputs,
+            rows,
+            settings.batch_size,
+            scale=1 if on_cpu else _GPU_SCALE,
+            count_tokens=getattr(model.encode, "count_tokens", None),
+        )
+
+    @contextmanager
+    def running(self, inputs: Inputs, settings: ModelSettings) -> Iterator[Running]:
+        model = self._model(inputs, settings)
+        with fingerprint.borrowed(model), placed(model.module, settings.device, settings.precision):
+            tracer = Tracer(model)
+            if settings.outputs_only:
+                yield Running(tracer.run)
+            else:
+                layer = None if settings.layer is None else str(settings.layer)
+                reading = tracer.read_layer(inputs, layer, settings.pool)
+                yield Running(tracer.run, reading.tap.name, ",".join(reading.poolings))
+
+    def feeding(self, inputs: Inputs, request: FeedingRequest) -> Feeding:
+        return settle_feeding(self._model(inputs), inputs, request)
+
+    def intake(self, inputs: Inputs, feeding: Feeding) -> Intake:
+        model = self._model(inputs)
+        return intake_of(model.module, encoder_for(model, feeding))
+
+    @contextmanager
+    def subject(self, setup: Setup, like: Inputs, watch: Watch) -> Iterator[Subject]:
+        if setup.task.form is Form.SPANS:
+            with super().subject(setup, like, watch) as subject:
+                yield subject
+            return
+        model = self._model(setup.example)
+        model = variant_of(model, setup.task, encoder_for(model, setup.feeding))
+        with fingerprint.borrowed(model), placed(model.module, watch.device):
+            yield ProbedSubject(model, like, watch.layer, watch.state, watch.gate)
+
+    def _model(self, inputs: Inputs, settings: ModelSettings | None = None) -> Model:
+        """Return the model, fitted to the inputs' modality and to the windows asked for."""
+        settings = settings or ModelSettings()
+        key = inputs.modality, settings.window, settings.overlap
+        if key not in self._adapted:
+            self._adapted[key] = self._loaded.adapted(inputs, *key[1:], self._as_encoder)
+        return self._adapted[key]

@@ -1,0 +1,63 @@
+"""How a model is to be run, and the forms that its outputs can have."""
+
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+
+from askance.errors import check_count, choose
+
+PRECISIONS = ("float32", "bfloat16", "float16")
+
+
+class Form(Enum):
+    """The arrays that a backend makes of a model's output. Each task asks for one form.
+
+    `CLASS_SCORES` is `scores`, rows × classes, and perhaps `chosen`, each row's class.
+    `VALUES` is `scores`, rows × values.
+    `SPANS` is `spans`, `span_log_probs` and `abstain_log_odds`; see docs/formats.md.
+    """
+
+    CLASS_SCORES = auto()
+    VALUES = auto()
+    SPANS = auto()
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelSettings:
+    """The flags that say how to run a model. None leaves the choice to its backend."""
+
+    layer: str | int | None = None
+    pool: str | None = None
+    window: int | None = None
+    overlap: int | None = None
+    batch_size: int | None = None
+    device: str | None = None
+    precision: str | None = None
+    outputs_only: bool = False
+
+    def __post_init__(self) -> None:
+        check_count("--window", self.window)
+        check_count("--overlap", self.overlap, 0)
+        check_count("--batch-size", self.batch_size)
+        if self.precision is not None:
+            object.__setattr__(self, "precision", choose("--precision", self.precision, PRECISIONS))
+
+    def without_traces(self) -> "ModelSettings":
+        """Return these settings for a model of which only the predictions are wanted."""
+        return replace(self, layer=None, pool=None, outputs_only=True)
+
+
+@dataclass(frozen=True)
+class ModelInfo:
+    """What a loaded model is.
+
+    Attributes:
+        name: What reports call it.
+        task: The name of its task.
+        classes: The names of its classes, if it gives any.
+        prepares_inputs: Whether it changes inputs before it sees them, and so may crop pictures.
+    """
+
+    name: str
+    task: str
+    classes: list[str] | None = None
+    prepares_inputs: bool = False

@@ -1,0 +1,30 @@
+"""Inputs as pages show them."""
+
+from typing import TypedDict
+
+
+class Preview(TypedDict, total=False):
+    """An excerpt of an input, or a small picture that travels inside the page."""
+
+    id: str
+    text: str
+    question: str
+    passage: list[str]  # before, inside and after the marked span
+    picture: str  # a data URI
+    pixelated: bool
+
+
+class SeriesPair(TypedDict):
+    """The most changed features of an original and its mutant, each as features × steps."""
+
+    features: list[int]
+    original: list[list[float]]
+    mutant: list[list[float]]
+
+
+class PairPreview(TypedDict, total=False):
+    """An original beside its mutant."""
+
+    words: list[tuple[str, str]]  # pieces marked "same", "del" or "ins"
+    series: SeriesPair
+    panels: list[Preview]

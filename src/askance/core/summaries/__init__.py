@@ -1,0 +1,1 @@
+"""The content of each job's `summary.json`. These keys are released, so they only ever grow."""

@@ -1,0 +1,60 @@
+"""What the summaries of all jobs share."""
+
+from collections.abc import Sequence
+from typing import Any, NotRequired, TypedDict
+
+# What a report shows beyond its summary. Only templates read it.
+Details = dict[str, object]
+# A table by column, as a CSV file or a data frame takes it.
+TableCells = dict[str, Sequence[Any]]
+
+
+class GateSummary(TypedDict):
+    flag: str
+    limit: float
+    what: str
+    value: float
+    passed: bool
+
+
+class DataSummary(TypedDict):
+    """The inputs or the reference. `kind` is their modality, or "traces" or "predictions"."""
+
+    source: str
+    kind: NotRequired[str]
+    count: int
+    sampled_from: NotRequired[int | None]
+    sha256: str
+    trace_width: NotRequired[int]
+    store: NotRequired[str | None]
+
+
+class ModelSummary(TypedDict):
+    name: str
+    sha256: str
+    task: NotRequired[str]
+    layer: NotRequired[str | None]
+    pooling: NotRequired[str | None]
+    window: NotRequired[int | None]
+    overlap: NotRequired[int | None]
+    precision: NotRequired[str]
+
+
+class ConflictsSummary(TypedDict):
+    """Where annotators disagree within one file, and where a later file overrules an earlier."""
+
+    disagreements: dict[str, list[str]]
+    conflicts: list[dict[str, str]]
+
+
+class Summary(TypedDict):
+    """Any job's summary. `make_summary` adds the format, the job and the versions."""
+
+    format_version: NotRequired[int]
+    job: NotRequired[str]
+    gates: NotRequired[list[GateSummary]]
+    inputs: NotRequired[DataSummary]
+    reference: NotRequired[DataSummary | None]
+    model: NotRequired[ModelSummary | None]
+    notes: list[str]
+    versions: NotRequired[dict[str, str]]

@@ -1,0 +1,88 @@
+"""The summaries of `askance cover`, `fuzz` and `replay`. docs/fuzz.md explains the figures."""
+
+from typing import NotRequired, TypedDict
+
+from askance.core.summaries.common import Summary
+
+
+class CriterionSummary(TypedDict):
+    conditions: int
+    met: int
+    coverage: float
+    originals_coverage: float
+    minimal_suite: int
+    suite_coverage: dict[str, float]
+
+
+class CoverageSummary(TypedDict):
+    tests: int
+    thresholds: dict[str, object]
+    criteria: dict[str, CriterionSummary]
+
+
+class CoverSummary(Summary):
+    settings: dict[str, object]
+    coverage: CoverageSummary
+
+
+class SettledReach(TypedDict, total=False):
+    """How far a mutant may lie from its original, with the defaults filled in."""
+
+    norm: str
+    radius: float | None
+    relative: bool
+    range: list[float | None]
+
+
+class FuzzSettings(SettledReach):
+    kind: str  # the domain
+    strategy: str
+    budget: int
+    tolerance: list[float] | None
+    overlapping_pairs: int | None
+    riskiest: int | None
+    seed: int
+
+
+class SearchSummary(TypedDict):
+    evaluations: int
+    originals_broken: int
+    mutants: int
+    adversarial: int
+    adversarial_rate: float
+    mean_perturbation: float | None
+    goal_reached: bool
+    phases: dict[str, dict[str, int]]
+
+
+class BaselineSummary(SearchSummary):
+    coverage: dict[str, float] | None
+
+
+class FuzzSummary(Summary, SearchSummary):
+    settings: FuzzSettings
+    coverage: CoverageSummary | None
+    baseline: BaselineSummary | None
+
+
+class ReplaySummary(Summary):
+    settings: dict[str, object]
+    failures: int
+    still_failing: int
+
+
+class ReplaySettings(TypedDict):
+    """What failures.json keeps, so that a replay feeds and judges a model as the run did."""
+
+    kind: str  # the domain
+    task: str
+    tolerance: list[float] | None
+    are_logits: bool
+    own_oracle: bool
+    overlaps: NotRequired[list[list[int]]]
+    classes: NotRequired[list[str]]
+    are_pixels: NotRequired[bool]
+    unanswerable: NotRequired[bool]
+    vocabulary: NotRequired[dict[str, int]]
+    steps: NotRequired[int]
+    padding: NotRequired[str]

@@ -1,0 +1,107 @@
+"""The summary of `askance rank`. docs/rank.md explains the figures."""
+
+from typing import NotRequired, TypedDict
+
+from askance.core.summaries.common import ConflictsSummary, ModelSummary, Summary
+
+
+class RankSettings(TypedDict):
+    by: str
+    scores: dict[str, str]
+    per_class: bool
+    sections: int
+    recheck: bool
+    unanswerable: bool
+    approximate: bool
+    sample: int | None
+    reference_sample: int | None
+    seed: int
+
+
+class StoredExpert(ModelSummary):
+    store: str
+
+
+class Drift(TypedDict):
+    auroc: float
+    share_far: float
+
+
+class Spread(TypedDict):
+    mean: float
+    percentiles: list[float]
+
+
+class SignalSummary(TypedDict, total=False):
+    """One signal against the targets. Only `top` and `curves` remain if all are right, or wrong."""
+
+    top: dict[str, float]
+    curves: dict[str, dict[str, list[float]]]
+    auroc: float
+    apfd: float
+    mann_whitney_u: float
+    p_value: float
+    right: Spread
+    wrong: Spread
+    auroc_interval: list[float]
+    gain_interval: list[float]
+    calibration_error: float
+
+
+class Quality(TypedDict):
+    exact_match: float
+    f1: NotRequired[float]
+
+
+class Evaluation(Quality):
+    count: int
+    wrong: int
+    wrong_below_f1: float | None
+    resampled: str
+    groups: int
+    top: int
+    random_draws: dict[str, list[float]]
+    curve_sizes: list[int]
+    signals: dict[str, SignalSummary]
+
+
+class RiskQuality(TypedDict):
+    auroc: float
+    log_loss: float
+    calibration_error: float
+
+
+class LearningSummary(TypedDict):
+    folds_by: str
+    signals: list[str]
+    cross_validated: dict[str, RiskQuality]
+
+
+class Accuracy(TypedDict):
+    accuracy: float
+    interval: list[float]
+    random_interval: list[float]
+
+
+class Estimate(Accuracy):
+    labels: int
+
+
+class LabelledSummary(ConflictsSummary):
+    count: int
+    wrong: int
+    learning: LearningSummary | None
+    estimate: Estimate | None
+
+
+SelectedSummary = TypedDict("SelectedSummary", {"count": int, "for": str, "draw": str})
+
+
+class RankSummary(Summary):
+    experts: list[StoredExpert]
+    settings: RankSettings
+    drift: Drift | None
+    approximation: dict[str, dict[str, float]] | None
+    labelled: LabelledSummary | None
+    selected: SelectedSummary | None
+    evaluation: Evaluation | None

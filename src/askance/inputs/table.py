@@ -1,0 +1,124 @@
+"""The one shape of a table, whichever file or frame it came from."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any
+
+from askance.core.cells import cell_text
+from askance.core.inputs import Column
+from askance.errors import AskanceError, listing
+from askance.inputs.csv_files import column_key
+
+# A row's cells by column key, with the words that locate the row in a message.
+Row = tuple[str, dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class ObjectColumn:
+    """A column of JSON values or Python objects, which may mix types as Arrow's may not.
+
+    With a `key`, `entries` are whole records, so that a sparse column takes no memory.
+    """
+
+    entries: Sequence[Any]
+    key: str | None = None
+
+    def __getitem__(self, rows: slice) -> "ObjectColumn":
+        return replace(self, entries=self.entries[rows])
+
+    def to_pylist(self) -> list[Any]:
+        if self.key is None:
+            return list(self.entries)
+        return [record.get(self.key) for record in self.entries]
+
+
+class Table:
+    """Columns by key, which is a name in lower case. Iterating gives the keys.
+
+    Args:
+        line_numbers: For a file of lines, returns the line on which each row begins.
+
+    Attributes:
+        names: The user's own spelling of each key.
+        repeated: The keys that several columns have. The last of those columns counts.
+    """
+
+    def __init__(
+        self,
+        source: str,
+        columns: Sequence[tuple[object, Column]],
+        row_count: int,
+        line_numbers: Callable[[], Sequence[int]] | None = None,
+    ) -> None:
+        self.source, self.row_count = source, row_count
+        self.names = {column_key(name): str(name).strip() for name, _ in columns}
+        self.columns = {column_key(name): column for name, column in columns}
+        counts = Counter(column_key(name) for name, _ in columns)
+        self.repeated = sorted(key for key, count in counts.items() if key and count > 1)
+        self._line_numbers = line_numbers and cache(line_numbers)
+
+    @classmethod
+    def of_arrow(cls, table: Any, source: str) -> "Table":
+        return cls(source, list(zip(table.column_names, table.columns, strict=True)), len(table))
+
+    @classmethod
+    def of_records(
+        cls, records: Iterable[object], source: str, lines: Sequence[int] | None = None
+    ) -> "Table":
+        """Make a table of mappings, which began on `lines` if they come from JSON Lines."""
+        keyed, names = [], dict[str, object]()
+        for row, record in enumerate(records):
+            if not isinstance(record, Mapping):
+                place = f"line {lines[row]}" if lines else f"row {row + 1}"
+                raise AskanceError(
+                    f'{source}, {place}, has no named columns; write it like {{"text": "…"}}.'
+                )
+            keyed.append(cells := {column_key(name): cell for name, cell in record.items()})
+            if not cells.keys() <= names.keys():
+                names |= {column_key(name): name for name in record}
+        columns = [(name, ObjectColumn(keyed, key)) for key, name in names.items()]
+        return cls(source, columns, len(keyed), None if lines is None else lambda: lines)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.columns)
+
+    def check_distinct(self, remedy: str = "rename one") -> None:
+        if self.repeated:
+            raise AskanceError(
+                f"{self.source} has two columns named {listing(self.repeated)}; {remedy}."
+            )
+
+    def where(self, row: int) -> str:
+        """Return the words that locate a row in a message."""
+        if self._line_numbers is None:
+            return f"{self.source}, row {row + 1},"
+        return f"{self.source}, line {self._line_numbers()[row]},"
+
+    def cells(self, key: str | None) -> list[Any]:
+        """Return a column's cells; all None if there is no such column."""
+        return self.columns[key].to_pylist() if key in self.columns else [None] * self.row_count
+
+    def first_cell(self, key: str) -> Any:
+        return self.columns[key][:1].to_pylist()[0]
+
+    def texts(self, key: str | None) -> list[str | None]:
+        """Return a column's cells as stripped text, with None for each blank one."""
+        return list(map(cell_text, self.cells(key)))
+
+    def required_texts(self, key: str) -> list[str]:
+        """Return a column's cells as they are written, and refuse a row that has none."""
+        cells = self.cells(key)
+        for row, cell in enumerate(cells):
+            if not isinstance(cell, str | int | float):
+                raise self.lacks(row, key)
+        return list(map(str, cells))
+
+    def lacks(self, row: int, what: str) -> AskanceError:
+        return AskanceError(f"{self.where(row)} has no {what}; fill it in or drop the row.")
+
+    def rows(self) -> Iterator[Row]:
+        columns = {key: self.cells(key) for key in self}
+        for row in range(self.row_count):
+            yield self.where(row), {key: cells[row] for key, cells in columns.items()}

@@ -1,0 +1,74 @@
+"""A ranking's order, and its evaluation against the targets that came with the inputs."""
+
+from dataclasses import dataclass
+
+from askance.arrays import Array
+from askance.core.measures import calibration_error, riskiest_first
+from askance.core.predictions import Verdicts
+from askance.core.summaries.rank import Evaluation
+from askance.jobs.rank.labels import Learned
+from askance.jobs.rank.options import RankOptions
+from askance.jobs.rank.signals import Signals
+from askance.ranking.evaluation import evaluate, wrong_rows
+from askance.ranking.signals.catalogue import LEARNED
+
+
+@dataclass(frozen=True)
+class Ranked:
+    """The inputs in order of risk.
+
+    Attributes:
+        by: The signal that gave the risk.
+        wrong: For each row that came with a target, whether the prediction misses it.
+    """
+
+    signals: Signals
+    learned: Learned | None
+    by: str
+    risk: Array
+    order: Array
+    wrong: dict[int, bool]
+    evaluation: Evaluation | None
+
+
+def order_inputs(
+    signals: Signals, by: str | None, learned: Learned | None, options: RankOptions
+) -> Ranked:
+    by = signals.available(by)
+    risk, wrong, evaluation = signals.measured[by].risk, {}, None
+    if (verdicts := _verdicts(signals)) is not None:
+        misses = wrong_rows(verdicts, options.wrong_below_f1)
+        wrong = dict(zip(verdicts.rows.tolist(), misses.tolist(), strict=True))
+        if learned is not None and LEARNED in signals.measured:
+            verdicts = verdicts.without(learned.rows)  # those would flatter the learned risk
+        if len(verdicts.rows):
+            evaluation = _evaluation(signals, risk, verdicts, options)
+    return Ranked(signals, learned, by, risk, riskiest_first(risk), wrong, evaluation)
+
+
+def _verdicts(signals: Signals) -> Verdicts | None:
+    targets = signals.task.targets(signals.inputs)
+    verdicts = signals.judge(targets)
+    if isinstance(verdicts, str):
+        signals.notes.append(f"The ranking is not evaluated. {verdicts}")
+        return None
+    signals.notes += signals.task.caveats(targets, signals.abstain)
+    return verdicts
+
+
+def _evaluation(
+    signals: Signals, risk: Array, verdicts: Verdicts, options: RankOptions
+) -> Evaluation:
+    evaluation = evaluate(
+        {"risk": risk, **{name: each.values for name, each in signals.measured.items()}},
+        verdicts,
+        groups=signals.inputs.groups,
+        wrong_below_f1=options.wrong_below_f1,
+        seed=options.seed,
+    )
+    wrong = wrong_rows(verdicts, options.wrong_below_f1)
+    for name, measured in signals.measured.items():
+        if measured.chances is not None:
+            error = calibration_error(measured.chances[verdicts.rows], wrong)
+            evaluation["signals"][name]["calibration_error"] = error
+    return evaluation

@@ -1,0 +1,1 @@
+"""How each type of input is read, stored, shown, compared and changed."""

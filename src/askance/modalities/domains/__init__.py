@@ -1,0 +1,1 @@
+"""The ways in which `fuzz` changes inputs, which `--kind` chooses among."""

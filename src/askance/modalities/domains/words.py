@@ -1,0 +1,74 @@
+"""Texts and questions, changed word by word."""
+
+from difflib import SequenceMatcher
+
+import numpy as np
+
+from askance.arrays import Array
+from askance.core.inputs import Inputs, Question
+from askance.core.previews import PairPreview
+from askance.core.summaries.fuzz import SettledReach
+from askance.coverage.observation import Observation
+from askance.fuzzing.space import Space
+from askance.modalities.domains.domain import Domain, Intake, Reach
+
+_USUAL_RADIUS, _WORDS_AROUND = 0.2, 8
+
+
+class Wording(Domain):
+    """The radius is the share of words that change."""
+
+    name = modality = "text"
+    token_unit: str | None = "word"
+    caution = "An edit can change a text's meaning, so read them."
+
+    def space(
+        self, originals: Inputs, reach: Reach, intake: Intake, observation: Observation | None
+    ) -> tuple[Space, SettledReach]:
+        from askance.fuzzing.texts import Texts
+
+        radius = reach.radius or _USUAL_RADIUS
+        return Texts(np.array(self._texts(originals), object), min(radius, 1)), {"radius": radius}
+
+    def reach_in_words(self, reach: SettledReach) -> str:
+        return f"by editing up to {reach['radius']:.0%} of the words"
+
+    def preview(self, original: str, mutant: str, length: int | None) -> PairPreview:
+        return {"words": _word_differences(original.split(), mutant.split())}
+
+    def _texts(self, originals: Inputs) -> list[str]:
+        return list(originals.all_items())
+
+
+class QuestionWording(Wording):
+    """Only the question changes, and never its passage."""
+
+    name = modality = "qa"
+    token_unit = None
+
+    def contexts(self, originals: Inputs) -> Array:
+        return np.array([item.context for item in originals.all_items()], object)
+
+    def items(self, mutants: Array, contexts: Array | None) -> list[Question]:
+        assert contexts is not None
+        return list(map(Question, contexts, mutants))
+
+    def _texts(self, originals: Inputs) -> list[str]:
+        return [item.question for item in originals.all_items()]
+
+
+WORDS, QUESTION_WORDING = Wording(), QuestionWording()
+
+
+def _word_differences(before: list[str], after: list[str]) -> list[tuple[str, str]]:
+    """Mark pieces as "same", "del" or "ins", and cut long unchanged stretches short."""
+    pieces = []
+    for change, a, b, c, d in SequenceMatcher(None, before, after, autojunk=False).get_opcodes():
+        words = before[a:b]
+        if change != "equal":
+            pieces += [("del", words), ("ins", after[c:d])]
+        elif len(words) > 3 * _WORDS_AROUND:
+            pieces.append(("same", [*words[:_WORDS_AROUND], "…", *words[-_WORDS_AROUND:]]))
+        else:
+            pieces.append(("same", words))
+    return [(mark, " ".join(words)) for mark, words in pieces if words]

@@ -1,0 +1,220 @@
+"""What askance asks of a type of input. The defaults suit items that are short texts."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+from xml.etree.ElementTree import Element
+
+import numpy as np
+
+from askance.arrays import Array
+from askance.core.fingerprints import Contents, hash_text
+from askance.core.inputs import Inputs
+from askance.core.previews import Preview
+from askance.core.reviews import Review, ReviewRow, Shown
+from askance.errors import AskanceError
+from askance.inputs.columns import Columns
+from askance.inputs.table import Table
+from askance.modalities.domains.domain import Domain, Intake
+from askance.modalities.previews import excerpt
+
+# What a trace store keeps of its inputs, as JSON.
+StoredItems = Mapping[str, Any]
+
+
+@dataclass
+class ReviewRoom:
+    """The characters that a review page still has room for, and the passages that it holds."""
+
+    for_text: int
+    for_pictures: int
+    contexts: dict[str, int] = field(default_factory=dict)
+
+
+class FeatureSet(NamedTuple):
+    """Features that need no model. `source` is all that they depend on, for the cache."""
+
+    name: str
+    source: object
+    build: Callable[[], Any]
+
+
+class Modality(ABC):
+    """A type of input.
+
+    Attributes:
+        name: Its name in the catalogue, in stores and in the hash of inputs.
+        noun: What messages call such inputs.
+        target_role: The column of what is right for them: "label" or "answers".
+        domains: The ways in which `fuzz` can change them.
+        recheck_roles: A name for each set of inputs that `rechecks` returns.
+        recheck_in_words: Who speaks, where a report quotes a recheck; empty if it quotes none.
+        batch_rows: The most inputs in one forward pass on a CPU.
+        holds_numbers: Whether the items are one array, which a module can take as it is.
+        points_to_files: Whether the items are paths, whose files may move.
+        can_show_two_classes: Whether one input may rightly be of two unrelated classes.
+        has_strong_features: Whether `features` are worth an expert even beside an encoder's.
+        map_title: What `map_groups` groups by.
+    """
+
+    name: str
+    noun: str
+    target_role = "label"
+    domains: tuple[Domain, ...] = ()
+    recheck_roles: tuple[str, ...] = ()
+    recheck_in_words = ""
+    batch_rows = 64
+    holds_numbers = False
+    points_to_files = False
+    can_show_two_classes = False
+    has_strong_features = False
+    map_title = "By predicted class"
+
+    @property
+    def noun_in_reports(self) -> str:
+        return self.noun
+
+    # Reading
+
+    @abstractmethod
+    def read_table(self, table: Table, columns: Columns) -> Inputs | None:
+        """Read a table's inputs, or return None if it holds none of this modality."""
+
+    def read_path(self, path: Path) -> Inputs | None:
+        """Read a file or folder in a format of this modality's own, or return None."""
+        return None
+
+    def is_header(self, names: Collection[str], columns: Columns) -> bool:
+        """Tell whether a CSV line with these cells heads such inputs, and is no title."""
+        return False
+
+    def readable(self, inputs: Inputs) -> Inputs:
+        """Leave out, with a note, the inputs that cannot be opened."""
+        return inputs
+
+    # Storing
+
+    def dump(self, inputs: Inputs) -> StoredItems:
+        """Return what a trace store keeps of the items."""
+        return {"items": inputs.all_items()}
+
+    def load(self, stored: StoredItems, inputs: Inputs) -> Inputs:
+        """Return `inputs`, which have no items yet, with those that `dump` kept."""
+        return replace(inputs, items=stored["items"])
+
+    # Showing
+
+    def preview(
+        self,
+        inputs: Inputs,
+        row: int,
+        *,
+        span: Sequence[int] | None = None,
+        characters: int = 0,
+        side: int = 192,
+    ) -> Preview:
+        """Show one input for a report.
+
+        Args:
+            span: The characters to mark in a passage.
+            characters: How much text to keep on either side of `span`.
+            side: The longest side of a picture, in pixels.
+        """
+        if inputs.items is None:
+            return {"id": inputs.ids[row]}
+        return {"id": inputs.ids[row], **self._preview(inputs, row, span, characters, side)}
+
+    def _preview(
+        self, inputs: Inputs, row: int, span: Sequence[int] | None, characters: int, side: int
+    ) -> Preview:
+        return {"text": excerpt(str(inputs.item(row)), 2 * characters)}
+
+    def for_review(self, inputs: Inputs, row: int, room: ReviewRoom) -> Shown:
+        """Show one input in full, and take what it needs from `room`."""
+        text = str(inputs.item(row))
+        room.for_text -= len(text)
+        return {"text": text}
+
+    def for_label_studio(
+        self, row: ReviewRow, review: Review, image_url: str | None
+    ) -> dict[str, str]:
+        """Return the fields of the Label Studio task that shows a review's row."""
+        return {"text": row.get("text", row["id"])}
+
+    def label_studio_view(self, fields: Collection[str]) -> list[Element]:
+        """Return the part of a labelling config that shows a task with these fields."""
+        shown = "image" if "image" in fields else "text"
+        return [Element(shown.title(), name="input", value=f"${shown}")]
+
+    def for_table(self, inputs: Inputs, rows: Array) -> dict[str, list[str]]:
+        """Return the columns that show these inputs in selected.csv."""
+        return {self.name: list(map(str, inputs.items_at(rows)))}
+
+    def map_groups(self, inputs: Inputs, rows: Array) -> list[str] | None:
+        """Return each input's group on the map of traces, or None to go by predicted class."""
+        return None
+
+    # Comparing
+
+    def duplicate_key(self, item: Any) -> bytes:
+        """Return bytes that are equal for inputs which count as one."""
+        return str(item).encode(errors="replace")
+
+    def contents(
+        self, items: Any, lengths: Array | None = None, wanted: Array | None = None
+    ) -> Contents:
+        """Prepare to fingerprint `items`, of which only the rows `wanted` will be asked for."""
+        return Contents(self.name, self.name, items, lambda: map(hash_text, items))
+
+    def contents_in(self, table: Table, columns: Columns) -> list[Contents]:
+        """Return whatever in `table` a job may have taken as such inputs, the likeliest first."""
+        with suppress(AskanceError):
+            if (inputs := self.read_table(table, columns)) is not None:
+                return [self.contents(inputs.items, inputs.lengths)]
+        return []
+
+    def features(self, inputs: Inputs, class_count: int) -> list[FeatureSet]:
+        """Return the features on which an audit can train experts without any model."""
+        raise AskanceError(
+            f"Auditing {self.noun} needs a model; pass --model, --encoder or --predictions."
+        )
+
+    # Feeding a model
+
+    def opened(self, inputs: Inputs, rows: Array) -> Any:
+        """Return these inputs as a model's `encode` takes them."""
+        return inputs.items_at(rows)
+
+    def as_numbers(self, opened: Any) -> Array | None:
+        """Return opened inputs as one array for a model with no `encode`, or None if impossible."""
+        return None
+
+    def sizes(self, inputs: Inputs, rows: Array) -> Array:
+        """Return how much work each input is, relative to the others."""
+        return np.ones(len(rows), int) if inputs.lengths is None else inputs.lengths[rows]
+
+    # Changing
+
+    def rechecks(self, inputs: Inputs, spans: Array | None) -> list[Inputs]:
+        """Return the inputs, changed in ways that should leave a right prediction as it is.
+
+        `spans` are the characters of each predicted answer, where the task has such.
+        """
+        return []
+
+    def uncropped(self, inputs: Inputs) -> Inputs | None:
+        """Return the inputs so framed that no model crops them, or None if none does."""
+        return None
+
+    def mutable(self, inputs: Inputs, intake: Intake) -> Inputs:
+        """Return the inputs in the form that their domains change."""
+        return inputs
+
+    def guess_domain(self, inputs: Inputs, vocabulary: Mapping[str, int] | None) -> Domain:
+        """Choose how `fuzz` changes these inputs when `--kind` is not given."""
+        if not self.domains:
+            raise AskanceError(f"askance cannot mutate {self.noun}; use rank or audit on them.")
+        return self.domains[0]

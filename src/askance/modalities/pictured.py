@@ -1,0 +1,33 @@
+"""What images and arrays share: pages show them as small pictures."""
+
+from typing import cast
+from urllib.parse import quote
+
+from askance.core.inputs import Inputs
+from askance.core.reviews import Review, ReviewRow, Shown
+from askance.modalities.domains.noise import PIXELS, SERIES
+from askance.modalities.modality import Modality, ReviewRoom
+
+_REVIEW_SIDE = 256
+
+
+class Pictured(Modality):
+    domains = PIXELS, SERIES
+    can_show_two_classes = True
+
+    def for_review(self, inputs: Inputs, row: int, room: ReviewRoom) -> Shown:
+        if room.for_pictures <= 0:
+            return {}
+        preview = self.preview(inputs, row, side=_REVIEW_SIDE)
+        room.for_pictures -= len(preview.get("picture", ""))
+        return cast(Shown, preview)
+
+    def for_label_studio(
+        self, row: ReviewRow, review: Review, image_url: str | None
+    ) -> dict[str, str]:
+        if image_url is not None:
+            joint = "" if image_url.endswith(("/", "=")) else "/"
+            return {"image": image_url + joint + quote(row["id"])}
+        if "picture" in row:
+            return {"image": row["picture"]}
+        return super().for_label_studio(row, review, image_url)

@@ -1,0 +1,1 @@
+"""The signals by which inputs can be ordered."""

@@ -1,0 +1,20 @@
+"""Every signal, the best first. A ranking goes by the first that it has."""
+
+from askance.core.catalogue import Catalogue
+from askance.ranking.evidence import Evidence
+from askance.ranking.signals.signal import Measurement, Signal
+
+SIGNALS = Catalogue[Signal](
+    experts="askance.ranking.signals.belief:EXPERTS",
+    doubt="askance.ranking.signals.belief:DOUBT",
+    confidence="askance.ranking.signals.belief:CONFIDENCE",
+    surprise="askance.ranking.signals.surprise:SURPRISE",
+)
+# The risk that labels teach is made from the others, and comes before them.
+LEARNED = "learned"
+
+
+def measure_all(evidence: Evidence) -> dict[str, Measurement]:
+    """Measure every signal that the evidence allows, in the catalogue's order."""
+    found = {name: signal.measure(evidence) for name, signal in SIGNALS.items()}
+    return {name: measured for name, measured in found.items() if measured is not None}

@@ -1,0 +1,12 @@
+"""The signal from how unlike the training inputs an input is."""
+
+from askance.ranking.evidence import Evidence
+from askance.ranking.signals.signal import Measurement, Signal
+from askance.ranking.surprises import blend
+
+
+def _surprise(evidence: Evidence) -> Measurement | None:
+    return Measurement(blend(evidence.surprises.values())) if evidence.surprises else None
+
+
+SURPRISE = Signal("all the surprise scores, blended", _surprise)

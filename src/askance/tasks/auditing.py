@@ -1,0 +1,107 @@
+"""What passes between `askance audit` and the task whose targets it audits."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from askance.arrays import Array
+from askance.core.classes import Classes
+from askance.core.inputs import Inputs
+from askance.core.models import ModelInfo
+from askance.core.outputs import Outputs
+from askance.core.reviews import Remarks
+from askance.core.summaries.audit import AuditSummary
+from askance.core.summaries.common import Details, TableCells
+from askance.inputs.predictions import SavedPredictions
+
+
+@dataclass(frozen=True, kw_only=True)
+class AuditRequest:
+    """The inputs to audit, and all that the user gave as experts.
+
+    Attributes:
+        everything: All inputs, with those that are left out. `saved` has a row for each.
+        rows: Where `inputs` stand in `everything`.
+        features: Each set's name, and its values for `inputs`.
+        classes: The user's own list of the classes.
+    """
+
+    inputs: Inputs
+    everything: Inputs
+    rows: Array
+    saved: list[SavedPredictions]
+    models: list[Any]
+    encoders: list[Any]
+    features: list[tuple[str, Array]]
+    classes: Classes | None
+    rule: str
+    top_k: int | None
+    abstain: bool
+    seed: int
+
+
+class ExpertModel(Protocol):
+    """A model that the audit can run."""
+
+    def describe(self, inputs: Inputs) -> ModelInfo:
+        """Load the model, and say what it is."""
+
+    def outputs(self, role: str, inputs: Inputs) -> Outputs:
+        """Run the model, or reuse the store that an earlier run left under this role."""
+
+
+class AuditServices(Protocol):
+    """The job's ways to run models and to keep slow results."""
+
+    def model(self, source: Any, *, as_encoder: bool = False) -> ExpertModel: ...
+
+    def outputs_of_each(self, sources: Sequence[Any], inputs: Inputs) -> list[Outputs]:
+        """Run models or open their stores, having checked all before the first runs."""
+
+    def kept(
+        self, name: str, sources: Iterable[object], compute: Callable[[], Array], message: str
+    ) -> Array:
+        """Return an earlier result from the same `sources`; or say `message`, and compute one."""
+
+
+@dataclass(frozen=True)
+class OrderedFindings:
+    """A finding for every input, most suspect first."""
+
+    ids: list[str]
+    scores: Array
+    kinds: list[str]
+    given: list[str]
+    suggested: list[str]
+    reasons: list[str]
+
+
+class Audited(ABC):
+    """A finished audit, in each form that the job writes.
+
+    Attributes:
+        order: The inputs' rows, most suspect first.
+        classes: What the classes in `remarks` are numbers of; None if there are none.
+    """
+
+    order: Array
+    classes: Classes | None
+
+    @abstractmethod
+    def findings(self) -> OrderedFindings: ...
+
+    @abstractmethod
+    def summary(self, *, with_hashes: bool) -> AuditSummary:
+        """Return the task's part of the summary. Hashes are slow, and only a kept run has them."""
+
+    @abstractmethod
+    def tables(self, main: TableCells) -> dict[str, TableCells]:
+        """Return each CSV file by its stem. findings.csv begins with the columns of `main`."""
+
+    @abstractmethod
+    def details(self) -> Details: ...
+
+    @abstractmethod
+    def remarks(self, row: int) -> Remarks:
+        """Return what the review page says of one input."""

@@ -1,0 +1,1 @@
+"""Classification: a prediction is one of a list of classes."""

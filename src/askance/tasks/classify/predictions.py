@@ -1,0 +1,121 @@
+"""A classifier's predictions, and whether they are right."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from askance.arrays import Array, row_blocks
+from askance.core.classes import Classes, same_classes
+from askance.core.inputs import Inputs, Target
+from askance.core.outputs import Outputs
+from askance.core.predictions import Candidate, Predictions, Verdicts
+from askance.core.probabilities import class_count, look_like_logits, probabilities
+from askance.core.reviews import Remarks
+from askance.errors import AskanceError
+from askance.inputs.classes import model_classes
+from askance.scratch import pick
+
+
+@dataclass(frozen=True, kw_only=True)
+class Classified(Predictions):
+    """Predictions with every class's score. `numbers` is each predicted class's place."""
+
+    classes: Classes = field()
+    numbers: Array
+    scores: Array
+    are_logits: bool
+
+    @property
+    def suggested_classes(self) -> Classes:
+        return self.classes
+
+    def candidates(self, row: int) -> list[Candidate]:
+        chances = probabilities(self.scores[row : row + 1], self.are_logits)[0]
+        predicted = self.numbers[row]
+        rivals = [n for n in np.argsort(-chances, kind="stable")[:5] if n != predicted]
+        return [Candidate(self.classes.titles[n], float(chances[n])) for n in [predicted, *rivals]]
+
+    def suggestion(self, row: int) -> Remarks:
+        return {"suggested": int(self.numbers[row])}
+
+    def spelled_alike(self, target: Target) -> Target:
+        with suppress(AskanceError):  # a label outside the classes is shown as it is
+            return [self.classes.titles[self.classes.numbers(target)[0]]]
+        return target
+
+    def chance_against(self, numbers: Array) -> Array:
+        """Sum the probabilities of all other classes, which is exact where 1 − p rounds to 0."""
+        against = np.empty(len(numbers))
+        for rows in row_blocks(self.scores):
+            chances = probabilities(self.scores[rows], self.are_logits)
+            np.put_along_axis(chances, numbers[rows, None], 0, axis=1)
+            against[rows] = chances.sum(axis=1)
+        return against
+
+
+def bare_predictions(inputs: Inputs, classes: Classes | None) -> Predictions | None:
+    """Return the classes that came with ready-made traces, if any did."""
+    if inputs.predictions is None:
+        return None
+    if classes is None:
+        return Predictions(inputs.predictions)
+    numbers = classes.numbers(list(map(str, inputs.predictions)), "predictions")
+    return Predictions(pick(classes.titles, numbers), classes=classes)
+
+
+def read_classified(outputs: Outputs, declared: Classes | None = None) -> Classified:
+    """Read a model's scores, under its own class names unless the user has `declared` others."""
+    scores, chosen = outputs.arrays["scores"], outputs.arrays.get("chosen")
+    count = class_count(scores)
+    classes = model_classes(outputs.stored.identity["classes"], count, outputs.inputs.labels or [])
+    if declared is not None and len(declared) == count == scores.shape[1]:
+        order = same_classes(declared.names, classes.names)
+        if (np.diff(order) < 0).any():  # the model's names in another order: follow the names
+            scores, chosen = scores[:, order], None if chosen is None else order.argsort()[chosen]
+    return _classified(scores, chosen, declared or classes)
+
+
+def _classified(scores: Array, chosen: Array | None, classes: Classes) -> Classified:
+    if len(classes) != (count := class_count(scores)):
+        raise AskanceError(
+            f"{len(classes)} class names were given, but the model scores {count} classes; "
+            "give one name for each, in the model's order."
+        )
+    are_logits = look_like_logits(scores)
+    numbers, confidence = np.empty(len(scores), np.intp), np.empty(len(scores))
+    for rows in row_blocks(scores):
+        chances = probabilities(scores[rows], are_logits)
+        numbers[rows] = chances.argmax(axis=1) if chosen is None else chosen[rows]
+        if not np.isin(numbers[rows], np.arange(count)).all():
+            raise AskanceError(f"decode must return scores, or class numbers below {count}.")
+        confidence[rows] = np.take_along_axis(chances, numbers[rows, None], axis=1)[:, 0]
+    return Classified(
+        [classes.titles[number] for number in numbers.tolist()],
+        confidence,
+        classes=classes,
+        numbers=numbers,
+        scores=scores,
+        are_logits=are_logits,
+    )
+
+
+def judge_classes(predictions: Predictions, targets: Mapping[int, Target]) -> Verdicts | str:
+    """Compare predicted classes with labels, or say why the two cannot be compared."""
+    rows, labels = np.array(list(targets)), [target[0] for target in targets.values()]
+    predicted, classes = pick(predictions.values, rows), predictions.classes
+    if classes is None:
+        plain_labels = np.array([label.casefold() for label in labels])
+        if not np.isin(plain_labels, [str(v).casefold() for v in set(predictions.values)]).any():
+            return (
+                f"No label is spelled as any prediction is, such as {predicted[0]!r}; list the "
+                "classes in order with --classes."
+            )
+        return Verdicts(rows, plain_labels == np.array([str(v).casefold() for v in predicted]))
+    try:
+        if isinstance(predictions, Classified):
+            return Verdicts(rows, predictions.numbers[rows] == classes.numbers(labels))
+        return Verdicts(rows, classes.numbers(predicted) == classes.numbers(labels))
+    except AskanceError as error:
+        return str(error)

@@ -1,0 +1,79 @@
+"""The task of a classifier."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from askance.arrays import Array
+from askance.core.cells import row_numbers
+from askance.core.classes import Classes
+from askance.core.inputs import Target
+from askance.core.models import Form
+from askance.core.outputs import Outputs
+from askance.core.predictions import Predictions, Verdicts
+from askance.core.probabilities import class_count, look_like_logits
+from askance.core.summaries.fuzz import FuzzSettings, ReplaySettings
+from askance.errors import AskanceError
+from askance.fuzzing.oracles import ClassOracle, Oracle
+from askance.ranking.evidence import Doubt, Views
+from askance.tasks.auditing import Audited, AuditRequest, AuditServices
+from askance.tasks.classify.doubt import doubt_classes
+from askance.tasks.classify.predictions import (
+    Classified,
+    bare_predictions,
+    judge_classes,
+    read_classified,
+)
+from askance.tasks.task import Task, TaskWords, check_finite
+
+
+class Classify(Task):
+    name, form = "classify", Form.CLASS_SCORES
+    words = TaskWords("classification")
+    has_classes = is_rechecked = True
+
+    def predictions(
+        self, outputs: Outputs, *, abstain: bool = False, classes: Classes | None = None
+    ) -> Predictions | None:
+        if outputs.manifest is None:
+            return bare_predictions(outputs.inputs, classes)
+        return read_classified(outputs, classes)
+
+    def judge(self, predictions: Predictions, targets: Mapping[int, Target]) -> Verdicts | str:
+        return judge_classes(predictions, targets)
+
+    def doubt(self, views: Views) -> Doubt | None:
+        if not isinstance(views.predictions, Classified):
+            return super().doubt(views)
+        return doubt_classes(views)
+
+    def oracle(self, before: Array, settings: ReplaySettings, classes: list[str] | None) -> Oracle:
+        check_finite(before)
+        count, overlaps = class_count(before), settings.get("overlaps", [])
+        if np.max(overlaps, initial=0) >= count:
+            raise AskanceError(f"The model has {count} classes, fewer than the run's taxonomy.")
+        fitting = (n for n in (settings.get("classes"), classes) if n and len(n) == count)
+        return ClassOracle(settings["are_logits"], next(fitting, row_numbers(count)), overlaps)
+
+    def replayed(
+        self, settings: ReplaySettings, before: Array, after: Array, notes: list[str]
+    ) -> ReplaySettings:
+        are_logits = look_like_logits(np.concatenate([before, after]))
+        # Stored failures lie near the boundary, where a lone logit looks like a probability.
+        if before.shape[1] == 1 and settings["are_logits"] and not are_logits:
+            notes.append("The output is taken as a logit, as in the run.")
+            return settings
+        return {**settings, "are_logits": are_logits}
+
+    def failure_in_words(self, settings: FuzzSettings) -> str:
+        if settings.get("overlapping_pairs") is None:
+            return "another class"
+        return "another class, and not one that overlaps"
+
+    def audit(self, request: AuditRequest, services: AuditServices) -> Audited:
+        from askance.tasks.classify.audit import audit_classes
+
+        return audit_classes(request, services)
+
+
+CLASSIFY = Classify()

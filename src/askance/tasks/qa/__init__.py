@@ -1,0 +1,1 @@
+"""Extractive question answering: a prediction is a span of the passage, or no answer."""

@@ -1,0 +1,118 @@
+"""Auditing the answers of questions, with QA models as the experts."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from askance.auditing.answers import AnswerFinding, find_in_answers
+from askance.auditing.findings import KINDS
+from askance.core.inputs import Inputs, Target
+from askance.core.measures import riskiest_first
+from askance.core.outputs import Outputs
+from askance.core.predictions import Verdicts
+from askance.core.reviews import Remarks
+from askance.core.summaries.audit import AnswerExpertSummary, AuditSummary
+from askance.core.summaries.common import Details, TableCells
+from askance.errors import AskanceError
+from askance.modalities.catalogue import modality_of
+from askance.ranking.evidence import numbered
+from askance.scratch import pick
+from askance.tasks.auditing import Audited, AuditRequest, AuditServices, OrderedFindings
+from askance.tasks.qa.predictions import Answers, judge_answers, read_answers
+
+_SHOWN_FINDINGS, _SHOWN_CHARACTERS, _SHOWN_CANDIDATES = 60, 400, 3
+
+
+def audit_answers(request: AuditRequest, services: AuditServices) -> "AuditedAnswers":
+    inputs = request.inputs
+    stores = services.outputs_of_each(request.models, inputs)
+    for store in stores:
+        if "spans" not in store.arrays:
+            raise AskanceError(f"{store.stored.model} answers no questions; pass a QA model.")
+    experts = [read_answers(store, request.abstain) for store in stores]
+    targets = [answers or [] for answers in inputs.answers or []]
+    found = [
+        find_in_answers(answers, experts[0].contexts[row], [e.candidates(row) for e in experts])
+        for row, answers in enumerate(targets)
+    ]
+    return AuditedAnswers(inputs, targets, stores, experts, found, request.abstain)
+
+
+@dataclass
+class AuditedAnswers(Audited):
+    inputs: Inputs
+    targets: list[Target]
+    stores: list[Outputs]
+    experts: list[Answers]
+    found: list[AnswerFinding]
+    abstain: bool
+
+    def __post_init__(self) -> None:
+        self.order = riskiest_first(np.array([finding.score for finding in self.found]))
+        self.classes = None
+
+    def findings(self) -> OrderedFindings:
+        found, targets = pick(self.found, self.order), pick(self.targets, self.order)
+        return OrderedFindings(
+            ids=pick(self.inputs.ids, self.order),
+            scores=np.array([finding.score for finding in found]),
+            kinds=[finding.kind for finding in found],
+            given=[" · ".join(dict.fromkeys(answers)) for answers in targets],
+            suggested=list(map(self._suggested, self.order.tolist())),
+            reasons=[finding.reason for finding in found],
+        )
+
+    def summary(self, *, with_hashes: bool) -> AuditSummary:
+        counts, targets = Counter(f.kind for f in self.found), dict(enumerate(self.targets))
+        verdicts = [judge_answers(expert.values, targets) for expert in self.experts]
+        return {
+            "experts": list(map(_expert_summary, self.stores, verdicts)),
+            "settings": {"unanswerable": self.abstain},
+            "kinds": {kind: counts[kind] for kind in KINDS},
+            "any_expert_disagrees": int(np.any([~each.exact for each in verdicts], axis=0).sum()),
+            "notes": list(self.inputs.notes),
+        }
+
+    def tables(self, main: TableCells) -> dict[str, TableCells]:
+        answers = numbered("expert", [pick(e.values, self.order) for e in self.experts])
+        return {"findings": main | answers}
+
+    def details(self) -> Details:
+        first = self.order[:_SHOWN_FINDINGS].tolist()
+        return {"findings": [self._card(row) for row in first if self.found[row].kind != "fine"]}
+
+    def remarks(self, row: int) -> Remarks:
+        finding = self.found[row]
+        return {
+            "score": round(finding.score, 4),
+            "kind": finding.kind,
+            "given": list(dict.fromkeys(self.targets[row])),
+            "suggested": self._suggested(row),
+            "span": None if finding.suggested is None else finding.suggested.span,
+            "reason": finding.reason,
+        }
+
+    def _card(self, row: int) -> Details:
+        remarks, modality = self.remarks(row), modality_of(self.inputs)
+        return {
+            **modality.preview(
+                self.inputs, row, span=remarks["span"], characters=_SHOWN_CHARACTERS
+            ),
+            **remarks,
+            "right": remarks["given"],
+            "experts": [expert.candidates(row)[:_SHOWN_CANDIDATES] for expert in self.experts],
+        }
+
+    def _suggested(self, row: int) -> str:
+        rival = self.found[row].suggested
+        return next(iter(self.targets[row]), "") if rival is None else rival.text
+
+
+def _expert_summary(store: Outputs, verdicts: Verdicts) -> AnswerExpertSummary:
+    assert verdicts.f1 is not None
+    return {
+        **store.stored.model_summary(),
+        "exact_match": 100 * float(verdicts.exact.mean()),
+        "f1": 100 * float(verdicts.f1.mean()),
+    }

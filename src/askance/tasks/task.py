@@ -1,0 +1,183 @@
+"""What askance asks of a task. The defaults suit a target that is one label."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+from xml.etree.ElementTree import Element
+
+import numpy as np
+
+from askance.arrays import Array
+from askance.core.cells import label_text
+from askance.core.classes import Classes
+from askance.core.inputs import Inputs, Target
+from askance.core.models import Form
+from askance.core.outputs import Outputs
+from askance.core.predictions import Predictions, Verdicts
+from askance.core.summaries.fuzz import FuzzSettings, ReplaySettings
+from askance.errors import AskanceError
+from askance.fuzzing.oracles import Oracle
+from askance.modalities.domains.domain import Domain
+from askance.ranking.doubt import log_odds_of_confidence
+from askance.ranking.evidence import Doubt, Views
+from askance.tasks.auditing import Audited, AuditRequest, AuditServices
+from askance.tasks.editing import Editor, LabelEditor, TargetCells
+
+
+@dataclass(frozen=True)
+class TaskWords:
+    """How pages and messages speak of a task.
+
+    Attributes:
+        title: The task, as in "question answering has no classes".
+        target: One right answer, as in "label: cat".
+        targets_heading: The heading above an input's right answers.
+        correction: What a reviewer types, as in "the right class".
+        share_right: The share of predictions that are exactly right.
+        groups: What the groups of inputs are.
+    """
+
+    title: str
+    target: str = "label"
+    targets_heading: str = "Label"
+    correction: str = "class"
+    share_right: str = "Accuracy"
+    groups: str = "groups"
+
+
+class Task(ABC):
+    """What a model is for.
+
+    Attributes:
+        name: Its name in the catalogue, in `askance.Model` and in `--task`.
+        form: The arrays that a backend must make of the model's output.
+        target_role: The column of its targets. It suits the modalities that have the same.
+        has_classes: Whether each prediction is one of a list of classes.
+        has_f1: Whether a prediction can be partly right.
+        is_rechecked: Whether a model runs again on changed inputs, as a witness.
+        is_reviewed: Whether a ranking has a page on which people judge the predictions.
+        audit_page: The template of an audit's report.
+    """
+
+    name: str
+    form: Form
+    words: TaskWords
+    target_role = "label"
+    has_classes = False
+    has_f1 = False
+    is_rechecked = False
+    is_reviewed = True
+    audit_page = "audit.html"
+
+    @property
+    def stored_name(self) -> str:
+        """The name in a store's manifest and in the model's hash."""
+        return self.name
+
+    @property
+    def marks_spans(self) -> bool:
+        return self.form is Form.SPANS
+
+    # Targets
+
+    def read_target(self, cell: object, where: str) -> Target | None:
+        """Read a cell that a person filled in; None if it is blank. `where` is for messages."""
+        label = label_text(cell[0] if isinstance(cell, list) and cell else cell)
+        return None if label is None else [label]
+
+    def write_target(self, target: Target) -> str:
+        """Return the CSV cell from which `read_target` reads `target` again."""
+        return target[0]
+
+    def targets(self, inputs: Inputs) -> dict[int, Target]:
+        """Return the targets that came with the inputs, by row."""
+        labels = inputs.labels or []
+        shared = {label: [label] for label in set(labels) if label is not None}  # to spare memory
+        return {row: shared[label] for row, label in enumerate(labels) if label is not None}
+
+    def editor(self, cells: TargetCells, classes: Classes | None) -> Editor:
+        """Return what writes people's decisions into a data set's own cells."""
+        return LabelEditor(cells, classes)
+
+    def label_studio_controls(self) -> list[Element]:
+        """Return what an annotator fills in, where there is no list of classes to choose from."""
+        return [Element("TextArea", name="label", toName="input", maxSubmissions="1")]
+
+    # Predictions
+
+    @abstractmethod
+    def predictions(
+        self, outputs: Outputs, *, abstain: bool = False, classes: Classes | None = None
+    ) -> Predictions | None:
+        """Read what the model predicted; None for ready-made traces that came with nothing.
+
+        Args:
+            abstain: Whether "no answer" is a possible prediction.
+            classes: The user's own list of the classes, which replaces the model's.
+        """
+
+    @abstractmethod
+    def judge(self, predictions: Predictions, targets: Mapping[int, Target]) -> Verdicts | str:
+        """Hold predictions against `targets`, which are by row; or say why that cannot be done."""
+
+    def caveats(self, targets: Mapping[int, Target], abstain: bool) -> list[str]:
+        """Return notes on what may make the verdicts unfair to the model."""
+        return []
+
+    def focus(self, outputs: Outputs) -> Array | None:
+        """Return the characters of each input that its prediction points to, if any does."""
+        return None
+
+    def doubt(self, views: Views) -> Doubt | None:
+        """Estimate the log-odds that each prediction is wrong; None if nothing tells."""
+        if views.experts:
+            raise AskanceError(f"--expert is not for {self.words.title}; leave it out.")
+        if (confidence := views.predictions.confidence) is None:
+            return None
+        log_odds = log_odds_of_confidence(confidence)
+        return Doubt(log_odds, log_odds)
+
+    # Fuzzing
+
+    def compared(self, outputs: Outputs, abstain: bool) -> Array:
+        """Return, for each input, what the oracle compares with its mutants'."""
+        return outputs.arrays["scores"]
+
+    def tolerances(
+        self, before: Array, asked: Any, domain: Domain, notes: list[str]
+    ) -> list[float] | None:
+        """Settle `--tolerance` from the originals' outputs; None if the task has no such thing."""
+        return None
+
+    def oracle(self, before: Array, settings: ReplaySettings, classes: list[str] | None) -> Oracle:
+        """Return what tells a failure. `before` is the originals' outputs."""
+        raise AskanceError(f"askance cannot fuzz a model for {self.words.title}; use rank on it.")
+
+    def replayed(
+        self, settings: ReplaySettings, before: Array, after: Array, notes: list[str]
+    ) -> ReplaySettings:
+        """Adjust a run's settings to the outputs of the model that replays its failures."""
+        return settings
+
+    def failure_in_words(self, settings: FuzzSettings) -> str:
+        """Finish the sentence "the model gives …"."""
+        return "another prediction"
+
+    # Auditing
+
+    def check_audit(self, request: AuditRequest) -> None:
+        """Refuse experts that this task cannot use, before any long work."""
+        return
+
+    def audit(self, request: AuditRequest, services: AuditServices) -> Audited:
+        """Find the targets that are wrong."""
+        raise AskanceError(f"askance cannot audit the targets of {self.words.title}.")
+
+
+def check_finite(before: Array) -> None:
+    """Refuse an original whose output no oracle could compare with. −infinity rules a class out."""
+    if not (is_finite := np.isfinite(before.max(axis=1))).all():
+        raise AskanceError(
+            f"The model's output is NaN or infinite for original {is_finite.argmin()}; drop it."
+        )

@@ -1,0 +1,146 @@
+"""Getting the outputs that a ranking needs, with the inputs and the reference traced alike."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from askance.arrays import as_traces
+from askance.backends.lazy_model import LazyModel
+from askance.core.inputs import Inputs
+from askance.core.manifests import HELD, Manifest
+from askance.core.models import ModelSettings
+from askance.core.outputs import Outputs
+from askance.errors import AskanceError, split_names
+from askance.modalities.catalogue import modality_of
+from askance.tracing.filling import Runner, Workplace
+from askance.tracing.rechecking import run_rechecks, stored_rechecks
+from askance.tracing.sources import Source, inputs_of, prepare_expert
+
+
+@dataclass(frozen=True)
+class AllOutputs:
+    """All that models made of one ranking's inputs."""
+
+    main: Outputs
+    reference: Outputs | None
+    experts: list[Outputs]
+    rechecks: list[Outputs]
+
+
+@dataclass
+class Gatherer:
+    """Runs what is not stored yet, with the settings of any store that is."""
+
+    model: LazyModel | None
+    experts: list[Any]
+    settings: ModelSettings
+    place: Workplace
+
+    def __post_init__(self) -> None:
+        self._runner = None if self.model is None else Runner(self.model, self.place)
+
+    def hashes(self, source: Source) -> tuple[str, str | None]:
+        """Return the hashes of the inputs and of the model, as a summary will record them."""
+        if isinstance(source, Outputs):
+            return source.stored.identity["inputs"], source.stored.identity["model"]
+        if self.model is None:
+            return source.digest, None
+        return source.digest, self.model.hashes(source, self.settings).model
+
+    def gather(self, source: Source, reference: Source | None, recheck: bool) -> AllOutputs:
+        # Every check comes before the first long run.
+        if reference is not None:
+            self._check_reference(inputs_of(source), inputs_of(reference))
+        self._check_stores([each for each in (source, reference) if isinstance(each, Outputs)])
+        for_experts = replace(self.settings.without_traces(), window=None, overlap=None)
+        experts = [
+            prepare_expert(e, inputs_of(source), for_experts, self.place) for e in self.experts
+        ]
+        main = self._outputs(source, "inputs")
+        if main.manifest is not None:
+            self._follow(main.manifest)
+        of_reference = None if reference is None else self._outputs(reference, "reference")
+        rechecks = self._rechecks(main) if recheck else []
+        return AllOutputs(main, of_reference, [finish() for finish in experts], rechecks)
+
+    def _check_reference(self, inputs: Inputs, reference: Inputs) -> None:
+        if self.model is not None and inputs.modality != reference.modality:
+            raise AskanceError(
+                f"The inputs are {modality_of(inputs).noun}, but the reference holds "
+                f"{modality_of(reference).noun}; give the model's training inputs as the reference."
+            )
+        if len(reference) < 2:
+            raise AskanceError("The reference has 1 input; give it at least 2, and ideally 1,000s.")
+
+    def _check_stores(self, stores: list[Outputs]) -> None:
+        """Refuse stores that were made with other settings or another model than this run's."""
+        for store in stores:
+            self._check_settings(store)
+            self._follow(store.stored)
+            if self._runner is not None and not self._runner.made(store, self.settings):
+                raise AskanceError(
+                    f"{store.folder} was traced with another model ({store.stored.model}, as it "
+                    "was then); trace it again with this one."
+                )
+        identities = [store.stored.identity for store in stores]
+        # A model that is at hand has just been tried on both stores.
+        held = {each[HELD] for each in identities if HELD in each and self.model is None}
+        if len({identity["model"] for identity in identities}) > 1 or len(held) > 1:
+            raise AskanceError(
+                f"{stores[0].folder} and {stores[1].folder} were traced with different models; "
+                "trace both with the same one."
+            )
+
+    def _check_settings(self, store: Outputs) -> None:
+        manifest = store.stored
+        spellings_by_flag: dict[str, list[object]] = {
+            "layer": [manifest.layer, manifest.identity["layer"]],
+            "pool": [manifest.pooling],
+            "window": [manifest.identity["window"]],
+            "overlap": [manifest.identity["overlap"]],
+            "precision": [manifest.precision],
+        }
+        for name, spellings in spellings_by_flag.items():
+            wanted = getattr(self.settings, name)
+            if wanted is not None and _plain(wanted) not in map(_plain, spellings):
+                raise AskanceError(
+                    f"{store.folder} was traced with --{name} {spellings[0]}, but this run uses "
+                    f"{wanted}; trace the inputs and the reference alike."
+                )
+
+    def _follow(self, manifest: Manifest) -> None:
+        """Take a store's settings for whatever is traced next."""
+        self.settings = replace(
+            self.settings,
+            layer=manifest.layer,
+            pool=manifest.pooling,
+            window=manifest.identity["window"],
+            overlap=manifest.identity["overlap"],
+            precision=manifest.precision,
+        )
+
+    def _outputs(self, source: Source, role: str) -> Outputs:
+        if isinstance(source, Outputs):
+            return source
+        if self._runner is not None:
+            return self._runner.outputs(role, source, self.settings)
+        if not (modality := modality_of(source)).holds_numbers:
+            raise AskanceError(
+                f"{source.source} holds {modality.noun}, which need a model to run on them; "
+                "pass --model."
+            )
+        traces = as_traces(np.asarray(source.items), f"With no --model to run, {source.source}")
+        return Outputs(source, {"traces": traces})
+
+    def _rechecks(self, main: Outputs) -> list[Outputs]:
+        if (stored := stored_rechecks(main)) or self._runner is None:
+            return stored
+        parent = self.place.stores
+        if main.folder is not None and main.folder.parent == parent and main.is_whole_store:
+            parent = main.folder
+        return run_rechecks(self._runner, main, parent, self.settings)
+
+
+def _plain(setting: object) -> list[str]:
+    return split_names(str(setting).lower().replace("_", "-"))
