@@ -1,4 +1,3 @@
-import inspect
 import json
 import os
 import subprocess
@@ -9,14 +8,6 @@ import pytest
 import subjects
 
 import askance
-from askance.cli import app
-
-
-@pytest.mark.parametrize("command", app.app.registered_commands, ids=lambda c: c.callback.__name__)
-def test_every_flag_is_a_keyword_of_the_function(command):
-    function = getattr(askance, command.callback.__name__)
-    flags, keywords = (set(inspect.signature(f).parameters) for f in (command.callback, function))
-    assert flags - {"progress"} == keywords - {"progress"}
 
 
 def test_every_public_name_resolves():

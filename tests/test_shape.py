@@ -17,8 +17,8 @@ SOURCE = Path(askance.__file__).parent
 COMMANDS = typer.main.get_command(app).commands
 FUNCTIONS = [name for name in askance.__all__ if inspect.isfunction(getattr(askance, name))]
 MEMBERS = {*TASKS, *MODALITIES, *all_domains()}
-# The Hugging Face adapter says which modality each head takes, and --tolerance implies a task.
-MAY_ASK = ("tasks/", "modalities/", "backends/pytorch/loading/huggingface", "jobs/fuzz/options")
+# The Hugging Face adapter says which modality each head takes.
+MAY_ASK = ("tasks/", "modalities/", "backends/pytorch/loading/huggingface")
 
 
 def questions_of_membership(code):

@@ -24,6 +24,6 @@ def find_device(name: object) -> "torch.device":
 
 def is_out_of_memory(error: BaseException) -> bool:
     """Tell whether an error means a lack of memory. Only CUDA has an exception for that."""
-    signs = "out of memory", "can't allocate memory"
-    said = isinstance(error, RuntimeError) and any(sign in str(error) for sign in signs)
+    signs = "out of memory", "can't allocate memory", "not enough memory", "_alloc_failed"
+    said = isinstance(error, RuntimeError) and any(sign in str(error).lower() for sign in signs)
     return said or isinstance(error, MemoryError) or type(error).__name__ == "OutOfMemoryError"

@@ -1,9 +1,11 @@
 """Progress with time remaining, on standard error."""
 
+import re
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from datetime import timedelta
 
 from rich.console import Console
@@ -11,11 +13,29 @@ from rich.progress import BarColumn, Progress, TextColumn
 
 # A log file gets a line this often; a terminal gets a live bar.
 _LOG_SECONDS = 20.0
+_FIRST_NOTES = 10
+
+# The command line sets this, to show a run's first lines and notes itself.
+first_lines_printer: ContextVar[Callable[[list[str], list[str]], None]] = ContextVar("printer")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """Spell out control characters, so that a user's text cannot steer a terminal."""
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def tell_first(sentences: list[str], notes: list[str], shown: bool) -> None:
+    """Say what a run understood, and what it left out."""
+    if (printer := first_lines_printer.get(None)) is not None:
+        printer(sentences, notes)
+    else:
+        announce("\n".join([*sentences, *notes[:_FIRST_NOTES]]), shown)
 
 
 def announce(message: str, shown: bool) -> None:
     if shown:
-        print(message, file=sys.stderr, flush=True)
+        print(printable(message), file=sys.stderr, flush=True)
 
 
 @contextmanager

@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 from askance import AskanceError
 from askance.inputs import files
 from askance.inputs.columns import Columns
-from askance.inputs.csv_files import CsvFile
-from askance.inputs.tables import csv_table
+from askance.inputs.tabular.csv_files import CsvFile
+from askance.inputs.tabular.tables import csv_table
 from askance.modalities.reading import read_inputs
 
 ROWS = [

@@ -10,7 +10,7 @@ import pytest
 from PIL import Image
 
 from askance.inputs.columns import Columns
-from askance.inputs.objects import object_table
+from askance.inputs.tabular.objects import object_table
 from askance.modalities.catalogue import MODALITIES
 from askance.modalities.domains.domain import Intake, Reach
 from askance.modalities.modality import ReviewRoom

@@ -34,13 +34,14 @@ class Linear(Backend):
         return isinstance(source, Weights)
 
     def __init__(self, source, as_encoder):
-        self.matrix, self.task = source.matrix, EMBED.name if as_encoder else source.task
+        self.matrix, self.task, self.as_encoder = source.matrix, source.task, as_encoder
 
     def describe(self, inputs, settings):
-        return ModelInfo("linear", self.task)
+        task = EMBED.name if self.as_encoder else settings.task or self.task
+        return ModelInfo("linear", task, task_source="its Weights")
 
     def hashes(self, inputs, settings):
-        return Hashes(digest_of([self.matrix, self.task]))
+        return Hashes(digest_of([self.matrix, self.describe(inputs, settings).task]))
 
     @contextmanager
     def running(self, inputs, settings):
@@ -58,7 +59,7 @@ class Count(Task):
     """The output is rounded, and the nearer it is to a whole number, the surer."""
 
     name, form = "count", Form.VALUES
-    words = TaskWords("counting", targets_heading="Count", correction="count")
+    words = TaskWords("counting", "a counter", targets_heading="Count", correction="count")
 
     def predictions(self, outputs, *, abstain=False, classes=None):
         values = outputs.arrays["scores"][:, 0].astype(float)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from askance.arrays import Array
+from askance.auditing.expert_checks import swapped_classes
 from askance.auditing.pooling import Panel
 from askance.wordnet.hierarchy import Hierarchy
 from askance.wordnet.relations import OVERLAPPING
@@ -46,11 +47,14 @@ def overlapping_pairs(
     is_frequent &= confusions.counts >= _OVERLAP_INPUTS * experts
     ends = confusions.given[is_frequent].tolist(), confusions.predicted[is_frequent].tolist()
     rates = dict(zip(zip(*ends, strict=True), confusions.rates[is_frequent], strict=True))
+    # Swapped columns are a fault of the expert, and excuse no label.
+    swaps = (swapped_classes(o.top_classes[:, 0], panel.given) for o in panel.opinions)
+    swapped = {frozenset(ring) for rings in swaps for ring in rings}
     pairs = {
         frozenset((a, b)): f"the experts take each for the other {min(rate, rates[b, a]):.0%} of "
         "the time or more."
         for (a, b), rate in rates.items()
-        if (b, a) in rates
+        if (b, a) in rates and frozenset((a, b)) not in swapped
     }
     for entry in reversed(hierarchy.relations):
         if entry.relation in OVERLAPPING:

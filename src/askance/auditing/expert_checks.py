@@ -10,6 +10,8 @@ from askance.auditing.experts import Opinion, floored_logs
 
 _LEAST_INPUTS = 20
 _LEAST_KAPPA = 0.1
+# Two classes that cannot be told apart are each taken for the other half of the time.
+_SWAPPED_SHARE, _SWAPPED_INPUTS, _MOST_SWAPS_NAMED = 0.7, 5, 5
 # One ResNet-50 behind two ways of cropping reaches 0.96 and 0.65; distinct models stay under 0.8.
 _TWIN_CORRELATION = 0.93
 _TWIN_MISTAKES = 0.55
@@ -25,9 +27,35 @@ def is_near_chance(opinion: Opinion, given: Array) -> bool:
     return len(given) >= _LEAST_INPUTS and bool(beyond < _LEAST_KAPPA * (1 - chance))
 
 
-def expert_warnings(opinions: Sequence[Opinion], given: Array) -> list[str]:
+def swapped_classes(answers: Array, given: Array) -> list[list[int]]:
+    """Find the pairs or rings of classes in which each is nearly always taken for the next."""
+    width = int(max(answers.max(initial=0), given.max(initial=0))) + 1
+    pairs, counts = np.unique(given.astype(np.int64) * width + answers, return_counts=True)
+    labels, taken_for = np.divmod(pairs, width)
+    is_usual = counts >= np.maximum(_SWAPPED_SHARE * np.bincount(given)[labels], _SWAPPED_INPUTS)
+    following = dict(zip(labels[is_usual].tolist(), taken_for[is_usual].tolist(), strict=True))
+    rings = []
+    while following:
+        path = [next(iter(following))]
+        while (step := following.pop(path[-1], None)) is not None:
+            path.append(step)
+        if len(ring := path[path.index(path[-1]) : -1]) > 1:
+            rings.append(ring)
+    return rings
+
+
+def swap_warnings(name: str, answers: Array, given: Array, titles: Sequence[str]) -> list[str]:
+    return [
+        f"{name} nearly always takes {' and '.join(titles[n] for n in ring[:5])} for each other, "
+        "so these seem swapped; check the order of its classes or columns against the labels."
+        for ring in swapped_classes(answers, given)[:_MOST_SWAPS_NAMED]
+    ]
+
+
+def expert_warnings(opinions: Sequence[Opinion], given: Array, titles: Sequence[str]) -> list[str]:
     warnings = []
     for opinion in opinions:
+        warnings += swap_warnings(opinion.name, opinion.top_classes[:, 0], given, titles)
         accuracy = np.mean(opinion.top_classes[:, 0] == given)
         if is_near_chance(opinion, given):
             warnings.append(

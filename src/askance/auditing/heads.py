@@ -2,6 +2,8 @@
 
 import warnings
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +14,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import MultinomialNB
 
 from askance.arrays import Array
+from askance.core.words import UNSPACED, has_unspaced
+from askance.errors import AskanceError
 from askance.threads import in_parallel
 
 # Inverse penalties for rows of unit length, tried from the first until the fit stops improving.
@@ -24,20 +28,25 @@ _SHORT_TEXT = 400
 
 def text_features(texts: Sequence[str], class_count: int) -> dict[str, Callable[[], Any]]:
     """Return functions that build TF-IDF features without any label, by the expert's name."""
-    shared = {
-        "sublinear_tf": True,
-        "dtype": np.float32,
-        "min_df": 2 if len(texts) > 1000 else 1,
-        "max_features": min(_MAX_TERMS, max(_MAX_WEIGHTS // class_count, 2000)),
-    }
+    if not any(map(str.strip, texts)):
+        raise AskanceError("Every text is blank; name the column of texts with --text.")
+
+    def build(**options: Any) -> Any:
+        most = min(_MAX_TERMS, max(_MAX_WEIGHTS // class_count, 2000))
+        options |= {"sublinear_tf": True, "dtype": np.float32, "max_features": most}
+        if len(texts) > 1000:
+            with suppress(ValueError):  # no term is in two texts
+                return TfidfVectorizer(min_df=2, **options).fit_transform(texts)
+        return TfidfVectorizer(**options).fit_transform(texts)
+
     # A sign counts as a word, so that no text is left without any.
-    kinds = {"tf-idf words": {"ngram_range": (1, 2), "token_pattern": r"\w+|[^\w\s]"}}
-    if np.mean([len(text) for text in texts]) < _SHORT_TEXT:
-        kinds["tf-idf letters"] = {"ngram_range": (2, 5), "analyzer": "char_wb"}
-    return {
-        name: lambda options=options: TfidfVectorizer(**shared, **options).fit_transform(texts)  # type: ignore[misc]
-        for name, options in kinds.items()
+    word = rf"[^\W{UNSPACED}]+|\S" if any(map(has_unspaced, texts)) else r"\w+|[^\w\s]"
+    builders: dict[str, Callable[[], Any]] = {
+        "tf-idf words": partial(build, ngram_range=(1, 2), token_pattern=word)
     }
+    if np.mean([len(text) for text in texts]) < _SHORT_TEXT:
+        builders["tf-idf letters"] = partial(build, ngram_range=(2, 5), analyzer="char_wb")
+    return builders
 
 
 def dense_features(values: Array) -> Array:

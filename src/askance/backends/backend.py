@@ -58,11 +58,16 @@ class Backend(ABC):
         """Load the model. An encoder's task is `EMBED`, and its scores are its features."""
 
     @abstractmethod
-    def describe(self, inputs: Inputs, settings: ModelSettings) -> ModelInfo: ...
+    def describe(self, inputs: Inputs, settings: ModelSettings) -> ModelInfo:
+        """Say what the model is. Unless it is an encoder, `settings.task` replaces its own."""
 
     @abstractmethod
     def hashes(self, inputs: Inputs, settings: ModelSettings) -> Hashes:
         """Hash the model, alike in every process and however often it has run."""
+
+    def notes(self, inputs: Inputs, settings: ModelSettings) -> list[str]:
+        """Say what the model will not see of these inputs, such as the ends of long texts."""
+        return []
 
     def preparation(self, inputs: Inputs, settings: ModelSettings) -> Preparation:
         return Preparation()
@@ -87,6 +92,6 @@ class Backend(ABC):
     @contextmanager
     def subject(self, setup: Setup, like: Inputs, watch: Watch) -> Iterator[Subject]:
         """Ready the model for testing on inputs `like` these."""
-        settings = ModelSettings(device=watch.device, outputs_only=True)
+        settings = ModelSettings(task=setup.task.name, device=watch.device, outputs_only=True)
         with self.running(like, settings) as running:
             yield BlackBox(running, partial(self.batches, settings=settings), setup, like)

@@ -20,7 +20,7 @@ class LazyModel:
     def __init__(self, source: Any, as_encoder: bool = False) -> None:
         self._source, self._as_encoder = source, as_encoder
         self._backend: Backend | None = None
-        self._hashes: Hashes | None = None
+        self._hashes: dict[str | None, Hashes] = {}  # by the task that was asked for
         self._is_copy = False
 
     def __getstate__(self) -> dict[str, object]:
@@ -37,9 +37,9 @@ class LazyModel:
         return self.backend.describe(inputs, settings)
 
     def hashes(self, inputs: Inputs, settings: ModelSettings) -> Hashes:
-        if self._hashes is None:
-            self._hashes = self.backend.hashes(inputs, settings)
-        return self._hashes
+        if settings.task not in self._hashes:
+            self._hashes[settings.task] = self.backend.hashes(inputs, settings)
+        return self._hashes[settings.task]
 
     def running(self, inputs: Inputs, settings: ModelSettings) -> AbstractContextManager[Running]:
         self._check_copy(inputs, settings)
@@ -53,8 +53,9 @@ class LazyModel:
 
     def _check_copy(self, inputs: Inputs, settings: ModelSettings) -> None:
         """Refuse a model that a worker loaded by name, unless it is the driver's."""
-        if self._is_copy and self._hashes is not None and isinstance(self._source, str):
-            if self.backend.hashes(inputs, settings).model != self._hashes.model:
+        expected = self._hashes.get(settings.task)
+        if self._is_copy and expected is not None and isinstance(self._source, str):
+            if self.backend.hashes(inputs, settings).model != expected.model:
                 raise AskanceError(
                     f"A worker's copy of {self._source} differs from this one; give every node the "
                     "same files, and seed whatever the model draws at random."

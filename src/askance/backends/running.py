@@ -25,11 +25,13 @@ class Running:
             are those of the task's `Form`, and `traces` unless only outputs were asked for.
         layer: Where the traces are read, for reports.
         pooling: How they are pooled, likewise.
+        rounding: How far rounding may move the outputs, as a share of their size.
     """
 
     run: Callable[[Inputs, Iterable[Array]], Iterator[Arrays]]
     layer: str | None = None
     pooling: str | None = None
+    rounding: float = 1e-3
 
 
 class PlannedBatch(NamedTuple):
@@ -50,6 +52,8 @@ def plan_batches(
     The longest come first, so that a lack of memory shows at once. `scale` multiplies the size
     that suits a CPU.
     """
+    if not len(rows):
+        return []
     modality = modality_of(inputs)
     most = scale * modality.batch_rows
     if count_tokens is None:

@@ -1,5 +1,6 @@
 """The `askance` program, and its exit statuses."""
 
+import io
 import os
 import sys
 import traceback
@@ -68,12 +69,17 @@ def _program(
 
 
 def main() -> None:
+    # A pipe on Windows takes only its code page, which lacks signs such as ∞.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="askance")
     except AskanceError as error:
         if os.environ.get("ASKANCE_TRACEBACK"):
             traceback.print_exc()
-        print(f"Error: {error}", file=sys.stderr)
+        from askance.progress import printable
+
+        print(printable(f"Error: {error}"), file=sys.stderr)
         sys.exit(BAD_INPUT)
     except Exception:
         traceback.print_exc()

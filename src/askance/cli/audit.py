@@ -93,6 +93,9 @@ def audit(
     group: Annotated[
         str | None, flag("Columns", "Inputs that must share a fold.", metavar="NAME")
     ] = None,
+    header: options.Header = None,
+    ignore: options.Ignore = None,
+    task: options.Task = None,
 ) -> None:
     """Find the labels that are wrong, with a reason for each."""
 

@@ -15,11 +15,12 @@ def job_command(declaration: Callable[..., None]) -> Callable[..., None]:
 
     @wraps(declaration)
     def command(**flags: object) -> None:
-        result = getattr(askance, declaration.__name__)(**flags)
-        # Imported late, as the sentences need NumPy and `--help` must not wait for it.
-        from askance.cli.printing import print_result
+        # Imported late, as these need NumPy and `--help` must not wait for it.
+        from askance.cli.printing import print_result, printing_first_lines
 
-        print_result(result)
+        with printing_first_lines() as shown_notes:
+            result = getattr(askance, declaration.__name__)(**flags)
+        print_result(result, shown_notes)
         raise typer.Exit(0 if result.passed else GATE_FAILED)
 
     return command

@@ -113,6 +113,8 @@ def cover(
     padding: Padding = None,
     id: options.IdColumn = None,
     text: options.TextColumn = None,
+    header: options.Header = None,
+    ignore: options.Ignore = None,
 ) -> None:
     """Measure how much of a recurrent layer's behaviour the inputs exercise."""
 
@@ -204,6 +206,8 @@ def fuzz(
     text: options.TextColumn = None,
     question: options.QuestionColumn = None,
     context: options.ContextColumn = None,
+    header: options.Header = None,
+    ignore: options.Ignore = None,
 ) -> None:
     """Search near the inputs for ones that change the model's prediction."""
 

@@ -10,7 +10,7 @@ def flag(panel: str, help: str, *names: str, **settings: Any) -> Any:
     return typer.Option(*names, help=help, rich_help_panel=panel, **settings)
 
 
-MODEL_HELP = "A Hugging Face name or folder, a Keras file, or file.py:function."
+MODEL_HELP = "A Hugging Face name, name@revision or folder, a Keras file, or file.py:function."
 CLASSES_HELP = "Class names or synset ids in the model's order, in a file; or imagenet."
 
 Inputs = Annotated[
@@ -89,3 +89,17 @@ Engine = Annotated[
     str | None, flag("Speed", "ray starts a Ray on this machine.", metavar="local|ray")
 ]
 Address = Annotated[str | None, flag("Speed", "Run on this Ray cluster.", metavar="HOST:PORT")]
+
+
+Header = Annotated[
+    str | None, flag("Columns", "The columns of a CSV that has no header.", metavar="A,B")
+]
+Ignore = Annotated[str | None, flag("Columns", "Columns to leave out.", metavar="A,B")]
+Task = Annotated[
+    str | None,
+    typer.Option(
+        "--task",
+        help="What the model is for, if not what it declares.",
+        metavar="classify|regress|qa",
+    ),
+]

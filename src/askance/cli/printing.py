@@ -1,5 +1,7 @@
 """What each command prints when it is done."""
 
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -7,6 +9,7 @@ from askance.core.summaries.fuzz import CoverageSummary
 from askance.core.summaries.rank import SignalSummary
 from askance.pages import audit_sentences, sentences
 from askance.pages.headlines import gate_sentences, headlines
+from askance.progress import first_lines_printer, printable
 
 _NOTES_SHOWN = 10
 _MAIN_FILES = {
@@ -22,22 +25,43 @@ _MAIN_FILES = {
 }
 
 
-def print_result(result: Any) -> None:
+@contextmanager
+def printing_first_lines() -> Iterator[list[str]]:
+    """Print what a run understood as soon as it knows, and collect the notes printed with that."""
+    shown: list[str] = []
+
+    def print_first(sentences: list[str], notes: list[str]) -> None:
+        shown.extend(notes[:_NOTES_SHOWN])
+        _say("\n".join([*sentences, *(f"Note: {note}" for note in shown), ""]))
+
+    token = first_lines_printer.set(print_first)
+    try:
+        yield shown
+    finally:
+        first_lines_printer.reset(token)
+
+
+def _say(text: str) -> None:
+    print(printable(text), flush=True)
+
+
+def print_result(result: Any, shown_notes: Collection[str] = ()) -> None:
     summary, job = result.summary, result.summary["job"]
     for line in [*headlines(summary), *_figures(summary)]:
-        print(line)
-    for note in summary["notes"][:_NOTES_SHOWN]:
-        print(f"Note: {note}")
-    if len(summary["notes"]) > _NOTES_SHOWN:
-        print(f"{len(summary['notes']) - _NOTES_SHOWN:,} more notes are in the report.")
+        _say(line)
+    notes = [note for note in summary["notes"] if note not in shown_notes]
+    for note in notes[:_NOTES_SHOWN]:
+        _say(f"Note: {note}")
+    if len(notes) > _NOTES_SHOWN:
+        _say(f"{len(notes) - _NOTES_SHOWN:,} more notes are in the report.")
     if job == "trace":
-        print(f"Pass {result.path} to askance rank, as INPUTS or as --reference.")
+        _say(f"Pass {result.path} to askance rank, as INPUTS or as --reference.")
         return
     names = [summary.get("copy"), *_MAIN_FILES[job], "report.html"]
     paths = (Path(result.out, name) for name in names if name)
-    print("\nWrote " + "\n      ".join(str(path) for path in paths if path.exists()))
+    _say("\nWrote " + "\n      ".join(str(path) for path in paths if path.exists()))
     for _, sentence in gate_sentences(summary):
-        print(sentence)
+        _say(sentence)
 
 
 def _figures(summary: Any) -> list[str]:

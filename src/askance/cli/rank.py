@@ -108,6 +108,9 @@ def rank(
     context: options.ContextColumn = None,
     answers: options.AnswersColumn = None,
     group: options.GroupColumn = None,
+    header: options.Header = None,
+    ignore: options.Ignore = None,
+    task: options.Task = None,
 ) -> None:
     """Order inputs by the risk that the model gets them wrong."""
 
@@ -140,5 +143,8 @@ def trace(
     context: options.ContextColumn = None,
     answers: options.AnswersColumn = None,
     group: options.GroupColumn = None,
+    header: options.Header = None,
+    ignore: options.Ignore = None,
+    task: options.Task = None,
 ) -> None:
     """Run a model once and store its traces, for use as inputs or as a reference."""

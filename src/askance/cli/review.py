@@ -31,6 +31,8 @@ def apply(
     question: options.QuestionColumn = None,
     context: options.ContextColumn = None,
     answers: options.AnswersColumn = None,
+    header: options.Header = None,
+    ignore: options.Ignore = None,
 ) -> None:
     """Write a corrected copy of a data set, in its own format."""
 

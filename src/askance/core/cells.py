@@ -11,7 +11,7 @@ from askance.errors import AskanceError, listing
 
 
 class IdIndex:
-    """Finds rows by id. Where no id is spelled exactly so, "3.0" and "3" are one id."""
+    """Finds rows by id. Where no id is spelled exactly so, "3.0", "003" and "3" are one id."""
 
     def __init__(self, ids: Sequence[str]) -> None:
         self._ids, self._rows = ids, {name: row for row, name in enumerate(ids)}
@@ -19,13 +19,19 @@ class IdIndex:
     @cached_property
     def _rows_by_number(self) -> dict[str | None, int | None]:
         rows: dict[str | None, int | None] = {}
-        for row, number in enumerate(map(label_text, self._ids)):
+        for row, number in enumerate(map(_as_number, self._ids)):
             rows[number] = None if number in rows else row
         return rows
 
     def find(self, name: str) -> int | None:
         row = self._rows.get(name)
-        return self._rows_by_number.get(label_text(name)) if row is None else row
+        return self._rows_by_number.get(_as_number(name)) if row is None else row
+
+
+def _as_number(name: str) -> str | None:
+    """Spell an id as a spreadsheet or a data frame hands it back."""
+    text = label_text(name)
+    return text.lstrip("0") or "0" if text and text.isdecimal() else text
 
 
 def row_numbers(count: int) -> list[str]:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -36,6 +37,25 @@ class Column(Protocol):
 
 
 @dataclass(frozen=True)
+class ObjectColumn:
+    """A column of JSON values or Python objects, which may mix types as Arrow's may not.
+
+    With a `key`, `entries` are whole records, so that a sparse column takes no memory.
+    """
+
+    entries: Sequence[Any]
+    key: str | None = None
+
+    def __getitem__(self, rows: slice) -> "ObjectColumn":
+        return replace(self, entries=self.entries[rows])
+
+    def to_pylist(self) -> list[Any]:
+        if self.key is None:
+            return list(self.entries)
+        return [record.get(self.key) for record in self.entries]
+
+
+@dataclass(frozen=True)
 class OtherColumns:
     """The columns of a table that are no input, id or target, by their names in the file.
 
@@ -54,6 +74,10 @@ class OtherColumns:
     def take(self, rows: Array) -> "OtherColumns":
         return replace(self, rows=rows if self.rows is None else self.rows[rows])
 
+    def compacted(self) -> "OtherColumns":
+        """Copy these rows' cells, so that the rest of a large table can be freed."""
+        return OtherColumns({name: ObjectColumn(self.cells(name)) for name in self.columns})
+
     def __reduce__(self) -> tuple[Any, ...]:
         """Send none to an engine's workers, which need none. A cell may hold any object."""
         return OtherColumns, ()
@@ -70,6 +94,12 @@ class Inputs:
         groups: Inputs that are not independent of one another, such as an article's questions.
         predictions: Classes that came with ready-made traces.
         uncropped: Whether images are shown whole, inside a margin that a crop may take.
+        notes: What was left out or changed in reading them.
+        reading: Sentences on how they were read, such as from which columns.
+        label_names: The class that each number stands for, where the data set declares that.
+        label_error: Why the data's labels cannot be used, for a job that needs them to say.
+        labels_of_whole: Every label of the set that these are a part of.
+        feature_names: The table's column for each of an array's columns.
     """
 
     modality: str
@@ -84,6 +114,11 @@ class Inputs:
     declares_unanswerable: bool = False
     uncropped: bool = False
     notes: tuple[str, ...] = ()
+    reading: tuple[str, ...] = ()
+    label_names: list[str] | None = None
+    label_error: str | None = None
+    labels_of_whole: frozenset[str] | None = None
+    feature_names: list[str] | None = None
     other_columns: OtherColumns = field(default_factory=OtherColumns, repr=False)
 
     def __post_init__(self) -> None:
@@ -116,12 +151,30 @@ class Inputs:
         """Return other items, such as mutants, as inputs of this modality and source."""
         return Inputs(self.modality, self.source, row_numbers(len(items)), items, lengths)
 
+    @cached_property
+    def distinct_labels(self) -> frozenset[str]:
+        """Every label, also of the inputs that a sample left out."""
+        return self.labels_of_whole or frozenset(filter(None, self.labels or ()))
+
+    @property
+    def has_fractional_labels(self) -> bool:
+        """Whether the labels are numbers, and not all whole ones."""
+        try:
+            numbers = [float(label) for label in self.distinct_labels]
+        except ValueError:
+            return False
+        return any(math.isfinite(number) and not number.is_integer() for number in numbers)
+
+    def check_labels(self) -> None:
+        if self.label_error is not None:
+            raise AskanceError(self.label_error)
+
     def may_abstain(self, asked: bool | None) -> bool:
         """Tell whether "no answer" is a prediction: as `--unanswerable` or else the file says."""
         return self.declares_unanswerable if asked is None else asked
 
     def without_targets(self) -> "Inputs":
-        return replace(self, labels=None, answers=None)
+        return replace(self, labels=None, answers=None, labels_of_whole=None)
 
     def with_notes(self, *notes: str) -> "Inputs":
         return replace(self, notes=(*self.notes, *notes))
@@ -129,11 +182,15 @@ class Inputs:
     def take(self, rows: Array) -> "Inputs":
         per_input = "ids", "items", "lengths", "answers", "labels", "groups", "predictions"
         picked = {name: pick(getattr(self, name), rows) for name in per_input}
-        return replace(self, **picked, other_columns=self.other_columns.take(rows))
+        others = self.other_columns.take(rows)
+        return replace(self, **picked, labels_of_whole=self.distinct_labels, other_columns=others)
 
     def sample(self, size: int | None, seed: int) -> "Inputs":
         rows = sample_rows(len(self), size, seed)
-        return self if len(rows) == len(self) else self.take(rows)
+        if len(rows) == len(self):
+            return self
+        sample = self.take(rows)
+        return replace(sample, other_columns=sample.other_columns.compacted())
 
     @cached_property
     def digest(self) -> str:

@@ -25,6 +25,7 @@ Identity = TypedDict(
         "precision": NotRequired[str],
         "version of askance": NotRequired[int],
         "held objects": NotRequired[str],
+        "how its one output is read": NotRequired[str],
     },
 )
 
@@ -39,6 +40,8 @@ class Manifest:
         model: The model's name, for people.
         layer: The layer that was traced, where the identity has the one that was asked for.
         pooling: The poolings that were used, likewise.
+        gives_logits: True where the model declares that its class scores are logits.
+        notes: What was noticed while the model ran.
     """
 
     count: int
@@ -48,6 +51,8 @@ class Manifest:
     task: str
     layer: str | None = None
     pooling: str | None = None
+    gives_logits: bool | None = None
+    notes: list[str] | None = None
 
     @property
     def precision(self) -> str:

@@ -25,6 +25,7 @@ class Form(Enum):
 class ModelSettings:
     """The flags that say how to run a model. None leaves the choice to its backend."""
 
+    task: str | None = None
     layer: str | int | None = None
     pool: str | None = None
     window: int | None = None
@@ -52,12 +53,18 @@ class ModelInfo:
 
     Attributes:
         name: What reports call it.
-        task: The name of its task.
+        task: The name of its task, which askance may not support.
         classes: The names of its classes, if it gives any.
         prepares_inputs: Whether it changes inputs before it sees them, and so may crop pictures.
+        task_source: What declares the task, as in "its config"; None if the task is a guess.
+        gives_logits: Whether its class scores are known to be logits. Otherwise that is guessed.
+        features_source: For an encoder, how its features are pooled, in words.
     """
 
     name: str
     task: str
     classes: list[str] | None = None
     prepares_inputs: bool = False
+    task_source: str | None = None
+    gives_logits: bool = False
+    features_source: str | None = None

@@ -39,6 +39,11 @@ class Outputs:
     def is_whole_store(self) -> bool:
         return self.manifest is not None and self.manifest.count == len(self.inputs)
 
+    def notes(self) -> list[str]:
+        """Return what was noticed while the model ran, under the model's name."""
+        notes = [] if self.manifest is None else self.manifest.notes or []
+        return [f"{self.stored.model}: {note}" for note in notes]
+
     def take(self, rows: Array) -> "Outputs":
         if np.array_equal(rows, np.arange(len(self.inputs))):
             return self

@@ -26,6 +26,7 @@ class Verdicts:
     rows: Array
     exact: Array
     f1: Array | None = None
+    notes: tuple[str, ...] = ()
 
     def without(self, rows: Array) -> "Verdicts":
         kept = ~np.isin(self.rows, rows)
@@ -41,11 +42,13 @@ class Predictions:
     Attributes:
         confidence: Each prediction's probability, where the model gives one.
         classes: The classes that the predictions are among, where those are known.
+        notes: What had to be guessed in reading them.
     """
 
     values: list[str]
     confidence: Array | None = None
     classes: Classes | None = None
+    notes: tuple[str, ...] = ()
 
     @property
     def suggested_classes(self) -> Classes | None:
@@ -59,6 +62,12 @@ class Predictions:
     def suggestion(self, row: int) -> Remarks:
         """Return one input's prediction as the review page offers it."""
         return {"suggested": self.values[row]}
+
+    def class_as_target(self, title: str) -> Target:
+        """Return the target that means the class of this title, even among numbers."""
+        if self.classes is None or not self.classes.goes_by_number:
+            return [title]
+        return [self.classes.number_spellings[self.classes.titles.index(title)]]
 
     def spelled_alike(self, target: Target) -> Target:
         """Return a target as it would be spelled if it were predicted."""

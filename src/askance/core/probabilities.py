@@ -7,6 +7,7 @@ from askance.arrays import Array
 
 # Probabilities from a bfloat16 softmax miss 1 by up to this much.
 _SUM_TOLERANCE = 0.01
+_LEAST_TELLING_ROWS = 10
 
 
 def class_count(scores: Array) -> int:
@@ -34,3 +35,21 @@ def probabilities(scores: Array, are_logits: bool) -> Array:
     if are_logits:
         return np.asarray(softmax(values, axis=1))
     return np.asarray(values / values.sum(axis=1, keepdims=True))
+
+
+def guess_in_words(scores: Array) -> str | None:
+    """Say how scores from 0 to 1 were read, where they could as well be something else."""
+    if scores.min() < 0 or scores.max() > 1 + 1e-5:
+        return None
+    if scores.shape[1] == 1:
+        return (
+            "Its one output lies from 0 to 1, so it was taken for a probability. If it is a logit, "
+            "say so with askance.Model(module, decode=torch.sigmoid)."
+        )
+    if look_like_logits(scores) and len(scores) >= _LEAST_TELLING_ROWS:
+        return (
+            "Its outputs lie from 0 to 1 without summing to 1, and were taken for logits. If each "
+            "is a probability of its own, the model is multi-label, which askance does not "
+            "support yet."
+        )
+    return None

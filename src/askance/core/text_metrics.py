@@ -1,9 +1,12 @@
-"""Exact match and F1, as SQuAD's official evaluation defines them."""
+"""Exact match and F1, as SQuAD's evaluation defines them; by character in unspaced scripts."""
 
 import re
 import string
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+
+from askance.core.words import has_unspaced, split_words
 
 _NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
 _ARTICLES = re.compile(r"\b(a|an|the)\b")
@@ -13,7 +16,11 @@ Words = tuple[str, ...]
 
 def answer_words(text: str) -> Words:
     """Return an answer's words, without letter case, punctuation or articles."""
-    return tuple(_ARTICLES.sub(" ", text.lower().translate(_NO_PUNCTUATION)).split())
+    text = _ARTICLES.sub(" ", text.lower().translate(_NO_PUNCTUATION))
+    if not has_unspaced(text):
+        return tuple(text.split())
+    unpunctuated = "".join(c for c in text if not unicodedata.category(c).startswith("P"))
+    return tuple(word.strip() for word in split_words(unpunctuated))
 
 
 def overlap_f1(first: Words, second: Words) -> float:

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from askance.atomic import replacing
-from askance.core.cells import label_text
 from askance.core.fingerprints import Contents
 from askance.decisions.rows import Rows
+from askance.inputs.label_cells import read_labels
 from askance.tasks.catalogue import tasks_for
 from askance.tasks.editing import TargetCells
 from askance.tasks.task import Task
@@ -22,6 +22,12 @@ class Edits:
     cells: Mapping[int, Any]
     removed: frozenset[int]
 
+    def within(self, start: int, count: int) -> "Edits":
+        """Return the edits of `count` rows from `start`, numbered from 0."""
+        rows = range(start, start + count)
+        cells = {row - start: cell for row, cell in self.cells.items() if row in rows}
+        return Edits(cells, frozenset(row - start for row in self.removed if row in rows))
+
 
 @dataclass(frozen=True)
 class DataSet:
@@ -29,6 +35,7 @@ class DataSet:
 
     Attributes:
         cells: The targets as the data holds them; None where it has none.
+        class_names: The class that each number stands for, where the data declares that.
         write: Puts a copy with the edits at a path or, for a table in memory, returns one.
         read_contents: Returns whatever may be the inputs.
         other_readings: The other ways in which a file of one label a line may have been meant.
@@ -40,6 +47,7 @@ class DataSet:
     target_role: str = "label"
     contexts: Sequence[str] | None = None  # of questions
     holds_only_text: bool = False
+    class_names: list[str] | None = None
     read_contents: Callable[[], list[Contents]] = list
     other_readings: Sequence["DataSet"] = ()
 
@@ -54,7 +62,9 @@ class DataSet:
         """Return this data as decisions see it."""
         rows = Rows(source, self.ids, self.read_contents, lacking="the data has not")
         if self.target_role == "label":
-            return replace(rows, labels=list(map(label_text, self.cells)))
+            return replace(
+                rows, labels=read_labels(self.cells, lambda row: f"The id {self.ids[row]}")
+            )
         cells = zip(self.ids, self.cells, strict=True)
         read_target = self.task.read_target
         return replace(rows, answers=[read_target(c, f"The id {name}") for name, c in cells])

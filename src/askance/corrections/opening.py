@@ -10,9 +10,10 @@ from askance.corrections import arrays, pictures, tables, texts
 from askance.corrections.data_set import DataSet
 from askance.errors import AskanceError
 from askance.inputs.columns import Columns
-from askance.inputs.csv_files import CSV_EXTENSIONS
-from askance.inputs.files import extension
-from askance.inputs.objects import is_table
+from askance.inputs.files import extension, refuse_workbook
+from askance.inputs.image_folders import open_image_folder
+from askance.inputs.tabular.csv_files import CSV_EXTENSIONS
+from askance.inputs.tabular.objects import is_table
 
 
 def open_data_set(data: Any, columns: Columns) -> DataSet:
@@ -23,7 +24,8 @@ def open_data_set(data: Any, columns: Columns) -> DataSet:
     if not (path := Path(data)).exists():
         raise AskanceError(f"{path} does not exist; check the path.")
     if path.is_dir():
-        return pictures.from_folder(path)
+        return _from_folder(path, columns)
+    refuse_workbook(path)
     if extension(path) in (".npy", ".npz"):
         return arrays.from_file(path)
     if extension(path) == ".parquet":
@@ -33,6 +35,16 @@ def open_data_set(data: Any, columns: Columns) -> DataSet:
     if extension(path) in (".json", ".jsonl", ".ndjson"):
         return texts.from_json(path, columns)
     raise AskanceError(f"{path} is in no format that askance reads; give the file that was judged.")
+
+
+def _from_folder(path: Path, columns: Columns) -> DataSet:
+    from askance.inputs.tabular.parquet import parquet_shards
+
+    if (folder := open_image_folder(path)) is not None:
+        return pictures.from_folder(path, folder, columns, open_data_set)
+    if shards := parquet_shards(path):
+        return tables.from_shards(path, shards, columns)
+    raise AskanceError(f"{path} holds no images or Parquet files; give the data that was judged.")
 
 
 def fitting_reading(data: DataSet, files: list[Judgements]) -> tuple[DataSet, list[str]]:

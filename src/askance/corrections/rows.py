@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from askance.core.cells import row_numbers
+from askance.core.cells import cell_text, row_numbers
 from askance.corrections.data_set import DataSet, Edits
 from askance.inputs.columns import Columns
-from askance.inputs.csv_files import column_key
-from askance.inputs.table import Table
+from askance.inputs.tabular.csv_files import column_key
+from askance.inputs.tabular.table import Table
 from askance.modalities.from_tables import written_cells
 from askance.modalities.reading import table_contents, target_role_of
 
@@ -32,7 +32,9 @@ class Roles:
     @classmethod
     def among(cls, table: Table, columns: Columns) -> "Roles":
         found, role = columns.find(table.names), target_role_of(table.names, columns)
-        return cls(found.get("id"), found.get(role, role), role, found.get("context"), columns)
+        return cls(
+            columns.id_key(table), found.get(role, role), role, found.get("context"), columns
+        )
 
     def target_among(self, names: Iterable[Any]) -> Any:
         """Return the name of the target's column, as the data spells it among `names`."""
@@ -41,9 +43,11 @@ class Roles:
     def data_set(
         self, table: Table, write: Callable[[Path, Edits], Any], only_text: bool = False
     ) -> DataSet:
+        table.drop(map(column_key, self.columns.ignored))
         ids = row_numbers(table.row_count)
         if self.id is not None:
-            ids = [name or "" for name in table.texts(self.id)]
+            cells = zip(ids, table.cells(self.id), strict=True)
+            ids = [number if cell is None else cell_text(cell) or "" for number, cell in cells]
         return DataSet(
             ids,
             table.cells(self.target),
@@ -51,5 +55,6 @@ class Roles:
             target_role=self.target_role,
             contexts=None if self.context is None else written_cells(table, self.context),
             holds_only_text=only_text,
+            class_names=table.class_names.get(self.target),
             read_contents=lambda: table_contents(table, self.columns),
         )

@@ -8,14 +8,14 @@ from askance.corrections.data_set import DataSet, Edits
 from askance.corrections.rows import Roles
 from askance.errors import AskanceError
 from askance.inputs.columns import Columns
-from askance.inputs.objects import arrow_table, library_of, object_table
-from askance.inputs.table import Table
+from askance.inputs.tabular.objects import arrow_table, library_of, object_table
+from askance.inputs.tabular.table import Table
 
 
 def from_parquet(path: Path, columns: Columns) -> DataSet:
     from pyarrow import parquet
 
-    from askance.inputs.parquet import read_parquet
+    from askance.inputs.tabular.parquet import read_parquet
 
     table = read_parquet(path)
     cells = Table.of_arrow(table, str(path))
@@ -28,10 +28,35 @@ def from_parquet(path: Path, columns: Columns) -> DataSet:
     return roles.data_set(cells, write)
 
 
+def from_shards(folder: Path, shards: list[Path], columns: Columns) -> DataSet:
+    from pyarrow import parquet
+
+    from askance.inputs.tabular.parquet import read_parquet, read_shards
+
+    whole = read_shards(folder, shards)
+    cells = Table.of_arrow(whole, str(folder))
+    roles = Roles.among(cells, columns)
+    name = roles.target_among(whole.column_names)
+    if any(part.startswith(f"{name}=") for shard in shards for part in shard.parts):
+        raise AskanceError(
+            f"{folder} is partitioned by {name}; write it as one Parquet file first."
+        )
+
+    def write(target: Path, edits: Edits) -> None:
+        start = 0
+        for shard in shards:
+            table = read_parquet(shard)
+            with replacing(target / shard.relative_to(folder)) as file:
+                parquet.write_table(_edited(table, name, edits.within(start, len(table))), file)
+            start += len(table)
+
+    return roles.data_set(cells, write)
+
+
 def from_object(data: Any, columns: Columns) -> DataSet:
     is_frame = library_of(data) == "pandas"
     table = None if is_frame else arrow_table(data, "data")
-    cells = object_table(data, "The data") if table is None else Table.of_arrow(table, "The data")
+    cells = object_table(data, "The data")
     roles = Roles.among(cells, columns)
 
     def write(_: Path, edits: Edits) -> Any:

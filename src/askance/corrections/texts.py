@@ -12,13 +12,14 @@ from typing import Any
 from askance.core.cells import row_numbers
 from askance.corrections.data_set import DataSet, Edits, write_like
 from askance.corrections.rows import Roles
+from askance.errors import AskanceError
 from askance.inputs.columns import Columns
-from askance.inputs.csv_files import CsvFile, CsvRecord, find_header
 from askance.inputs.files import extension, json_records, parse_json, read_text, split_lines
 from askance.inputs.labels import label_lines
-from askance.inputs.squad import is_squad, read_squad
-from askance.inputs.table import Table
-from askance.inputs.tables import csv_table
+from askance.inputs.squad import is_mrqa, is_squad, read_squad
+from askance.inputs.tabular.csv_files import CsvFile, CsvRecord, find_header
+from askance.inputs.tabular.table import Table
+from askance.inputs.tabular.tables import csv_table
 from askance.modalities.question import QUESTION
 from askance.modalities.reading import heads_inputs
 
@@ -31,14 +32,20 @@ def from_csv(path: Path, columns: Columns) -> DataSet:
 
     mark, text = _read(path)
     lines = list(split_lines(text))
-    if find_header(lines, is_header) is None and not re.search("[,;\t]", text):
+    if (
+        not columns.header
+        and find_header(lines, is_header) is None
+        and not re.search("[,;\t]", text)
+    ):
         return _one_a_line(mark, lines)
-    file = CsvFile(path, text, is_header)
+    file = CsvFile(path, text, is_header, names=columns.header_names)
     table, records, header = csv_table(file), list(file.records()), file.header.cells
     table.check_distinct()
     roles = Roles.among(table, columns)
     name = roles.target_among(header)
     is_new = name not in header
+    if is_new and columns.header and not file.has_header:
+        raise AskanceError(f"--header names no {name} column in {path}; name the one to correct.")
     place = len(header) if is_new else header.index(name)
 
     def write(target: Path, edits: Edits) -> None:
@@ -48,7 +55,10 @@ def from_csv(path: Path, columns: Columns) -> DataSet:
             if cell is not None:
                 cells = record.cells + [""] * (place + 1 - len(record.cells))
                 cells[place] = cell
-                csv.writer(row, delimiter=file.separator).writerow(cells)
+                if file.has_quoting:
+                    csv.writer(row, delimiter=file.separator).writerow(cells)
+                else:
+                    row.write(file.separator.join(re.sub(r"[\t\r\n]", " ", c) for c in cells))
                 copy[record.lines.start] = row.getvalue().removesuffix("\r\n") + ending
 
         copy = list(lines)
@@ -86,6 +96,11 @@ def from_json(path: Path, columns: Columns) -> DataSet:
     filled = [number for number, line in enumerate(lines) if line.strip()]
     records = records or [parse_json(lines[n], f"{path}, line {n + 1},") for n in filled]
     table = Table.of_records(records, str(path))
+    if is_mrqa(table):
+        raise AskanceError(
+            f"apply cannot write MRQA's layout, as in {path}; give the same questions as rows of "
+            "qid, context, question and answers."
+        )
     roles = Roles.among(table, columns)
     name = roles.target_among(dict.fromkeys(name for record in records for name in record))
 

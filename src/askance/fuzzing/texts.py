@@ -11,6 +11,7 @@ import numpy as np
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from askance.arrays import Array
+from askance.core.words import join_words, split_words
 from askance.fuzzing.space import Shrinker
 from askance.wordnet.lexicon import senses, synset
 
@@ -89,22 +90,22 @@ class Texts:
             operation = str(generator.choice(["substitute", "insert", "swap", "drop"]))
             rate = generator.uniform(min(_LEAST_RATE, self.radius / 2), self.radius)
             mutants.append(
-                " ".join(mutate_words(parent.split() or [""], operation, rate, generator))
+                join_words(mutate_words(split_words(parent) or [""], operation, rate, generator))
             )
         return np.array(mutants, object)
 
     def admit(self, owners: Array, inputs: Any) -> tuple[Array, Array]:
         distances = []
         for original, text in zip(self.originals[owners], inputs, strict=True):
-            words = original.split()
-            edits = edit_distance(words, str(text).split())
+            words = split_words(original)
+            edits = edit_distance(words, split_words(str(text)))
             is_near = str(text).strip() and edits <= max(1, self.radius * len(words))
             distances.append(edits / max(len(words), 1) if is_near else np.inf)
         return np.array(list(map(str, inputs)), object), np.array(distances)
 
     def shrink(self, owner: int, failure: Any) -> Shrinker:
         """Undo the edits in ever smaller groups, keeping each undoing that still fails."""
-        before, after = self.originals[owner].split(), failure.split()
+        before, after = split_words(self.originals[owner]), split_words(failure)
         pieces = SequenceMatcher(None, before, after, autojunk=False).get_opcodes()
         kept = [number for number, piece in enumerate(pieces) if piece[0] != "equal"]
         size = len(kept) // 2
@@ -115,6 +116,6 @@ class Texts:
                     after[c:d] if n in trial else before[a:b]
                     for n, (_, a, b, c, d) in enumerate(pieces)
                 )
-                if trial and (yield " ".join(word for part in words for word in part)):
+                if trial and (yield join_words([word for part in words for word in part])):
                     kept = trial
             size = min(size, len(kept)) // 2

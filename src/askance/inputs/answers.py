@@ -11,6 +11,7 @@ from askance.errors import AskanceError
 
 # How Hugging Face datasets and pandas print a NumPy array into a CSV cell.
 _PRINTED_ARRAY = re.compile(r"array\((\[.*?\])(?:,\s*dtype=[^)]*)?\)", re.DOTALL)
+_TEXT = re.compile(r"""('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")(\s+(?=['"]))?""", re.DOTALL)
 _PRINTED_COLLECTION = re.compile(r"""\[\s*(\]|['"{].*\])|\{\s*['"].*\}""", re.DOTALL)
 
 
@@ -46,10 +47,15 @@ def _text_of(answer: Mapping[str, object], where: str) -> object:
     return answer["text"]
 
 
+def _with_comma(text: re.Match[str]) -> str:
+    """Separate texts that NumPy printed with spaces alone, which Python would join into one."""
+    return f"{text[1]}," if text[2] else text[0]
+
+
 def _unprint(cell: str, where: str) -> object:
     try:
         with warnings.catch_warnings(action="ignore"):  # JSON's "\/" is no Python escape
-            return ast.literal_eval(_PRINTED_ARRAY.sub(r"\1", cell))
+            return ast.literal_eval(_PRINTED_ARRAY.sub(r"\1", _TEXT.sub(_with_comma, cell)))
     except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError) as error:
         raise AskanceError(
             f"{where} has answers that look like a list but are not one: {cell[:60]}; "

@@ -4,24 +4,49 @@ import csv
 import os
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from askance.core.cells import label_text
-from askance.core.classes import Classes
+from askance.core.classes import Classes, check_class_count, class_key
 from askance.errors import AskanceError
-from askance.inputs.csv_files import find_header
 from askance.inputs.files import extension, parse_json, read_lines, read_text
 from askance.inputs.spreadsheets import unescaped
-from askance.inputs.tables import read_table
+from askance.inputs.tabular.csv_files import IsHeader, column_key, find_header
+from askance.inputs.tabular.tables import read_table
 from askance.wordnet import lexicon
 
-_NAME_COLUMNS = ("name", "names", "class_name", "class name", "class", "label")
+_NAME_COLUMNS = (
+    "name",
+    "names",
+    "class_name",
+    "class name",
+    "class",
+    "label",
+    "category",
+    "label_name",
+    "label_text",
+    "category_name",
+    "classes",
+    "labels",
+)
 _SYNSET_COLUMNS = ("synset", "wnid", "synset_id")
-_ORDER_COLUMNS = ("index", "class_id", "label_id", "idx", "number", "id", "class", "label")
-_NUMBER_AND_NAME = re.compile(r"(\d+)\s*[,;:\t]\s*(.+)")
+_ORDER_COLUMNS = (
+    "index",
+    "class_id",
+    "label_id",
+    "idx",
+    "number",
+    "id",
+    "class",
+    "label",
+    "category_id",
+)
+_NUMBER_AND_NAME = re.compile(r"(-?\d{1,18})\s*[,;:\t]\s*(.+)")
+_LEAST_TO_BE_LABELS = 10
 _SYNSET_AND_NAME = re.compile(r"(n\d{8})(?:[\s,;:]+(.*))?", re.IGNORECASE)
 
 
@@ -33,9 +58,21 @@ def model_classes(names: Sequence[str] | None, count: int, labels: Iterable[str 
     return Classes.numbered(count) if names is None or len(names) < 2 else read_classes(names)
 
 
+def users_classes(classes: Any) -> Classes:
+    """Read `--classes`, and refuse what looks like one label for each input."""
+    read = read_classes(classes)
+    distinct = len(set(zip(map(class_key, read.names), read.synsets, strict=True)))
+    if len(read) >= _LEAST_TO_BE_LABELS and 2 * distinct <= len(read):
+        raise AskanceError(
+            f"The {len(read):,} classes have only {distinct:,} names between them, so these look "
+            "like labels; list each class once, in the model's order."
+        )
+    return replace(read, is_users=True)
+
+
 def read_classes(classes: Any) -> Classes:
     """Read classes from "imagenet", a file, a list of names and synset ids, or a numbered dict."""
-    source = str(classes)
+    source = str(classes) if isinstance(classes, str | os.PathLike) else "The list of classes"
     if isinstance(classes, str | os.PathLike):
         classes = (
             lexicon.imagenet_synsets()
@@ -43,11 +80,14 @@ def read_classes(classes: Any) -> Classes:
             else _from_file(Path(classes))
         )
     if isinstance(classes, Mapping):
-        pairs = [(k, v) if str(k).isdecimal() else (v, k) for k, v in classes.items()]
+        pairs = [
+            (k, v) if str(k).removeprefix("-").isdecimal() else (v, k) for k, v in classes.items()
+        ]
         classes = [{"index": number, "name": name} for number, name in pairs]
     rows = [row if isinstance(row, Mapping) else {"name": row} for row in classes]
     if not rows:
         raise AskanceError(f"{source} names no classes; give one a line.")
+    check_class_count(len(rows))
 
     def column(choices: Iterable[str], suits: str) -> list[str | None]:
         for choice in choices:
@@ -59,13 +99,13 @@ def read_classes(classes: Any) -> Classes:
 
     synsets = column(_SYNSET_COLUMNS, ".*")
     synsets = synsets if any(synsets) else column(["id"], r"n\d{8}")
-    names = column(_NAME_COLUMNS, r".*\D.*")
+    names = column(_NAME_COLUMNS, r"(?!-?\d+$).*")
     entries = list(map(_entry, names if any(names) else column(_NAME_COLUMNS, ".*"), synsets))
-    codes = [int(code) for code in column(_ORDER_COLUMNS, r"\d+") if code]
+    codes = [int(code) for code in column(_ORDER_COLUMNS, r"-?\d{1,18}") if code]
     if len(set(codes)) < len(rows):
         codes = list(range(len(rows)))
     entries = [entries[row] for row in np.argsort(codes)]
-    is_plain = max(codes) == len(rows) - 1
+    is_plain = sorted(codes) == list(range(len(rows)))
     return Classes(
         [n for n, _ in entries], [s for _, s in entries], None if is_plain else sorted(codes)
     )
@@ -80,24 +120,37 @@ def _from_file(path: Path) -> Any:
             raise AskanceError(f"{path} must hold a list of class names, in the model's order.")
         return content.get("id2label", content) if isinstance(content, dict) else content
     lines = [] if extension(path) == ".parquet" else read_lines(path)
-    is_table = extension(path) in (".csv", ".tsv") and find_header(lines, _is_header) is not None
+    is_header = _header_test(lines)
+    is_table = extension(path) in (".csv", ".tsv") and find_header(lines, is_header) is not None
     if is_table or extension(path) == ".parquet":
-        return [row for _, row in read_table(path, _is_header).rows()]
-    lines = list(filter(None, (line.strip(" \t,;\r\n") for line in lines)))
+        rows = (row for _, row in read_table(path, is_header).rows())
+        return [
+            {key: unescaped(c) if isinstance(c, str) else c for key, c in r.items()} for r in rows
+        ]
+    lines = list(filter(None, (line.strip(" \t,;") for line in "".join(lines).splitlines())))
     numbered = [match for match in map(_NUMBER_AND_NAME.fullmatch, lines) if match]
-    if lines and len(numbered) == len(lines):
+    has_header = len(numbered) == len(lines) - 1 > 1 and not _NUMBER_AND_NAME.fullmatch(lines[0])
+    if numbered and (len(numbered) == len(lines) or has_header):
         return [{"index": match[1], "name": match[2].strip('"')} for match in numbered]
     if len(lines) == 1:  # one class alone makes no sense, so this is a row of them
         return next(csv.reader(lines))
     return [next(csv.reader([line]))[0] if line[0] == '"' else line for line in lines]
 
 
-def _is_header(names: Collection[str]) -> bool:
-    return any(name in names for name in (*_NAME_COLUMNS, *_SYNSET_COLUMNS))
+def _header_test(lines: list[str]) -> IsHeader:
+    """Return a test for the header. Further down a list, "label" alone is just a class."""
+    first = column_key(next(filter(str.strip, lines), "").strip(' ,;"\t\r\n'))
+
+    def is_header(names: Collection[str]) -> bool:
+        filled = list(filter(None, names))
+        is_placed = len(filled) > 1 or filled == [first]
+        return is_placed and any(name in names for name in (*_NAME_COLUMNS, *_SYNSET_COLUMNS))
+
+    return is_header
 
 
 def _entry(name: object, sense: str | None) -> tuple[str, str | None]:
-    text = unescaped(label_text(name) or "")  # as escaped in senses.csv
+    text = label_text(name) or ""
     if match := _SYNSET_AND_NAME.fullmatch(text):
         sense, text = sense or match[1], match[2] or ""
     sense = sense and sense.lower()

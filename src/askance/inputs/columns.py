@@ -1,22 +1,33 @@
 """Which of a table's columns plays which role."""
 
-from collections.abc import Collection
-from dataclasses import asdict, dataclass
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 
-from askance.errors import AskanceError, listing
-from askance.inputs.csv_files import column_key
-from askance.inputs.table import Table
+from askance.errors import AskanceError, listing, split_names
+from askance.inputs.tabular.csv_files import column_key
+from askance.inputs.tabular.table import Table
 
-_DEFAULT_NAMES = {
+_USUAL_NAMES = {
+    "id": ("id", "qid"),
     "text": ("text", "smiles"),
+    "label": ("label", "labels"),
+    "question": ("question",),
+    "context": ("context",),
     "answers": ("answers", "answer"),
     "group": ("group", "title"),
 }
+# These may be in a file of labels, and not in the inputs' own table.
+_MAY_LIE_APART = ("id", "label")
 
 
 @dataclass
 class Columns:
-    """The user's name for each column; None means the usual one."""
+    """The user's name for each column; None means the usual one.
+
+    Attributes:
+        header: The names of the columns, for a CSV file of inputs that has no header.
+        ignore: Columns to leave out of the inputs.
+    """
 
     id: str | None = None
     text: str | None = None
@@ -25,33 +36,51 @@ class Columns:
     context: str | None = None
     answers: str | None = None
     group: str | None = None
+    header: str | Sequence[str] | None = None
+    ignore: str | Sequence[str] | None = None
 
     def __post_init__(self) -> None:
         self._seen: set[str] = set()
+        named = {role: getattr(self, role) for role in _USUAL_NAMES}
+        self._asked = {
+            role: name for role, name in named.items() if name is not None and name != ""
+        }
+        self.header_names, self.ignored = (split_names(n or ()) for n in (self.header, self.ignore))
 
     def check_found(self) -> None:
         """Refuse a column that the user named and that none of the files read so far has."""
-        for role, asked in asdict(self).items():
-            if asked and column_key(asked) not in self._seen:
+        for role, asked in self._asked.items():
+            if column_key(asked) not in self._seen:
                 raise AskanceError(f"No table has a column {asked!r} for --{role}; check the name.")
 
     def find(self, present: Collection[str]) -> dict[str, str]:
         """Return the column that plays each role, for the roles that have one."""
         found: dict[str, str] = {}
         self._seen.update(present)
-        for role, asked in asdict(self).items():
-            named = [column_key(asked)] if asked else []
-            for name in [*named, *_DEFAULT_NAMES.get(role, (role,))]:
+        for role, usual in _USUAL_NAMES.items():
+            named = [column_key(self._asked[role])] if role in self._asked else []
+            for name in [*named, *usual]:
                 if name in present:
                     found.setdefault(role, name)
         return found
 
-    def check_in(self, table: Table) -> None:
+    def id_key(self, table: Table) -> str | None:
+        """Return the column of ids. A `qid` that repeats names a query, and not a row."""
+        key = self.find(table.names).get("id")
+        if key == "qid" and "id" not in self._asked:
+            ids = table.texts(key)
+            return key if None not in ids and len(set(ids)) == len(ids) else None
+        return key
+
+    def check_in(self, table: Table, has_labels_apart: bool = False) -> None:
         """Refuse a table that lacks a column which the user named."""
-        for role, asked in asdict(self).items():
-            if asked and column_key(asked) not in table.names:
+        asked = [*self._asked.items(), *(("ignore", name) for name in self.ignored)]
+        for role, name in asked:
+            if column_key(name) not in table.names and not (
+                has_labels_apart and role in _MAY_LIE_APART
+            ):
                 raise AskanceError(
-                    f"{table.source} has no column {asked!r} for --{role}; "
+                    f"{table.source} has no column {name!r} for --{role}; "
                     f"its columns are {listing(table, 20)}."
                 )
 

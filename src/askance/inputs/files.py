@@ -4,7 +4,7 @@ import gzip
 import io
 import json
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,9 @@ from askance.errors import AskanceError
 
 # Text is held in memory whole. SQuAD's training set is 30 MB.
 MAX_TEXT_BYTES = 2 << 30
+# War and Peace has 3.2 million.
+MAX_CELL_CHARACTERS = 5_000_000
+_WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".numbers")
 _CHUNK_BYTES = 16 << 20
 # Real data packs up to about fiftyfold. Small files cost nothing, whatever their ratio.
 MAX_EXPANSION, _HARMLESS_BYTES = 200, 256 << 20
@@ -31,7 +34,23 @@ def extension(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
+def refuse_workbook(path: Path) -> None:
+    if extension(path) in _WORKBOOKS:
+        raise AskanceError(f"{path} is a spreadsheet's own file. Save it as CSV, in UTF-8.")
+
+
+def check_length(texts: Sequence[str], where: Callable[[int], str]) -> None:
+    """Refuse a text that is too long to be one input. `where` locates its row."""
+    if max(map(len, texts), default=0) > MAX_CELL_CHARACTERS:
+        row = next(n for n, text in enumerate(texts) if len(text) > MAX_CELL_CHARACTERS)
+        raise AskanceError(
+            f"{where(row)} has a text of {len(texts[row]):,} characters, over the limit of "
+            f"{MAX_CELL_CHARACTERS:,}; cut it into several inputs, or close its open quote."
+        )
+
+
 def read_text(path: Path, encoding: str = "utf-8-sig") -> str:
+    refuse_workbook(path)
     opener = gzip.open if path.suffix.lower() == ".gz" else open
     content = bytearray()
     try:

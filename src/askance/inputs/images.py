@@ -2,7 +2,6 @@
 
 import atexit
 import io
-import os
 from collections.abc import Mapping
 from functools import cache
 from hashlib import sha256
@@ -13,34 +12,72 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageOps
 
-from askance.errors import AskanceError, listing
+from askance.arrays import Array
 
-_EXTENSIONS = {".bmp", ".gif", ".jpeg", ".jpg", ".png", ".ppm", ".tif", ".tiff", ".webp"}
+# Pillow only recognises these, or has another program draw them.
+_NO_PICTURES = ("BUFR", "EPS", "GRIB", "HDF5", "MPEG", "WMF")
+# Of floats, and of 8, 12 and 16 bits.
+_USUAL_WHITES = (1, 255, 4095, 65535)
 _USUAL_CROP = 0.875
 _MEAN_COLOUR = (124, 116, 104)  # ImageNet's, which most models normalise to zero
 UNREADABLE = (OSError, ValueError, SyntaxError, Image.DecompressionBombError)
 
 
+@cache
+def picture_formats() -> list[str]:
+    Image.init()
+    return [name for name in Image.ID if name not in _NO_PICTURES]
+
+
+def is_picture_file(path: Path) -> bool:
+    """Tell whether a file has a picture's suffix, or else begins as a picture does."""
+    if Image.registered_extensions().get(path.suffix.lower()) in picture_formats():
+        return True
+    if not path.is_file():
+        return False
+    try:
+        with Image.open(path, formats=picture_formats()):
+            return True
+    except UNREADABLE:
+        return False
+
+
+def is_deep(image: Image.Image) -> bool:
+    """Tell whether a picture has more than 8 bits for each pixel's grey."""
+    return image.mode.startswith(("I", "F"))
+
+
+def _eight_bits(values: Array) -> Array:
+    """Scale greys by the least usual white that holds them, or else from their least to most."""
+    values = np.nan_to_num(values.astype(np.float64), posinf=0, neginf=0)
+    low, high = values.min(), values.max()
+    white = next((white for white in _USUAL_WHITES if low >= 0 and high <= white), None)
+    if white is None:
+        values, white = (values - low) / ((high - low) or 1), 1
+    greys = np.round(255 * values) if white == 1 else values // ((white + 1) // 256)
+    return np.asarray(greys, np.uint8)
+
+
 def open_image(path: Path) -> Image.Image:
     """Open a picture as upright RGB, with transparency shown on white."""
-    with Image.open(path) as file:
+    with Image.open(path, formats=picture_formats()) as file:
         image = ImageOps.exif_transpose(file)
-    if image.mode.startswith("I;16"):  # Pillow would clip these to white
-        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
+    if is_deep(image):  # Pillow would clip these to black or white
+        image = Image.fromarray(_eight_bits(np.asarray(image)))
     if image.has_transparency_data:
         white = Image.new("RGBA", image.size, "white")
         image = Image.alpha_composite(white, image.convert("RGBA"))
     return image.convert("RGB")
 
 
-def inside_margin(image: Image.Image) -> Image.Image:
-    """Put a picture in a square that keeps all of it through the usual central crop."""
-    side = min(image.size)
-    scale = side * _USUAL_CROP / max(image.size)
+def inside_margin(image: Image.Image, as_square: bool) -> Image.Image:
+    """Shrink a picture inside a margin, which keeps all of it through the usual central crop."""
+    width, height = (min(image.size),) * 2 if as_square else image.size
+    scale = min(width * _USUAL_CROP / image.width, height * _USUAL_CROP / image.height)
     inner = image.resize((max(1, int(image.width * scale)), max(1, int(image.height * scale))))
-    square = Image.new("RGB", (side, side), _MEAN_COLOUR)
-    square.paste(inner, ((side - inner.width) // 2, (side - inner.height) // 2))
-    return square
+    framed = Image.new("RGB", (width, height), _MEAN_COLOUR)
+    framed.paste(inner, ((width - inner.width) // 2, (height - inner.height) // 2))
+    return framed
 
 
 def is_picture(cell: object) -> bool:
@@ -70,23 +107,3 @@ def _picture_folder() -> TemporaryDirectory[str]:
     folder = TemporaryDirectory(prefix="askance-")
     atexit.register(folder.cleanup)
     return folder
-
-
-def list_images(folder: Path) -> list[Path]:
-    """Return the paths of the images below `folder`, relative to it and in order."""
-    found = (
-        Path(parent, file).relative_to(folder)
-        for parent, _, files in os.walk(folder, followlinks=True)
-        for file in files
-    )
-    names = sorted(
-        name
-        for name in found
-        if name.suffix.lower() in _EXTENSIONS and not any(p.startswith(".") for p in name.parts)
-    )
-    if not names:
-        raise AskanceError(
-            f"{folder} is neither a trace store nor a folder of images "
-            f"({listing(sorted(_EXTENSIONS), 20)}); point to one of those, or to a file."
-        )
-    return names

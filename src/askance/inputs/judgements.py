@@ -15,11 +15,11 @@ from askance.errors import AskanceError, choose, listing
 from askance.inputs import label_studio
 from askance.inputs.columns import Columns
 from askance.inputs.files import extension, json_records, read_text
-from askance.inputs.objects import is_table, object_table
 from askance.inputs.spreadsheets import unescaped
 from askance.inputs.squad import is_squad, read_squad
-from askance.inputs.table import Table
-from askance.inputs.tables import json_lines_table, read_table
+from askance.inputs.tabular.objects import is_table, object_table
+from askance.inputs.tabular.table import Table
+from askance.inputs.tabular.tables import json_lines_table, read_table
 
 FORMAT_VERSION = 1
 # Reads a cell as its task does. The second argument locates the cell in a message.

@@ -9,7 +9,7 @@ from askance.core.cells import cell_text
 from askance.core.text_metrics import answer_words, overlap_f1
 from askance.errors import AskanceError, listing
 from askance.inputs.files import parse_json
-from askance.inputs.table import Table
+from askance.inputs.tabular.table import Table
 
 # Label Studio numbers its tasks under "id", so ours has a name of its own.
 ID = "askance_id"

@@ -7,49 +7,66 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from askance.core.cells import IdIndex, label_text, row_numbers
+import numpy as np
+
+from askance.arrays import Array
+from askance.core.cells import IdIndex, row_numbers
 from askance.core.inputs import Inputs
 from askance.errors import AskanceError, listing
 from askance.inputs import label_studio
 from askance.inputs.columns import Columns
-from askance.inputs.csv_files import CSV_EXTENSIONS, find_header
 from askance.inputs.files import extension, read_lines
+from askance.inputs.label_cells import read_labels
 from askance.inputs.numeric import load_arrays, per_row
-from askance.inputs.objects import is_table, object_table
-from askance.inputs.table import Table
-from askance.inputs.tables import read_table
+from askance.inputs.tabular.csv_files import CSV_EXTENSIONS, find_header
+from askance.inputs.tabular.objects import is_table, object_table
+from askance.inputs.tabular.table import Table
+from askance.inputs.tabular.tables import read_table
 
 
 def with_labels(inputs: Inputs, labels: Any, columns: Columns) -> Inputs:
     """Attach labels from a sequence, a NumPy file, a file of one a line, or a table."""
-    if isinstance(labels, str | os.PathLike) or is_table(labels):
-        if is_table(labels):
-            path = Path("the labels' table")
-            ids, labels = _from_table(object_table(labels, "labels"), columns, path)
-        else:
-            path = Path(labels)
-            ids, labels = _read(path, columns, len(inputs))
-        rows = list(map(IdIndex(inputs.ids).find, ids or []))
-        is_unnamed = inputs.ids == row_numbers(len(inputs))
-        if ids and is_unnamed and len(ids) == len(inputs) and None in rows:
-            note = f"The ids in {path} are not row numbers, so its rows are taken in order."
-            own_ids = ids if inputs.items is None else inputs.ids
-            inputs = replace(inputs, ids=own_ids, notes=(*inputs.notes, note))
-        elif ids:
-            labels = _by_id(ids, rows, labels, inputs.ids, path)
-    values = per_row(labels, len(inputs), "labels", inputs.source)
-    return replace(inputs, labels=[label_text(value) for value in values.tolist()])
+    ids, names, path = None, None, Path("the labels")
+    if isinstance(labels, str | os.PathLike):
+        labels = _read(path := Path(labels), columns, len(inputs))
+    elif is_table(labels):
+        labels, path = object_table(labels, "labels"), Path("the labels' table")
+    if isinstance(labels, Table):
+        names = labels.class_names.get(columns.find(labels.names).get("label", ""))
+        ids, labels = _from_table(labels, columns, path)
+    how = "by id" if ids else "in their order"
+    rows = list(map(IdIndex(inputs.ids).find, ids or []))
+    if ids and None in rows and len(ids) == len(inputs) and inputs.ids == row_numbers(len(inputs)):
+        note = f"The ids in {path} are not row numbers, so its rows are taken in order."
+        inputs = replace(inputs, ids=ids if inputs.items is None else inputs.ids).with_notes(note)
+        how = "in their order"
+    elif ids:
+        labels = _by_id(ids, rows, labels, inputs.ids, path)
+    is_list = isinstance(labels, list | tuple)
+    if not (is_list and len(labels) == len(inputs)):
+        labels = np.asarray(labels, object if is_list else None)
+        if labels.ndim != 2 or len(labels) != len(inputs):
+            labels = per_row(labels, len(inputs), "labels", inputs.source)
+        labels = labels.tolist()
+    return replace(
+        inputs,
+        labels=read_labels(labels, lambda row: f"In {path}, the id {inputs.ids[row]}"),
+        label_names=names,
+        label_error=None,
+        labels_of_whole=None,
+        reading=(*inputs.reading, f"The labels given apart are matched to the inputs {how}."),
+    )
 
 
-def _read(path: Path, columns: Columns, count: int) -> tuple[list[str] | None, Any]:
-    """Return the file's ids, if it has any, and its labels."""
+def _read(path: Path, columns: Columns, count: int) -> Table | Array | list[str]:
+    """Read a file as a table, or as its labels alone."""
     if not path.is_file():
         raise AskanceError(f"The labels file {path} does not exist; check the path.")
     if extension(path) in (".npy", ".npz"):
         arrays = load_arrays(path, ["labels"])
         if not arrays:
             raise AskanceError(f"{path} has no array named labels; save them under that key.")
-        return None, next(iter(arrays.values()))
+        return next(iter(arrays.values()))
 
     def is_header(names: Any) -> bool:
         return "label" in columns.find(names)
@@ -60,8 +77,8 @@ def _read(path: Path, columns: Columns, count: int) -> tuple[list[str] | None, A
         if not any(mark in first.strip() for mark in ",;\t") and not find_header(lines, is_header):
             readings = label_lines(lines)
             numbers = next((r for r in readings if len(r) == count), readings[0])
-            return None, [lines[number] for number in numbers]
-    return _from_table(read_table(path, is_header), columns, path)
+            return [lines[number] for number in numbers]
+    return read_table(path, is_header)
 
 
 def label_lines(lines: list[str]) -> list[list[int]]:
@@ -86,13 +103,17 @@ def _from_table(table: Table, columns: Columns, path: Path) -> tuple[list[str] |
         raise AskanceError(f"{path} has no label column; add a header, or name it with --label.")
     labels = table.cells(found["label"])
     # In Label Studio's exports, "id" is that program's own number for a task.
-    id_column = label_studio.ID if label_studio.ID in table.names else found.get("id")
+    id_column = label_studio.ID if _is_from_label_studio(table) else columns.id_key(table)
     if id_column is None:
         return None, labels
     ids = [name or "" for name in table.texts(id_column)]
     if repeated := [name or "(blank)" for name, count in Counter(ids).items() if count > 1]:
         raise AskanceError(f"{path} repeats the ids {listing(repeated)}; keep one row for each.")
     return ids, labels
+
+
+def _is_from_label_studio(table: Table) -> bool:
+    return label_studio.ID in table.names and table.first_cell(label_studio.ID) is not None
 
 
 def _by_id(

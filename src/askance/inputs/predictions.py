@@ -12,15 +12,17 @@ import numpy as np
 
 from askance.arrays import Array
 from askance.core.cells import label_text, row_numbers
+from askance.core.classes import check_class_count
 from askance.core.probabilities import with_both_classes
 from askance.errors import AskanceError, listing
 from askance.inputs.columns import Columns
-from askance.inputs.csv_files import CSV_EXTENSIONS, CsvFile
-from askance.inputs.files import extension, read_text
+from askance.inputs.files import extension, read_text, refuse_workbook
+from askance.inputs.label_cells import read_labels
 from askance.inputs.numeric import load_arrays, per_row
-from askance.inputs.objects import is_table, object_table
-from askance.inputs.table import Table
-from askance.inputs.tables import csv_table, read_table
+from askance.inputs.tabular.csv_files import CSV_EXTENSIONS, CsvFile
+from askance.inputs.tabular.objects import is_table, object_table
+from askance.inputs.tabular.table import Table
+from askance.inputs.tabular.tables import csv_table, read_table
 
 _KEYS = (
     "probs",
@@ -34,8 +36,6 @@ _KEYS = (
     "model_names",
 )
 _ROLES = ("id", "label", "text")
-# pandas writes its index as a column with no name, or with one that starts like these.
-_INDEX_NAMES = ("Unnamed: ", "__index_level_")
 _EXPERT_COLUMNS = ("expert", "model")
 _NOT_CLASSES = {"fold", "split", "index", "row", "pred", "prediction", "predicted", "confidence"}
 _CLASS_PREFIX = re.compile(r"(p|prob|probs|proba|probability|score|class|logit|logits)[_ :.]", re.I)
@@ -81,6 +81,7 @@ def _from_file(path: Path, columns: Columns, logits: bool) -> list[SavedPredicti
         raise AskanceError(f"The predictions file {path} does not exist; check the path.")
     if extension(path) in (".npy", ".npz"):
         return _from_arrays(load_arrays(path, _KEYS), path.name, logits)
+    refuse_workbook(path)
     if extension(path) not in (*CSV_EXTENSIONS, ".parquet"):
         raise AskanceError(
             f"{path} is no .npy, .npz, CSV or Parquet file; save predictions as one."
@@ -91,7 +92,7 @@ def _from_file(path: Path, columns: Columns, logits: bool) -> list[SavedPredicti
     def has_roles(names: Collection[str]) -> bool:
         return sum(map(bool, names)) > 1 and bool(columns.find(names))
 
-    file = CsvFile(path, read_text(path), has_roles, _looks_like_classes)
+    file = CsvFile(path, read_text(path), has_roles, _looks_like_classes, is_strict=False)
     if not file.has_header:
         raise AskanceError(f"{path} has no header; name its columns in a first row.")
     return _from_table(csv_table(file), columns, logits)
@@ -182,13 +183,15 @@ def _from_table(table: Table, columns: Columns, logits: bool) -> list[SavedPredi
             )
         part = replace(whole, name=name, values=whole.values[rows], ids=ids)
         listed = None if whole.listed is None else whole.listed[rows]
-        saved.append(replace(part, listed=listed, labels=labels and list(map(label_text, labels))))
+        saved.append(
+            replace(part, listed=listed, labels=labels and read_labels(labels, table.where))
+        )
     return saved
 
 
 def _table_values(table: Table, roles: dict[str, str], logits: bool) -> SavedPredictions:
     """Read the numbers of all rows: top answers, a column of lists, or a column for each class."""
-    from askance.inputs.number_columns import column_numbers
+    from askance.inputs.tabular.number_columns import column_numbers
 
     source, name = table.source, Path(table.source).name
     if ranks := [n for n in range(1, len(table.names) + 1) if f"top{n}_class" in table.names]:
@@ -213,11 +216,12 @@ def _table_values(table: Table, roles: dict[str, str], logits: bool) -> SavedPre
 
 def _class_columns(table: Table, roles: dict[str, str]) -> tuple[list[str], list[str] | None]:
     """Return the key of each class's column, and the classes' names unless those are numbers."""
-    from askance.inputs.number_columns import holds_numbers
+    from askance.inputs.tabular.number_columns import holds_numbers
 
     labels = {str(label).casefold() for label in table.texts(roles.get("label"))}
     spare = {*roles.values(), *_NOT_CLASSES - labels}
-    named = {k: name for k, name in table.names.items() if k and not name.startswith(_INDEX_NAMES)}
+    named = {key: name for key, name in table.names.items() if key not in table.index_keys}
+    check_class_count(len(named.keys() - spare))
     keys = [key for key in named if key not in spare and holds_numbers(table, key)]
     names = [named[key] for key in keys]
     if len(prefixed := list(filter(_CLASS_PREFIX.match, keys))) > 1:

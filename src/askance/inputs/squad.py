@@ -1,4 +1,4 @@
-"""SQuAD's JSON layout, versions 1.1 and 2.0."""
+"""SQuAD's JSON layout, versions 1.1 and 2.0, and MRQA's lines of paragraphs."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -7,6 +7,7 @@ from askance.core.cells import cell_text
 from askance.core.inputs import Question, Target
 from askance.errors import AskanceError
 from askance.inputs.answers import known_answers, parse_answers
+from askance.inputs.tabular.table import Table
 
 
 class Squad(NamedTuple):
@@ -25,6 +26,17 @@ def is_squad(articles: object) -> bool:
     )
 
 
+def is_mrqa(table: Table) -> bool:
+    return {"context", "qas"} <= table.names.keys()
+
+
+def read_mrqa(table: Table) -> Squad:
+    """Read MRQA's paragraphs, each as an article of its own, without the line of its header."""
+    rows = (row for _, row in table.rows() if row.get("header") is None)
+    articles = [{"title": f"passage {n}", "paragraphs": [row]} for n, row in enumerate(rows, 1)]
+    return read_squad(articles, None, table.source)
+
+
 def read_squad(articles: list[Any], document: object, source: str) -> Squad:
     version = document.get("version") if isinstance(document, dict) else None
     major_version = str(version).lower().lstrip("v")[:1]
@@ -36,7 +48,7 @@ def read_squad(articles: list[Any], document: object, source: str) -> Squad:
             context = _field(paragraph, "context", str, where)
             for entry in _field(paragraph, "qas", list, where):
                 questions.append(Question(context, _field(entry, "question", str, where)))
-                ids.append(cell_text(entry.get("id")) or str(len(ids)))
+                ids.append(cell_text(entry.get("qid", entry.get("id"))) or str(len(ids)))
                 groups.append(cell_text(article.get("title")) or f"article {number}")
                 right = parse_answers(entry.get("answers"), where)
                 if entry.get("is_impossible"):

@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from askance.core.words import has_unspaced, split_words
 from askance.errors import AskanceError
 from askance.inputs.files import extension, parse_json, read_lines, read_text
 
@@ -32,6 +33,8 @@ class Vocabulary:
         if self.by_character:
             return list(text.strip())
         words = _WORD.findall(text.lower())
+        if has_unspaced(text):
+            words = [part for w in words for part in ([w] if w in self.ids else split_words(w))]
         return words if self._unknown is not None else [w for w in words if w in self.ids]
 
     def encode(self, text: str) -> list[int]:

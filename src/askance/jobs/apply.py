@@ -1,6 +1,7 @@
 """`askance apply`."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, cast
@@ -14,10 +15,10 @@ from askance.decisions.merging import CONFLICTS
 from askance.decisions.placing import place
 from askance.digests import digest_of
 from askance.errors import AskanceError, check_count, listing
-from askance.inputs.classes import read_classes
+from askance.inputs.classes import read_classes, users_classes
 from askance.inputs.columns import Columns
 from askance.inputs.judgements import read_several
-from askance.inputs.objects import declared_classes
+from askance.jobs.shared.arguments import with_plain_keywords
 from askance.jobs.shared.finishing import Result, finishing
 from askance.runs.folder import (
     SUMMARY,
@@ -62,6 +63,7 @@ class Correction(Result):
         }
 
 
+@with_plain_keywords
 def apply(
     data: Any,
     *,
@@ -75,6 +77,8 @@ def apply(
     answers: str | None = None,
     out: str | os.PathLike[str] | None = None,
     overwrite: bool = False,
+    header: str | Sequence[str] | None = None,
+    ignore: str | Sequence[str] | None = None,
     seed: int = 0,
 ) -> Correction:
     """Write people's `decisions` into a copy of `data`, in its own format.
@@ -89,10 +93,12 @@ def apply(
             differ from these.
         out: The folder for the copy and the report. A file or folder of `data` needs one.
         overwrite: Drop askance's earlier result in `out`, which otherwise moves to `earlier/`.
+        header: The names of the columns, for a CSV file that has no header.
+        ignore: Columns to leave out.
         seed: The seed of a sampled run whose decisions have no fingerprints.
     """
     check_count("--seed", seed, 0)
-    columns = Columns(id, text, label, question, context, answers)
+    columns = Columns(id, text, label, question, context, answers, header=header, ignore=ignore)
     path = Path(data) if isinstance(data, str | os.PathLike) else None
     name = "" if path is None else _name_of_copy(path, out)
     held = open_data_set(data, columns)
@@ -100,14 +106,16 @@ def apply(
     files = read_several(decisions, columns, held.task.read_target)
     held, notes = fitting_reading(held, files)
     rows = held.rows("the data" if path is None else str(path))
-    classes = declared_classes(data) if classes is None else classes
+    class_list = None if held.class_names is None else read_classes(held.class_names)
+    if classes is not None:
+        class_list = users_classes(classes)
     merged, edits, changes = plan_edits(
         held,
         [place(file, rows, seed) for file in files],
-        None if classes is None else read_classes(classes),
+        class_list,
     )
     notes += merged.notes()
-    had = set(map(label_text, held.cells)) - {None}
+    had = set(rows.labels or filter(None, map(label_text, held.cells))) - {None}
     if new := sorted({change.after for change in changes if change.after} - had):
         if not had:
             notes.append("The data had no labels, so they are added; if it has, pass --label.")

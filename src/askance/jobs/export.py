@@ -14,9 +14,10 @@ from askance.core.summaries.common import TableCells
 from askance.core.summaries.others import ExportSummary
 from askance.errors import AskanceError, check_count
 from askance.inputs.label_studio import ID, PASSED_ON, full_alias
-from askance.jobs.shared.describing import plain_count
+from askance.jobs.shared.arguments import with_plain_keywords
 from askance.jobs.shared.finishing import Result, finishing, folder_of
 from askance.modalities.catalogue import MODALITIES
+from askance.progress import printable
 from askance.runs.folder import make_summary, read_summary, run_folder
 from askance.runs.review import load_review
 from askance.tasks.catalogue import task_of_review
@@ -42,6 +43,7 @@ class Export(Result):
         return {name: [task["data"].get(name) for task in self.tasks] for name in names}
 
 
+@with_plain_keywords
 def export(
     run: Any,
     *,
@@ -79,7 +81,7 @@ def export(
         "tasks": len(tasks),
         "settings": {
             "run": str(folder),
-            "top": plain_count(top),
+            "top": top,
             "image_url": image_url,
             "seed": int(seed),
         },
@@ -118,6 +120,11 @@ def _choices(classes: list[ReviewClass]) -> tuple[list[dict[str, str]], dict[str
     choices, names = [], {}
     for number, entry in enumerate(classes):
         value, alias = entry["name"], entry["label"]
+        if printable(value + alias) != value + alias:
+            raise AskanceError(
+                f"The class {value!r} has a control character in its name or label, which Label "
+                "Studio's XML cannot hold; rename it in the data, and run the job again."
+            )
         if is_ambiguous:
             alias = full_alias(entry["label"], entry["name"])
         if _FIELD.search(value):

@@ -10,6 +10,7 @@ from urllib.parse import quote
 from askance.core.summaries.common import Details, TableCells
 from askance.core.summaries.others import Comparison, ReportSummary
 from askance.errors import AskanceError, check_count
+from askance.jobs.shared.arguments import with_plain_keywords
 from askance.jobs.shared.finishing import Result, finish, folder_of
 from askance.runs.comparing import CHANGES, READERS, Difference, compare
 from askance.runs.folder import make_summary, read_summary, run_folder
@@ -33,6 +34,7 @@ class Report(Result):
         return dict(self._table)
 
 
+@with_plain_keywords
 def report(
     runs: Any, *, out: str | os.PathLike[str] | None = None, overwrite: bool = False, seed: int = 0
 ) -> Report:

@@ -11,7 +11,8 @@ from askance.core.summaries.audit import TaxonomySummary
 from askance.core.summaries.common import Details, TableCells
 from askance.digests import digest_of
 from askance.errors import check_count, listing
-from askance.inputs.classes import read_classes
+from askance.inputs.classes import users_classes
+from askance.jobs.shared.arguments import with_plain_keywords
 from askance.jobs.shared.finishing import Result, finishing
 from askance.runs.folder import make_summary, run_folder, write_table
 from askance.wordnet.hierarchy import Hierarchy
@@ -59,6 +60,7 @@ class Taxonomy(Result):
         return {name: [getattr(e, name) for e in self.relations] for name in ClassRelation._fields}
 
 
+@with_plain_keywords
 def taxonomy(
     classes: Any,
     *,
@@ -77,7 +79,7 @@ def taxonomy(
         seed: Unused, as nothing here is random. Every job takes it.
     """
     check_count("--seed", seed, 0)
-    listed = read_classes(classes)
+    listed = users_classes(classes)
     synsets = pick_senses(listed.names, listed.synsets)
     relations = [
         ClassRelation(

@@ -1,7 +1,8 @@
 """`askance trace`."""
 
 import os
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +14,10 @@ from askance.core.summaries.others import TraceSummary
 from askance.engines.engine import open_engine
 from askance.errors import check_count
 from askance.inputs.columns import Columns
-from askance.jobs.shared.describing import describe_traced, plain_count
+from askance.jobs.shared.arguments import with_plain_keywords
+from askance.jobs.shared.describing import describe_traced
 from askance.jobs.shared.finishing import Result, finish
+from askance.jobs.shared.understanding import Understanding, settle_task, task_by_labels
 from askance.runs.folder import make_summary, run_folder
 from askance.tasks.catalogue import task_of
 from askance.tracing.filling import Runner, Workplace
@@ -46,6 +49,7 @@ class TraceStore(Result):
         return {"id": self.ids, "prediction": self.predictions}
 
 
+@with_plain_keywords
 def trace(
     inputs: Any,
     *,
@@ -70,6 +74,9 @@ def trace(
     context: str | None = None,
     answers: str | None = None,
     group: str | None = None,
+    task: str | None = None,
+    header: str | Sequence[str] | None = None,
+    ignore: str | Sequence[str] | None = None,
     seed: int = 0,
     progress: bool = False,
 ) -> TraceStore:
@@ -96,6 +103,9 @@ def trace(
         id, text, label, question, context, answers: The names of a table's columns, where they
             differ from these.
         group: The column of inputs that belong together, such as an article's questions.
+        task: "classify", "regress" or "qa", in place of what the model declares or is taken for.
+        header: The names of the columns, for a CSV file that has no header.
+        ignore: Columns to leave out.
         seed: The seed of all that is random.
         progress: Show progress on standard error.
     """
@@ -110,24 +120,33 @@ def trace(
         device=device,
         precision=precision,
     )
-    columns = Columns(id, text, label, question, context, answers, group)
+    columns = Columns(
+        id, text, label, question, context, answers, group, header=header, ignore=ignore
+    )
     read = inputs_of(
         open_source(inputs, columns, "inputs", labels=labels, sample=sample, seed=seed)
     )
+    lazy_model, understanding = LazyModel(model), Understanding(progress)
+    settled = settle_task(task, lazy_model.describe(read, settings), read, task_by_labels(read))
+    settings = replace(settings, task=settled.replacing)
+    understanding.add_source(read)
+    understanding.add(settled.in_words)
     # A store refuses other inputs and models by itself, and its summary only describes it.
     with (
         run_folder(out, "trace", True, reads=[inputs, labels]) as run,
         open_engine(engine, address, device) as workers,
     ):
-        runner = Runner(LazyModel(model), Workplace(run.folder, workers, progress))
+        runner = Runner(lazy_model, Workplace(run.folder, workers, progress))
+        understanding.tell()
         outputs = runner.outputs_in(run.folder, read, settings)
         if recheck:
             run_rechecks(runner, outputs, run.folder, settings)
         content: TraceSummary = {
             "inputs": describe_traced(outputs),
             "model": outputs.stored.model_summary(),
-            "settings": {"sample": plain_count(sample), "seed": int(seed)},
-            "notes": list(read.notes),
+            "settings": {"sample": sample, "seed": int(seed)},
+            "understood": understanding.sentences,
+            "notes": [*read.notes, *outputs.notes()],
         }
         summary = make_summary("trace", content)
         finish(run, summary, {})

@@ -20,10 +20,11 @@ from askance.errors import AskanceError, listing
 from askance.inputs.columns import Columns
 from askance.inputs.files import extension
 from askance.inputs.numeric import INPUT_KEYS, load_arrays, per_row
-from askance.inputs.table import Table
+from askance.inputs.tabular.csv_files import is_number
+from askance.inputs.tabular.table import Table
 from askance.modalities.domains.domain import Domain
 from askance.modalities.domains.noise import PIXELS, SERIES
-from askance.modalities.from_tables import with_ids_and_labels
+from askance.modalities.from_tables import first_filled, with_ids_and_labels
 from askance.modalities.modality import FeatureSet, StoredItems
 from askance.modalities.pictured import Pictured
 from askance.modalities.previews import array_preview
@@ -39,16 +40,40 @@ class NumberRows(Pictured):
         return "inputs"
 
     def read_table(self, table: Table, columns: Columns) -> Inputs | None:
-        keys = _spare_keys(table, columns)
-        if not keys or not all(_is_numeric(table.first_cell(key)) for key in keys):
+        keys = _feature_keys(table, columns)
+        if not keys or not all(holds_feature(table, key) for key in keys):
             return None
-        items = _stacked(list(map(table.cells, keys)), table.source)
-        return with_ids_and_labels(self.name, table, columns, items, keys)
+        inputs = with_ids_and_labels(self.name, table, columns, _features(table, keys), keys)
+        return replace(inputs, feature_names=keys if len(keys) > 1 else None)
 
-    def read_path(self, path: Path) -> Inputs | None:
+    def read_path(self, path: Path, columns: Columns) -> Inputs | None:
         if extension(path) not in (".npy", ".npz"):
             return None
         return inputs_from_arrays(load_arrays(path), str(path))
+
+    def aligned(self, inputs: Inputs, like: Inputs) -> Inputs:
+        names, wanted = inputs.feature_names, like.feature_names
+        if names is None or wanted is None or names == wanted:
+            return inputs
+        if not set(names) & set(wanted):
+            return inputs.with_notes(
+                f"{inputs.source} and {like.source} share no column name, "
+                "so columns go by position."
+            )
+        if odd := sorted(set(names) ^ set(wanted)):
+            raise AskanceError(
+                f"Only one of {inputs.source} and {like.source} has the columns {listing(odd)}; "
+                "name the columns alike, or drop those."
+            )
+        if inputs.items is None:
+            raise AskanceError(
+                f"{inputs.source} and {like.source} were traced with their columns in different "
+                "orders; trace both in the order that the model takes."
+            )
+        place = {name: number for number, name in enumerate(names)}
+        items = inputs.all_items()[:, [place[name] for name in wanted]]
+        said = f"Its columns were put in the order of {like.source}, by name."
+        return replace(inputs, items=items, feature_names=wanted, reading=(*inputs.reading, said))
 
     def dump(self, inputs: Inputs) -> StoredItems:
         """Point to the array's file, which may be huge."""
@@ -84,12 +109,7 @@ class NumberRows(Pictured):
         return Contents(self.name, scheme, items, hash_rows, lengths, is_told_by_scheme=True)
 
     def contents_in(self, table: Table, columns: Columns) -> list[Contents]:
-        with suppress(ValueError, TypeError):
-            cells = [_as_numeric(table, key) for key in _spare_keys(table, columns)]
-            if cells and all(_is_numeric(column[0]) for column in cells):
-                contents = self.contents(_stacked(cells, table.source))
-                return [replace(contents, likeness=Likeness.UNLIKE)]
-        return []
+        return [replace(c, likeness=Likeness.UNLIKE) for c in super().contents_in(table, columns)]
 
     def features(self, inputs: Inputs, class_count: int) -> list[FeatureSet]:
         return [dense_feature_set("the inputs", inputs.all_items())]
@@ -132,6 +152,16 @@ def inputs_from_arrays(arrays: Mapping[str, Any], source: str) -> Inputs:
             return None
         return [label_text(value) for value in per_row(arrays[name], len(items), name, source)]
 
+    labels, label_error = None, None
+    try:
+        labels = texts("labels")
+    except AskanceError:
+        if (shape := np.shape(arrays["labels"]))[:1] != (len(items),):
+            raise
+        label_error = (
+            f"{source} has labels of shape {shape}, and askance does not support multi-label data "
+            "yet; give each input one label, and for one-hot rows the place of the 1."
+        )
     lengths = None
     if "lengths" in arrays:
         lengths = per_row(arrays["lengths"], len(items), "lengths", source)
@@ -148,26 +178,40 @@ def inputs_from_arrays(arrays: Mapping[str, Any], source: str) -> Inputs:
         row_numbers(len(items)),
         items,
         lengths=lengths,
-        labels=texts("labels"),
+        labels=labels,
+        label_error=label_error,
         predictions=texts("predictions"),
     )
 
 
-def _spare_keys(table: Table, columns: Columns) -> list[str]:
-    roles = columns.find(table.names).values()
-    return [key for key in table if key not in roles]
+def _feature_keys(table: Table, columns: Columns) -> list[str]:
+    """Return the columns that should be features. One named as a role is, if it holds numbers."""
+    roles = columns.find(table.names)
+    taken = {columns.id_key(table), roles.get("label"), *table.index_keys}
+    if columns.group:
+        taken.add(roles.get("group"))
+    taken |= {key for key in roles.values() if not holds_feature(table, key)}
+    return [key for key in table if key not in taken]
 
 
-def _is_numeric(cell: object) -> bool:
+def holds_feature(table: Table, key: str) -> bool:
+    """Judge a column by its first filled cell, so that a fault further down is reported as one."""
+    cell = first_filled(table, key)
+    if table.holds_only_text:
+        return is_number(str(cell or next(filter(None, table.texts(key)), "")))
     return isinstance(cell, Real | list | np.ndarray)
 
 
-def _as_numeric(table: Table, key: str) -> list[Any]:
-    """Read as numbers what a CSV holds as text. Raises ValueError at a cell that is none."""
-    cells = table.cells(key)
-    return [float(cell or "") for cell in cells] if isinstance(cells[0], str) else cells
+def _features(table: Table, keys: list[str]) -> Array:
+    from askance.inputs.tabular.number_columns import written_numbers
 
-
-def _stacked(columns: list[list[Any]], source: str) -> Array:
+    if table.holds_only_text:
+        return as_numbers(np.column_stack([written_numbers(table, k) for k in keys]), table.source)
+    columns = list(map(table.cells, keys))
+    for key, cells in zip(keys, columns, strict=True):
+        if any(cell is None for cell in cells):
+            raise table.lacks(next(n for n, c in enumerate(cells) if c is None), table.names[key])
     is_one_array = len(columns) == 1 and np.ndim(columns[0][0])
-    return as_numbers(columns[0] if is_one_array else list(zip(*columns, strict=True)), source)
+    return as_numbers(
+        columns[0] if is_one_array else list(zip(*columns, strict=True)), table.source
+    )

@@ -1,17 +1,21 @@
 """What inputs of any modality take from a table, beside their items."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
-from askance.core.cells import label_text, row_numbers
+from askance.core.cells import row_numbers
 from askance.core.inputs import Inputs, OtherColumns
+from askance.errors import listing
 from askance.inputs.columns import Columns
-from askance.inputs.table import Table
+from askance.inputs.label_cells import LabelError, read_labels
+from askance.inputs.tabular.csv_files import column_key
+from askance.inputs.tabular.table import Table
 
 
 def table_ids(table: Table, columns: Columns) -> list[str]:
     """Return the ids in a table's id column, or its row numbers if it has none."""
-    if (key := columns.find(table.names).get("id")) is None:
+    if (key := columns.id_key(table)) is None:
         return row_numbers(table.row_count)
     table.required_texts(key)
     ids = table.texts(key)
@@ -30,18 +34,53 @@ def with_ids_and_labels(
     modality: str, table: Table, columns: Columns, items: Any, keys: Iterable[str]
 ) -> Inputs:
     """Join `items`, read from the columns `keys`, to the table's ids, labels and groups."""
+    inputs = Inputs(modality, table.source, table_ids(table, columns), items)
+    return with_labels_and_groups(inputs, table, columns, [*keys, columns.id_key(table)])
+
+
+def with_labels_and_groups(
+    inputs: Inputs, table: Table, columns: Columns, taken: Iterable[str | None]
+) -> Inputs:
+    """Add a table's labels, its groups, and its columns that are not `taken`."""
     roles = columns.find(table.names)
-    labels = list(map(label_text, table.texts(roles.get("label"))))
-    groups = [group or "" for group in table.texts(roles.get("group"))] if columns.group else []
-    return Inputs(
-        modality,
-        table.source,
-        table_ids(table, columns),
-        items,
+    labels, error = [], None
+    try:
+        labels = read_labels(table.cells(roles.get("label")), table.where)
+    except LabelError as refusal:
+        error = str(refusal)
+    groups = table.texts(roles.get("group")) if columns.group else []
+    # A blank says that an input belongs with no other.
+    filled = [group or f"only {name}" for group, name in zip(groups, inputs.ids, strict=False)]
+    return replace(
+        inputs,
         labels=labels if any(labels) else None,
-        groups=groups if any(groups) else None,
-        other_columns=other_columns(table, [*keys, roles.get("id"), roles.get("label")]),
+        label_names=table.class_names.get(roles.get("label", "")),
+        label_error=error,
+        groups=filled if any(groups) else None,
+        other_columns=other_columns(table, [*taken, roles.get("label")]),
     )
+
+
+def columns_in_words(table: Table, columns: Columns, inputs: Inputs) -> str:
+    """Say which of a table's columns became what."""
+    roles, unused = columns.find(table.names), list(inputs.other_columns.columns)
+    keys = {
+        "ids": columns.id_key(table),
+        "labels": roles.get("label"),
+        "answers": roles.get("answers"),
+    }
+    used = {part: key for part, key in keys.items() if key and table.names[key] not in unused}
+    if inputs.groups and "group" in roles:
+        used["groups"] = roles["group"]
+    spare = {*unused, *(table.names[key] for key in used.values())}
+    parts = [f"inputs from {listing(name for name in table.names.values() if name not in spare)}"]
+    parts += [f"{part} from {table.names[key]}" for part, key in used.items()]
+    if "ids" not in used:
+        parts.append("ids are row numbers")
+    ignored = [
+        n or "(no name)" for n in unused if column_key(n) not in used.values()
+    ] + columns.ignored
+    return f"Columns: {'; '.join(parts)}." + (f" Ignored: {listing(ignored)}." if ignored else "")
 
 
 def unnamed_keys(table: Table, columns: Columns) -> list[str]:

@@ -1,4 +1,4 @@
-"""Images. In a folder, an image's id is its path there, and its label is its subfolder."""
+"""Images. In a folder, an image's id is its path there."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -14,20 +14,27 @@ from askance.core.fingerprints import UNREAD, Contents, hash_bytes
 from askance.core.inputs import Inputs
 from askance.core.previews import Preview
 from askance.core.reviews import Review, ReviewRow, Shown
-from askance.errors import AskanceError
+from askance.errors import AskanceError, listing
 from askance.inputs.columns import Columns
+from askance.inputs.image_folders import open_image_folder
 from askance.inputs.images import (
     UNREADABLE,
     inside_margin,
+    is_deep,
     is_picture,
-    list_images,
     open_image,
     picture_file,
+    picture_formats,
 )
-from askance.inputs.table import Table
+from askance.inputs.tabular.table import Table
 from askance.modalities.array import ARRAY
 from askance.modalities.domains.domain import Intake
-from askance.modalities.from_tables import first_filled, unnamed_keys, with_ids_and_labels
+from askance.modalities.from_tables import (
+    first_filled,
+    unnamed_keys,
+    with_ids_and_labels,
+    with_labels_and_groups,
+)
 from askance.modalities.modality import FeatureSet, ReviewRoom, StoredItems
 from askance.modalities.pictured import Pictured
 from askance.modalities.previews import data_uri
@@ -46,28 +53,48 @@ class Images(Pictured):
             return None
         return with_ids_and_labels(self.name, table, columns, _files(table, key), [key])
 
-    def read_path(self, path: Path) -> Inputs | None:
-        return self.read_folder(path) if path.is_dir() else None
-
-    def read_folder(self, folder: Path) -> Inputs:
-        names = list_images(folder)
-        labels = [name.parts[0] if len(name.parts) > 1 else None for name in names]
-        return Inputs(
-            self.name,
-            str(folder),
-            [name.as_posix() for name in names],
-            [folder.absolute() / name for name in names],
-            labels=labels if any(labels) else None,
-        )
+    def read_path(self, path: Path, columns: Columns) -> Inputs | None:
+        if not path.is_dir() or (folder := open_image_folder(path)) is None:
+            return None
+        ids = [name.as_posix() for name in folder.pictures]
+        items, labels = [path.absolute() / name for name in folder.pictures], folder.folder_labels()
+        inputs = Inputs(self.name, str(path), ids, items)
+        if folder.metadata:
+            records = (row for each in folder.metadata for _, row in each.table.rows())
+            table = Table.of_records(records, str(path / folder.metadata[0].path))
+            keys = [each.file_key for each in folder.metadata]
+            inputs = with_labels_and_groups(inputs, table, columns, keys)
+        if inputs.labels or inputs.label_error:
+            origin = f"The labels are those in {listing(each.path for each in folder.metadata)}."
+        elif any(labels):
+            example = next(p for p, label in zip(folder.pictures, labels, strict=True) if label)
+            place = Path(*example.parts[: folder.label_level + 1]).as_posix()
+            inputs = replace(inputs, labels=labels)
+            origin = f"The labels are the names of folders such as {place}."
+        else:
+            origin = "No subfolder or metadata gives the pictures a label."
+        left_out = {
+            "files that are no pictures": folder.others,
+            "pictures that the metadata does not list": folder.unlisted,
+        }
+        notes = (f"Left out {len(n):,} {what}: {listing(n)}." for what, n in left_out.items() if n)
+        return replace(inputs, reading=(origin,)).with_notes(*notes)
 
     def readable(self, inputs: Inputs) -> Inputs:
-        is_readable = np.array(list(map(_is_readable, inputs.all_items())))
+        depths = list(map(_is_deep_file, inputs.all_items()))
+        is_readable = np.array([depth is not None for depth in depths])
         if not is_readable.any():
             raise AskanceError(
                 f"No image in {inputs.source} can be read; check that they are whole."
             )
         broken = pick(inputs.ids, np.flatnonzero(~is_readable))
-        notes = (f"Left out {name}: it cannot be read." for name in broken)
+        notes = [f"Left out {name}: it cannot be read." for name in broken]
+        if deep := depths.count(True):
+            notes.append(
+                f"{deep:,} pictures have more than 8 bits of grey, and were cut to 8. Each takes "
+                "as white the least of 1, 255, 4,095 and 65,535 that holds it, or else its own "
+                "range."
+            )
         return inputs.take(np.flatnonzero(is_readable)).with_notes(*notes)
 
     def dump(self, inputs: Inputs) -> StoredItems:
@@ -119,9 +146,13 @@ class Images(Pictured):
             "or a classifier as --model."
         )
 
-    def opened(self, inputs: Inputs, rows: Array) -> list[Image.Image]:
+    def opened(
+        self, inputs: Inputs, rows: Array, *, may_reshape: bool = False
+    ) -> list[Image.Image]:
         images = list(map(open_image, inputs.items_at(rows)))
-        return list(map(inside_margin, images)) if inputs.uncropped else images
+        return (
+            [inside_margin(image, may_reshape) for image in images] if inputs.uncropped else images
+        )
 
     def as_numbers(self, opened: list[Image.Image]) -> Array | None:
         """Stack images of one size as rows × channels × height × width, from 0 to 1."""
@@ -162,14 +193,15 @@ def _files(table: Table, key: str) -> list[Path]:
     return list(map(picture_file, cells))
 
 
-def _is_readable(path: Path) -> bool:
+def _is_deep_file(path: Path) -> bool | None:
+    """Tell whether a picture has more than 8 bits; None if it cannot be read."""
     try:
-        with Image.open(path) as image:
+        with Image.open(path, formats=picture_formats()) as image:
             image.draft(None, (1, 1))  # a JPEG decodes several times faster at its smallest scale
             image.load()
+            return is_deep(image)
     except UNREADABLE:
-        return False
-    return True
+        return None
 
 
 def _hash_pictures(pictures: list[Path], wanted: Array | None) -> Iterator[int]:

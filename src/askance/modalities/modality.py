@@ -17,7 +17,7 @@ from askance.core.previews import Preview
 from askance.core.reviews import Review, ReviewRow, Shown
 from askance.errors import AskanceError
 from askance.inputs.columns import Columns
-from askance.inputs.table import Table
+from askance.inputs.tabular.table import Table
 from askance.modalities.domains.domain import Domain, Intake
 from askance.modalities.previews import excerpt
 
@@ -83,7 +83,7 @@ class Modality(ABC):
     def read_table(self, table: Table, columns: Columns) -> Inputs | None:
         """Read a table's inputs, or return None if it holds none of this modality."""
 
-    def read_path(self, path: Path) -> Inputs | None:
+    def read_path(self, path: Path, columns: Columns) -> Inputs | None:
         """Read a file or folder in a format of this modality's own, or return None."""
         return None
 
@@ -93,6 +93,10 @@ class Modality(ABC):
 
     def readable(self, inputs: Inputs) -> Inputs:
         """Leave out, with a note, the inputs that cannot be opened."""
+        return inputs
+
+    def aligned(self, inputs: Inputs, like: Inputs) -> Inputs:
+        """Return `inputs` with the parts of each item in the order that `like` has them."""
         return inputs
 
     # Storing
@@ -184,8 +188,11 @@ class Modality(ABC):
 
     # Feeding a model
 
-    def opened(self, inputs: Inputs, rows: Array) -> Any:
-        """Return these inputs as a model's `encode` takes them."""
+    def opened(self, inputs: Inputs, rows: Array, *, may_reshape: bool = False) -> Any:
+        """Return these inputs as a model's `encode` takes them.
+
+        With `may_reshape`, an uncropped input may get another shape than its original has.
+        """
         return inputs.items_at(rows)
 
     def as_numbers(self, opened: Any) -> Array | None:

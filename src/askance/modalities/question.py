@@ -14,8 +14,9 @@ from askance.core.previews import Preview
 from askance.core.reviews import Review, ReviewRow, Shown
 from askance.inputs.answers import known_answers, parse_answers
 from askance.inputs.columns import Columns
+from askance.inputs.files import check_length
 from askance.inputs.squad import Squad
-from askance.inputs.table import Table
+from askance.inputs.tabular.table import Table
 from askance.modalities.domains.words import QUESTION_WORDING
 from askance.modalities.from_tables import other_columns, table_ids, written_cells
 from askance.modalities.modality import Modality, ReviewRoom, StoredItems
@@ -47,7 +48,7 @@ class Questions(Modality):
         ]
         passages = {text: f"passage {n}" for n, text in enumerate(dict.fromkeys(contexts), 1)}
         groups = zip(table.texts(roles.get("group")), contexts, strict=True)
-        taken = map(roles.get, ("id", "context", "question", "answers"))
+        taken = [columns.id_key(table), *map(roles.get, ("context", "question", "answers"))]
         return Inputs(
             self.name,
             table.source,
@@ -59,6 +60,9 @@ class Questions(Modality):
         )
 
     def from_squad(self, squad: Squad, source: str) -> Inputs:
+        check_length(
+            [q.context for q in squad.questions], lambda row: f"{source}, id {squad.ids[row]},"
+        )
         return Inputs(
             self.name,
             source,

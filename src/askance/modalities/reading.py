@@ -2,22 +2,36 @@
 
 import os
 from collections.abc import Collection, Mapping
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from askance.core.cells import row_numbers
 from askance.core.fingerprints import Contents
 from askance.core.inputs import Inputs
+from askance.core.words import split_words
 from askance.errors import AskanceError, listing
 from askance.inputs.columns import Columns
-from askance.inputs.files import extension, json_records, read_text
+from askance.inputs.files import extension, json_records, read_text, refuse_workbook
 from askance.inputs.labels import with_labels
-from askance.inputs.objects import is_table, listed, object_table
-from askance.inputs.squad import is_squad, read_squad
-from askance.inputs.table import Table
-from askance.inputs.tables import TABLE_EXTENSIONS, json_lines_table, read_table
+from askance.inputs.squad import is_mrqa, is_squad, read_mrqa, read_squad
+from askance.inputs.tabular.csv_files import CSV_EXTENSIONS, CsvFile, column_key, is_number
+from askance.inputs.tabular.objects import is_table, listed, object_table
+from askance.inputs.tabular.table import Table
+from askance.inputs.tabular.tables import (
+    TABLE_EXTENSIONS,
+    csv_table,
+    json_lines_table,
+    read_sharded_table,
+    read_table,
+)
 from askance.modalities.array import inputs_from_arrays
 from askance.modalities.catalogue import MODALITIES, modality_of
+from askance.modalities.from_tables import columns_in_words
 from askance.modalities.question import QUESTION
+
+_MOST_WORDS_IN_NAME = 5
 
 
 def read_inputs(
@@ -32,12 +46,13 @@ def read_inputs(
 ) -> Inputs:
     """Read a path, an array, a dict of arrays, a table object, or a list of texts or rows."""
     found = _open(listed(data), columns, role)
-    # A reference, or inputs whose labels lie apart, may go without a column that the user named.
-    if isinstance(found, Table) and found.row_count and role == "inputs" and labels is None:
-        columns.check_in(found)
+    # A reference may go without a column that the user named.
+    if isinstance(found, Table) and found.row_count and role == "inputs":
+        columns.check_in(found, has_labels_apart=labels is not None)
     inputs = _from_table(found, columns) if isinstance(found, Table) else found
     if labels is not None:
         inputs = add_labels(inputs, labels, columns)
+        columns.check_found()
     inputs = inputs.sample(sample, seed)
     return inputs if keep_unreadable else modality_of(inputs).readable(inputs)
 
@@ -80,22 +95,46 @@ def _open(data: Any, columns: Columns, role: str) -> Table | Inputs:
         return object_table(data, role)
     if isinstance(data, list | tuple) and data and isinstance(data[0], str | Mapping):
         return Table.of_records(({"text": i} if isinstance(i, str) else i for i in data), role)
+    if isinstance(data, list | tuple) and data and _is_text_pair(data[0]):
+        raise AskanceError(
+            f"The {role} are pairs of texts, which askance does not support yet; for question "
+            'answering, pass dicts with a "context" and a "question".'
+        )
     return inputs_from_arrays(data if isinstance(data, Mapping) else {"inputs": data}, role)
+
+
+def _is_text_pair(item: object) -> bool:
+    return isinstance(item, list | tuple) and len(item) == 2 and isinstance(item[0], str)
 
 
 def _open_path(path: Path, columns: Columns) -> Table | Inputs:
     if not path.exists():
         raise AskanceError(f"{path} does not exist; check the path.")
     for modality in MODALITIES.values():
-        if (inputs := modality.read_path(path)) is not None:
+        if (inputs := modality.read_path(path, columns)) is not None:
             return inputs
-    if extension(path) in TABLE_EXTENSIONS:
-        return read_table(path, lambda names: heads_inputs(names, columns))
-    if extension(path) != ".json":
+    if path.is_dir():
+        if (shards := read_sharded_table(path)) is None:
+            raise AskanceError(
+                f"{path} is neither a trace store nor a folder of images or of Parquet shards; "
+                "point to one of those, or to a file."
+            )
+        return shards
+    if extension(path) in CSV_EXTENSIONS:
+        return _open_csv(path, columns)
+    if extension(path) not in (".json", *TABLE_EXTENSIONS):
+        refuse_workbook(path)
         raise AskanceError(
             f"{path} is in no format that askance reads; give a folder of images or one of "
             f"{listing(['.json', *TABLE_EXTENSIONS, '.npy', '.npz'], 20)}."
         )
+    found = _open_json(path) if extension(path) == ".json" else read_table(path)
+    if isinstance(found, Table) and is_mrqa(found):
+        return QUESTION.from_squad(read_mrqa(found), found.source)
+    return found
+
+
+def _open_json(path: Path) -> Table | Inputs:
     source, text = str(path), read_text(path)
     document, records = json_records(text, source)
     if is_squad(records):
@@ -103,15 +142,48 @@ def _open_path(path: Path, columns: Columns) -> Table | Inputs:
     return json_lines_table(text, source) if document is None else Table.of_records(records, source)
 
 
+def _open_csv(path: Path, columns: Columns) -> Table:
+    def has_roles(names: Collection[str]) -> bool:
+        return sum(map(bool, names)) > 1 and bool(columns.find(names).keys() & {"id", "label"})
+
+    tests = partial(heads_inputs, columns=columns), has_roles
+    file = CsvFile(path, read_text(path), *tests, names=columns.header_names)
+    if not (file.has_header or columns.header) and (cause := _sign_of_no_header(file.header.cells)):
+        raise AskanceError(
+            f"{path} seems to have no header, as its first line {cause}: "
+            f"{listing(file.header.cells, 3)}. Name its columns in order, as in --header "
+            "label,text; columns of numbers at the end need no name."
+        )
+    table = csv_table(file)
+    table.check_distinct()
+    return table
+
+
+def _sign_of_no_header(cells: list[str]) -> str | None:
+    filled = list(filter(None, map(str.strip, cells)))
+    if filled == row_numbers(len(filled)) and len(filled) != 1:  # a data frame's usual names
+        return None
+    if any(map(is_number, filled)):
+        return "holds a number"
+    is_sentence = (len(split_words(cell[:1000])) > _MOST_WORDS_IN_NAME for cell in filled)
+    return "holds a sentence" if any(is_sentence) else None
+
+
 def _from_table(table: Table, columns: Columns) -> Inputs:
     if not table.row_count:
         raise AskanceError(
             f"{table.source} holds no rows; give it a header and at least one input."
         )
+    table.drop(map(column_key, columns.ignored))
     for modality in MODALITIES.values():
         if (inputs := modality.read_table(table, columns)) is not None:
-            return inputs
+            reading = (*table.reading, columns_in_words(table, columns, inputs))
+            return replace(inputs, reading=reading).with_notes(*table.notes)
+    no_header = (
+        " If it has no header, name its columns with --header." if table.holds_only_text else ""
+    )
     raise AskanceError(
         f"{table.source} has the columns {listing(table, 20)}, but needs either text, or question "
-        "and context; name yours with --text, or with --question and --context."
+        "and context, or only numbers. Name yours with --text, or with --question and --context; "
+        f"or leave out with --ignore those that hold no numbers.{no_header}"
     )

@@ -9,8 +9,10 @@ import numpy as np
 from askance.arrays import Array
 from askance.core.fingerprints import Contents, Likeness
 from askance.core.inputs import Inputs
+from askance.core.words import UNSPACED, has_unspaced, join_words, split_words
+from askance.errors import AskanceError
 from askance.inputs.columns import Columns
-from askance.inputs.table import Table
+from askance.inputs.tabular.table import Table
 from askance.modalities.domains.domain import Domain
 from askance.modalities.domains.smiles import MOLECULES
 from askance.modalities.domains.words import WORDS
@@ -24,7 +26,7 @@ from askance.modalities.modality import FeatureSet, Modality
 
 _SAMPLED_ROWS = 200
 _LETTER = re.compile(r"[^\W\d]")
-_TWO_WORDS = re.compile(r"[^\W\d]\W* +\w")
+_TWO_WORDS = re.compile(rf"[^\W\d]\W* +\w|[{UNSPACED}]{{6}}")
 
 
 class Text(Modality):
@@ -36,6 +38,11 @@ class Text(Modality):
     def read_table(self, table: Table, columns: Columns) -> Inputs | None:
         if (key := columns.find(table.names).get("text")) is None:
             return None
+        if "text_pair" in table.names and key != "text_pair" and any(table.texts("text_pair")):
+            raise AskanceError(
+                f"{table.source} has a text_pair column, and askance does not support pairs of "
+                "texts yet. To use the first text alone, pass --ignore text_pair."
+            )
         return with_ids_and_labels(self.name, table, columns, table.required_texts(key), [key])
 
     def is_header(self, names: Collection[str], columns: Columns) -> bool:
@@ -75,8 +82,10 @@ TEXT = Text()
 
 
 def halves(text: str) -> tuple[str, str]:
-    """Cut a text at the space nearest the middle. A single word is both of its halves."""
+    """Cut a text between the words nearest the middle. A single word is both of its halves."""
     gaps = [gap.span() for gap in re.finditer(r"(?<=\S)\s+(?=\S)", text)]
+    if has_unspaced(text) and len(words := split_words(text)) > 1:
+        return join_words(words[: len(words) // 2]), join_words(words[len(words) // 2 :])
     if not gaps:
         return text, text
     start, end = min(gaps, key=lambda gap: abs(2 * gap[0] - len(text)))

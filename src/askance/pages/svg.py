@@ -11,6 +11,8 @@ import matplotlib
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
+from askance.progress import printable
+
 INK = "#010203"  # stands in for currentColor, which Matplotlib cannot write
 GREY, RIGHT, WRONG = "#8b929c", "#2f7fc1", "#e0572b"
 COLOURS = [WRONG, RIGHT, "#2a9d6f", "#b365c9", "#d9a400", "#27b4c8", "#9a6a45", "#ef7fb0"]
@@ -37,6 +39,6 @@ def chart(draw: Callable[..., Figure]) -> Callable[..., Markup]:
             # The warnings are of glyphs that Matplotlib's font lacks; the browser draws them.
             draw(*args).savefig(file, format="svg", transparent=True, dpi=150)
         text = re.sub(r"<metadata>.*</metadata>", "", file.getvalue(), flags=re.DOTALL)
-        return Markup(text[text.index("<svg") :].replace(INK, "currentColor"))
+        return Markup(printable(text[text.index("<svg") :]).replace(INK, "currentColor"))
 
     return svg

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from askance.core.predictions import Candidate, quoted
 from askance.core.text_metrics import answer_words
+from askance.core.words import split_words
 
 _LONG_ANSWER_WORDS = 8
 _REMOTE = 0.8
@@ -25,8 +26,8 @@ def reasons(
             weighed = (f"{_percent(r.probability)} for {quoted(r.text)}" for r in named)
             sentence += f", against {' and '.join(weighed)}"
         sentences.append(sentence + ".")
-        if predicted.span is not None and len(predicted.text.split()) >= _LONG_ANSWER_WORDS:
-            sentences.append(f"The answer is long, at {len(predicted.text.split())} words.")
+        if predicted.span is not None and len(split_words(predicted.text)) >= _LONG_ANSWER_WORDS:
+            sentences.append(f"The answer is long, at {len(split_words(predicted.text))} words.")
         same = str.casefold if predicted.span is None else answer_words
         for name, other in experts:
             verdict = "agrees" if same(other) == same(predicted.text) else f"says {quoted(other)}"

@@ -1,5 +1,6 @@
 """Stored failures, with all that is needed to try them on another model."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from askance.errors import AskanceError
 from askance.inputs.numeric import load_arrays
 
 FORMAT_VERSION = 1
+_ROW_NUMBER = re.compile(r"0|[1-9][0-9]{0,17}")
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,7 @@ def save_mutants(
     path: Path, ids: list[str], inputs: Array, lengths: Array | None, **more: Any
 ) -> None:
     """Write mutants to a `.npz`, where `original` is each one's original's id or row number."""
-    names = np.array(ids, np.int64 if all(map(str.isdecimal, ids)) else str)
+    names = np.array(ids, np.int64 if all(map(_ROW_NUMBER.fullmatch, ids)) else str)
     more |= {} if lengths is None else {"lengths": lengths}
     with replacing(path) as file:
         np.savez(file, inputs=inputs, original=names, **more)

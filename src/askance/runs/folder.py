@@ -16,7 +16,7 @@ from askance.atomic import holding, read_versioned, replacing, write_json
 from askance.core.summaries.common import Details, Summary
 from askance.errors import AskanceError
 from askance.inputs.spreadsheets import inert, unescaped
-from askance.inputs.tables import read_table
+from askance.inputs.tabular.tables import read_table
 from askance.runs.listing import LABELLED, SELECTED, check_free, read_listing
 
 FORMAT_VERSION = 1

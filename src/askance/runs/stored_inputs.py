@@ -13,6 +13,7 @@ from askance.modalities.catalogue import modality_of
 
 INPUTS_FILE = "inputs.json.gz"
 _PLAIN_FIELDS = ("source", "ids", "answers", "labels", "groups", "declares_unanswerable")
+_LATER_FIELDS = ("label_names", "label_error", "feature_names")
 
 
 def save_inputs(folder: Path, inputs: Inputs) -> None:
@@ -22,6 +23,7 @@ def save_inputs(folder: Path, inputs: Inputs) -> None:
         **{name: getattr(inputs, name) for name in _PLAIN_FIELDS},
         "notes": inputs.notes,
         "digest": inputs.digest,
+        **{name: getattr(inputs, name) for name in _LATER_FIELDS if getattr(inputs, name)},
         **modality_of(inputs).dump(inputs),
     }
     with replacing(folder / INPUTS_FILE) as file:
@@ -46,6 +48,7 @@ def _read(folder: Path) -> Any:
 def load_inputs(folder: Path) -> Inputs:
     content = _read(folder)
     plain = {name: content[name] for name in _PLAIN_FIELDS}
+    plain |= {name: content.get(name) for name in _LATER_FIELDS}
     inputs = Inputs(content["kind"], **plain, items=None, notes=tuple(content["notes"]))
     return modality_of(inputs).load(content, inputs)
 

@@ -1,6 +1,6 @@
 """The distance kernel's float32 passes over only the part of the reference near each query.
 
-faiss's k-means cuts the points into cells, and a query visits those with the nearest centres.
+k-means cuts the points into cells, and a query visits those with the nearest centres.
 Within a cell the work is one matrix product for all the queries that visit it.
 """
 
@@ -11,7 +11,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from askance.arrays import Array, blocks, sample_rows, squared_norms
-from askance.errors import require_extra
 from askance.surprise.kernel import Passes, Points, keep_closest, left_factor, tile_log_sums
 from askance.threads import even_blocks, in_parallel
 
@@ -22,6 +21,23 @@ _FAR_SAMPLE = 512
 _QUERIES_AT_ONCE, _TILE_POINTS = 8192, 2048
 
 
+def _spherical_means(sample: Array) -> Array:
+    """Return unit centres by k-means on directions.
+
+    By distance, in many dimensions, one cell near the origin would take most points. faiss would
+    do this too, but its OpenMP runtime crashes beside PyTorch's on macOS.
+    """
+    generator, centres = np.random.default_rng(0), np.zeros((_CELLS, sample.shape[1]), np.float32)
+    for _ in range(_ROUNDS + 1):
+        if centres.any():
+            members = np.arange(_CELLS)[:, None] == (sample @ centres.T).argmax(axis=1)
+            centres = members.astype(np.float32) @ sample
+        empty = ~centres.any(axis=1)
+        centres[empty] = sample[generator.choice(len(sample), empty.sum(), replace=False)]
+        centres /= np.maximum(np.linalg.norm(centres, axis=1, keepdims=True), 1e-30)
+    return centres
+
+
 @dataclass(frozen=True)
 class _Cells:
     centres: Array
@@ -30,13 +46,8 @@ class _Cells:
 
     @classmethod
     def build(cls, points: Points) -> "_Cells":
-        faiss = require_extra("faiss", "faiss", "The approximate mode")
-        # By direction: in many dimensions, one cell near the origin would take most points.
-        means = faiss.Kmeans(points.low.shape[1], _CELLS, niter=_ROUNDS, spherical=True, seed=0)
-        means.cp.min_points_per_centroid = 1
-        means.train(points.high[sample_rows(len(points), _CELLS * _TRAINING_PER_CELL, 0), :-1])
-        # NumPy's product takes a fraction of the time of a search in faiss's flat index.
-        centres = means.centroids.T
+        sample = sample_rows(len(points), _CELLS * _TRAINING_PER_CELL, 0)
+        centres = _spherical_means(points.high[sample, :-1]).T
 
         def assign(rows: slice) -> Array:
             return np.asarray((points.high[rows, :-1] @ centres).argmax(axis=1))

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from askance.arrays import Array, sample_rows
-from askance.errors import require_extra
 from askance.surprise import kernel
 from askance.surprise.approximate import LEAST_POINTS, LEAST_QUERIES, Approximate
 from askance.surprise.kernel import ON_CPU, Coordinates, Passes, Points
@@ -23,8 +22,6 @@ class Search:
 
     def __post_init__(self) -> None:
         self._exact, self._index = ON_CPU, Approximate()
-        if self.approximate:
-            require_extra("faiss", "faiss", "The approximate mode")
         if str(self.device or "cpu").lower() != "cpu":
             from askance.surprise.on_device import OnDevice
 
@@ -45,7 +42,7 @@ class Search:
 
     def _passes(self, points: Points, count: int) -> Passes:
         if self.approximate and len(points) >= LEAST_POINTS and count >= LEAST_QUERIES:
-            self._index.prepare(points)  # now, while faiss has every core
+            self._index.prepare(points)  # now, while BLAS has every core
             return self._index
         return self._exact
 

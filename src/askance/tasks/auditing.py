@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from askance.arrays import Array
+from askance.arrays import Array, Arrays
 from askance.core.classes import Classes
 from askance.core.inputs import Inputs
 from askance.core.models import ModelInfo
@@ -14,6 +14,7 @@ from askance.core.reviews import Remarks
 from askance.core.summaries.audit import AuditSummary
 from askance.core.summaries.common import Details, TableCells
 from askance.inputs.predictions import SavedPredictions
+from askance.tasks.foresight import PreparedExpert
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,6 +26,7 @@ class AuditRequest:
         rows: Where `inputs` stand in `everything`.
         features: Each set's name, and its values for `inputs`.
         classes: The user's own list of the classes.
+        is_task_asked: Whether the task is the user's word, and no guess.
     """
 
     inputs: Inputs
@@ -35,6 +37,7 @@ class AuditRequest:
     encoders: list[Any]
     features: list[tuple[str, Array]]
     classes: Classes | None
+    is_task_asked: bool
     rule: str
     top_k: int | None
     abstain: bool
@@ -47,6 +50,9 @@ class ExpertModel(Protocol):
     def describe(self, inputs: Inputs) -> ModelInfo:
         """Load the model, and say what it is."""
 
+    def first(self, inputs: Inputs) -> Arrays:
+        """Return the arrays of one input."""
+
     def outputs(self, role: str, inputs: Inputs) -> Outputs:
         """Run the model, or reuse the store that an earlier run left under this role."""
 
@@ -56,8 +62,11 @@ class AuditServices(Protocol):
 
     def model(self, source: Any, *, as_encoder: bool = False) -> ExpertModel: ...
 
-    def outputs_of_each(self, sources: Sequence[Any], inputs: Inputs) -> list[Outputs]:
-        """Run models or open their stores, having checked all before the first runs."""
+    def experts(self, sources: Sequence[Any], inputs: Inputs) -> list[PreparedExpert]:
+        """Load and check models or their stores, and run none of them yet."""
+
+    def understood(self, inputs: Inputs, sentences: list[str]) -> None:
+        """Say which inputs are audited and how, before the first long run."""
 
     def kept(
         self, name: str, sources: Iterable[object], compute: Callable[[], Array], message: str
@@ -81,10 +90,12 @@ class Audited(ABC):
     """A finished audit, in each form that the job writes.
 
     Attributes:
+        inputs: Those that were audited, which may be fewer than were asked for.
         order: The inputs' rows, most suspect first.
         classes: What the classes in `remarks` are numbers of; None if there are none.
     """
 
+    inputs: Inputs
     order: Array
     classes: Classes | None
 

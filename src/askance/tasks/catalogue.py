@@ -1,12 +1,13 @@
 """Every task. Of those that suit a modality, the first is its usual one."""
 
+import re
 from collections.abc import Iterator
 
 from askance.core.catalogue import Catalogue
 from askance.core.inputs import Inputs
 from askance.core.outputs import Outputs
 from askance.core.reviews import Review
-from askance.errors import AskanceError
+from askance.errors import AskanceError, choose, listing
 from askance.modalities.catalogue import MODALITIES, modality_of
 from askance.modalities.modality import Modality
 from askance.tasks.embed import EMBED
@@ -19,10 +20,36 @@ TASKS = Catalogue[Task](
 )
 
 
+# Tasks that a model or a user may name, and what askance says to that.
+MULTILABEL = "multilabel"
+_NOT_SUPPORTED = {
+    MULTILABEL: "The model is multi-label, which askance does not support yet. If each input has "
+    "just one class, pass --task classify; to rank or fuzz its raw outputs, --task regress.",
+    "generate": "askance does not support generative models yet; give a model that classifies, "
+    "regresses or picks answers from a passage.",
+}
+
+
+def chosen_task(name: str) -> Task:
+    """Return the task that a user names, however it is spelled."""
+    if (plain := re.sub("[-_ ]", "", str(name).lower())) in _NOT_SUPPORTED:
+        raise AskanceError(
+            f"askance does not support --task {plain} yet; choose from {listing(TASKS)}."
+        )
+    return TASKS[choose("--task", name, TASKS)]
+
+
+def stored_task_name(name: str) -> str:
+    """Return a task's name in a model's hash. Releases took multi-label models for classifiers."""
+    return "classify" if name == MULTILABEL else task_named(name).stored_name
+
+
 def task_named(name: str) -> Task:
     """Return a task of the catalogue, or the one that askance gives to encoders."""
     if name == EMBED.name:
         return EMBED
+    if name in _NOT_SUPPORTED:
+        raise AskanceError(_NOT_SUPPORTED[name])
     if name not in TASKS:
         raise AskanceError(f"This askance does not know the task {name!r}; upgrade askance.")
     return TASKS[name]

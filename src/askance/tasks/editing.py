@@ -5,12 +5,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from askance.core.cells import label_text
-from askance.core.classes import Classes, spellings_in_data
+from askance.core.classes import Classes, class_key, spellings_in_data
 from askance.core.inputs import Target
 from askance.core.judgements import Judgement
 from askance.errors import AskanceError
 from askance.inputs.classes import read_classes
+from askance.inputs.label_cells import read_labels
 from askance.wordnet.lexicon import imagenet_synsets
 
 
@@ -52,20 +52,20 @@ class LabelEditor:
     """The `Editor` of a column with one label in each cell."""
 
     def __init__(self, data: TargetCells, classes: Classes | None) -> None:
-        self._labels = list(map(label_text, data.cells))
+        self._labels = read_labels(data.cells, lambda row: f"The id {data.ids[row]}")
         self._cells = dict(zip(self._labels, data.cells, strict=True))
         self._cells.pop(None, None)
-        self._spellings = {str(label).casefold(): str(label) for label in self._cells}
+        self._spellings = {class_key(str(label)): str(label) for label in self._cells}
         self._classes = classes = classes or _evident_classes(self._spellings)
         self._by_number = [] if classes is None else spellings_in_data(classes, self._labels)
         self._only_text = data.holds_only_text
 
     def read(self, row: int) -> Target | None:
         label = self._labels[row]
-        return None if label is None else [self._spellings[label.casefold()]]
+        return None if label is None else [self._spellings[class_key(label)]]
 
     def spell(self, right: Target, class_name: str | None = None) -> Target:
-        label = self._spellings.get(right[0].casefold())
+        label = self._spellings.get(class_key(right[0]))
         if self._classes is not None:
             if (named := self._classes.told_by_name(right[0], class_name)) is not None:
                 label = self._by_number[named]
@@ -77,7 +77,7 @@ class LabelEditor:
         right = said.right or [""]
         with suppress(AskanceError):  # a later file may mend a mistyped label
             right = self.spell(right, said.class_name)
-        return right[0].casefold()
+        return class_key(right[0])
 
     def confirms(self, said: Judgement, before: Target, after: Target) -> bool:
         return before == after
@@ -85,7 +85,11 @@ class LabelEditor:
     def cell(self, row: int, right: Target, starts: Sequence[int]) -> Any:
         (label,), example = right, next(iter(self._cells.values()), "")
         if label in self._cells:
-            return label if self._only_text else self._cells[label]
+            return (
+                label if self._only_text and "[" not in self._cells[label] else self._cells[label]
+            )
+        if isinstance(example, list):
+            return [type(example[0])(label)]
         if isinstance(example, bool):
             return label.casefold() in ("true", "1")
         if not self._cells or not all(map(_is_number, self._spellings)):

@@ -15,13 +15,16 @@ from askance.core.summaries.fuzz import FuzzSettings, ReplaySettings
 from askance.errors import AskanceError, split_names
 from askance.fuzzing.oracles import Oracle, ValueOracle
 from askance.modalities.domains.domain import Domain
+from askance.tasks.foresight import Foresight
 from askance.tasks.task import Task, TaskWords, check_finite
+
+_NOT_JUDGED = "A regression model's predictions are not judged right or wrong."
 
 
 class Regress(Task):
     name, form = "regress", Form.VALUES
-    words = TaskWords("regression")
-    is_reviewed = False
+    words = TaskWords("regression", "a regressor")
+    is_reviewed, needs_surprise = False, True
 
     def predictions(
         self, outputs: Outputs, *, abstain: bool = False, classes: Classes | None = None
@@ -29,7 +32,16 @@ class Regress(Task):
         return Predictions([" ".join(map(str, values)) for values in outputs.arrays["scores"]])
 
     def judge(self, predictions: Predictions, targets: Mapping[int, Target]) -> str:
-        return "A regression model's predictions are not judged right or wrong."
+        return _NOT_JUDGED
+
+    def foresee(self, ranking: Foresight) -> list[str]:
+        if ranking.experts:
+            raise AskanceError(
+                "--expert needs a classifier or QA model to compare with; leave it out."
+            )
+        if ranking.decided:
+            raise AskanceError(f"--labelled cannot be used. {_NOT_JUDGED}")
+        return []
 
     def tolerances(
         self, before: Array, asked: Any, domain: Domain, notes: list[str]

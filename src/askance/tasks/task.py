@@ -9,7 +9,6 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from askance.arrays import Array
-from askance.core.cells import label_text
 from askance.core.classes import Classes
 from askance.core.inputs import Inputs, Target
 from askance.core.models import Form
@@ -18,11 +17,13 @@ from askance.core.predictions import Predictions, Verdicts
 from askance.core.summaries.fuzz import FuzzSettings, ReplaySettings
 from askance.errors import AskanceError
 from askance.fuzzing.oracles import Oracle
+from askance.inputs.label_cells import read_label
 from askance.modalities.domains.domain import Domain
 from askance.ranking.doubt import log_odds_of_confidence
 from askance.ranking.evidence import Doubt, Views
 from askance.tasks.auditing import Audited, AuditRequest, AuditServices
 from askance.tasks.editing import Editor, LabelEditor, TargetCells
+from askance.tasks.foresight import Foresight
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class TaskWords:
 
     Attributes:
         title: The task, as in "question answering has no classes".
+        model: A model for it, as in "the model was taken for a classifier".
         target: One right answer, as in "label: cat".
         targets_heading: The heading above an input's right answers.
         correction: What a reviewer types, as in "the right class".
@@ -39,6 +41,7 @@ class TaskWords:
     """
 
     title: str
+    model: str
     target: str = "label"
     targets_heading: str = "Label"
     correction: str = "class"
@@ -57,6 +60,7 @@ class Task(ABC):
         has_f1: Whether a prediction can be partly right.
         is_rechecked: Whether a model runs again on changed inputs, as a witness.
         is_reviewed: Whether a ranking has a page on which people judge the predictions.
+        needs_surprise: Whether only surprise can rank its predictions, as they have no confidence.
         audit_page: The template of an audit's report.
     """
 
@@ -68,6 +72,7 @@ class Task(ABC):
     has_f1 = False
     is_rechecked = False
     is_reviewed = True
+    needs_surprise = False
     audit_page = "audit.html"
 
     @property
@@ -83,7 +88,7 @@ class Task(ABC):
 
     def read_target(self, cell: object, where: str) -> Target | None:
         """Read a cell that a person filled in; None if it is blank. `where` is for messages."""
-        label = label_text(cell[0] if isinstance(cell, list) and cell else cell)
+        label = read_label(cell, where)
         return None if label is None else [label]
 
     def write_target(self, target: Target) -> str:
@@ -121,6 +126,12 @@ class Task(ABC):
     def judge(self, predictions: Predictions, targets: Mapping[int, Target]) -> Verdicts | str:
         """Hold predictions against `targets`, which are by row; or say why that cannot be done."""
 
+    def foresee(self, ranking: Foresight) -> list[str]:
+        """Refuse what is sure to fail, and say how targets will be matched to predictions."""
+        if ranking.experts:
+            raise AskanceError(f"--expert is not for {self.words.title}; leave it out.")
+        return []
+
     def caveats(self, targets: Mapping[int, Target], abstain: bool) -> list[str]:
         """Return notes on what may make the verdicts unfair to the model."""
         return []
@@ -131,8 +142,6 @@ class Task(ABC):
 
     def doubt(self, views: Views) -> Doubt | None:
         """Estimate the log-odds that each prediction is wrong; None if nothing tells."""
-        if views.experts:
-            raise AskanceError(f"--expert is not for {self.words.title}; leave it out.")
         if (confidence := views.predictions.confidence) is None:
             return None
         log_odds = log_odds_of_confidence(confidence)

@@ -8,10 +8,11 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from askance.arrays import Array, sample_rows
+from askance.arrays import Array, Arrays, sample_rows
 from askance.backends.lazy_model import LazyModel
 from askance.core.inputs import Inputs
 from askance.core.manifests import HELD, Identity, Manifest
@@ -29,7 +30,8 @@ from askance.runs.store import (
     open_unfinished,
     read_manifest,
 )
-from askance.tasks.catalogue import task_named
+from askance.tasks.catalogue import stored_task_name
+from askance.tracing.batch_check import batch_notes
 
 # The most work that a kill can cost, beyond the batch in hand.
 _SAVE_SECONDS = 2.0
@@ -97,16 +99,27 @@ class Runner:
                     return store
         return self._fill(parent / name, role, inputs, settings, identity)
 
+    def first_outputs(self, role: str, inputs: Inputs, settings: ModelSettings) -> Arrays:
+        """Return the arrays of one input, from an earlier run if there was one."""
+        name = _store_name(role, self._identity(inputs, settings))
+        for folder in (self.place.stores, *self.place.other_stores):
+            if is_finished(folder / name):
+                return open_store(folder / name, inputs).take(np.zeros(1, int)).arrays
+        here = settings if self.place.engine is LOCAL else replace(settings, device=None)
+        with self.model.running(inputs, here.without_traces()) as running:
+            (arrays,) = running.run(inputs, [np.zeros(1, int)])
+        return arrays
+
     def outputs_in(self, folder: Path, inputs: Inputs, settings: ModelSettings) -> Outputs:
         """Fill or reuse the store in a folder of the user's choice."""
         return self._fill(folder, "inputs", inputs, settings, self._identity(inputs, settings))
 
     def _identity(self, inputs: Inputs, settings: ModelSettings) -> Identity:
-        hashes = self.model.hashes(inputs, settings)
+        info, hashes = self.model.describe(inputs, settings), self.model.hashes(inputs, settings)
         preparation = self.model.backend.preparation(inputs, settings)
         identity: Identity = {
             "model": hashes.model,
-            "classes": self.model.describe(inputs, settings).classes,
+            "classes": info.classes,
             "inputs": inputs.digest,
             "encoding": preparation.encoding,
             "layer": None if settings.layer is None else str(settings.layer),
@@ -120,6 +133,8 @@ class Runner:
             identity["precision"] = settings.precision
         if TRACING_VERSION != 1:
             identity["version of askance"] = TRACING_VERSION
+        if info.gives_logits and len(info.classes or []) == 1:
+            identity["how its one output is read"] = "as a logit"
         if hashes.held is not None:
             identity[HELD] = hashes.held
         return identity
@@ -179,7 +194,14 @@ class Runner:
         inputs = writer.inputs
         info = self.model.describe(inputs, settings)
         batches = self.model.backend.batches(inputs, rows, settings)
-        manifest = Manifest(len(inputs), [], identity, info.name, task_named(info.task).stored_name)
+        manifest = Manifest(len(inputs), [], identity, info.name, stored_task_name(info.task))
+        manifest = replace(manifest, gives_logits=info.gives_logits or None)
+        # What is worth a note is found out once, when a store of the user's own inputs is begun.
+        is_new = len(rows) == len(inputs) and role in ("inputs", "expert", "encoder")
+        notes = self.model.backend.notes(inputs, settings) if is_new else []
+        tried = (
+            next((b.rows for b in reversed(batches) if len(b.rows) > 1), None) if is_new else None
+        )
         title = f"Running {info.name}"
         if role not in ("expert", "encoder"):
             title += f" on the {role.replace('-', ' ')}"
@@ -190,14 +212,20 @@ class Runner:
             work=sum(batch.work for batch in batches),
             shown=self.place.progress,
         )
-        worker = partial(_working, self.model, inputs, settings)
+        worker = partial(_working, self.model, inputs, settings, tried)
         results = self.place.engine.run(worker, [b.rows for b in batches], _BATCHES_PER_MESSAGE)
         with bar as advance, closing(results):
             saved = time.monotonic()
             try:
-                for number, (arrays, layer, pooling) in results:
+                for number, finished in results:
                     batch = batches[number]
-                    writer.add(batch.rows, arrays, replace(manifest, layer=layer, pooling=pooling))
+                    manifest = replace(
+                        manifest,
+                        layer=finished.layer,
+                        pooling=finished.pooling,
+                        notes=notes + finished.notes or None,
+                    )
+                    writer.add(batch.rows, finished.arrays, manifest)
                     advance(len(batch.rows), batch.work)
                     if time.monotonic() - saved > _SAVE_SECONDS:
                         writer.save()
@@ -206,11 +234,25 @@ class Runner:
                 writer.save()
 
 
+class _Finished(NamedTuple):
+    """One batch's arrays, with what a worker found out for the manifest."""
+
+    arrays: Arrays
+    layer: str | None
+    pooling: str | None
+    notes: list[str]
+
+
 @contextmanager
-def _working(model: LazyModel, inputs: Inputs, settings: ModelSettings) -> Iterator[Work]:
+def _working(
+    model: LazyModel, inputs: Inputs, settings: ModelSettings, tried: Array | None
+) -> Iterator[Work]:
+    """Ready a worker, and have it find out whether the rows `tried` depend on one another."""
     with model.running(inputs, settings) as running:
+        notes = [] if tried is None else batch_notes(running, inputs, tried)
         yield lambda batches: (
-            (arrays, running.layer, running.pooling) for arrays in running.run(inputs, batches)
+            _Finished(arrays, running.layer, running.pooling, notes)
+            for arrays in running.run(inputs, batches)
         )
 
 

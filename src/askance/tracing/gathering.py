@@ -13,9 +13,10 @@ from askance.core.models import ModelSettings
 from askance.core.outputs import Outputs
 from askance.errors import AskanceError, split_names
 from askance.modalities.catalogue import modality_of
+from askance.tasks.foresight import Glance, PreparedExpert
 from askance.tracing.filling import Runner, Workplace
 from askance.tracing.rechecking import run_rechecks, stored_rechecks
-from askance.tracing.sources import Source, inputs_of, prepare_expert
+from askance.tracing.sources import Source, glance_ahead, glance_at, inputs_of, prepare_expert
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class Gatherer:
 
     def __post_init__(self) -> None:
         self._runner = None if self.model is None else Runner(self.model, self.place)
+        self._prepared: list[PreparedExpert] = []
 
     def hashes(self, source: Source) -> tuple[str, str | None]:
         """Return the hashes of the inputs and of the model, as a summary will record them."""
@@ -48,21 +50,34 @@ class Gatherer:
             return source.digest, None
         return source.digest, self.model.hashes(source, self.settings).model
 
-    def gather(self, source: Source, reference: Source | None, recheck: bool) -> AllOutputs:
-        # Every check comes before the first long run.
+    def check(self, source: Source, reference: Source | None) -> None:
+        """Check the sources, and load the experts, before anything runs."""
         if reference is not None:
             self._check_reference(inputs_of(source), inputs_of(reference))
         self._check_stores([each for each in (source, reference) if isinstance(each, Outputs)])
-        for_experts = replace(self.settings.without_traces(), window=None, overlap=None)
-        experts = [
-            prepare_expert(e, inputs_of(source), for_experts, self.place) for e in self.experts
-        ]
+        settings = replace(self.settings.without_traces(), window=None, overlap=None)
+        if isinstance(source, Outputs):  # the task is then the store's, and not the user's word
+            settings = replace(settings, task=None)
+        inputs = inputs_of(source)
+        self._prepared = [prepare_expert(e, inputs, settings, self.place) for e in self.experts]
+
+    def glances(self, source: Source) -> tuple[Glance | None, list[Glance]]:
+        """Return what is known of the model, if there is one, and of each expert."""
+        experts = [expert.glance for expert in self._prepared]
+        if isinstance(source, Outputs):
+            return glance_at(source), experts
+        if self._runner is None:
+            return None, experts
+        return glance_ahead(self._runner, "inputs", source, self.settings), experts
+
+    def gather(self, source: Source, reference: Source | None, recheck: bool) -> AllOutputs:
+        """Run whatever is not stored, once `check` has passed."""
         main = self._outputs(source, "inputs")
         if main.manifest is not None:
             self._follow(main.manifest)
         of_reference = None if reference is None else self._outputs(reference, "reference")
         rechecks = self._rechecks(main) if recheck else []
-        return AllOutputs(main, of_reference, [finish() for finish in experts], rechecks)
+        return AllOutputs(main, of_reference, [e.finish() for e in self._prepared], rechecks)
 
     def _check_reference(self, inputs: Inputs, reference: Inputs) -> None:
         if self.model is not None and inputs.modality != reference.modality:

@@ -1,7 +1,7 @@
 """Opening what a job was given as inputs: a file or an object, or a store in its place."""
 
-from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from askance.inputs.columns import Columns
 from askance.modalities.catalogue import modality_of
 from askance.modalities.reading import add_labels, read_inputs
 from askance.runs.store import is_store, open_store
+from askance.tasks.foresight import Glance, PreparedExpert
 from askance.tracing.filling import Runner, Workplace
 
 Source = Inputs | Outputs
@@ -50,20 +51,45 @@ def inputs_of(source: Source) -> Inputs:
     return source.inputs if isinstance(source, Outputs) else source
 
 
+def glance_at(store: Outputs) -> Glance:
+    manifest = store.stored
+    return Glance(manifest.model, manifest.task, manifest.identity["classes"], lambda: store.arrays)
+
+
+def glance_ahead(runner: Runner, role: str, inputs: Inputs, settings: ModelSettings) -> Glance:
+    info = runner.model.describe(inputs, settings)
+    first = cache(lambda: runner.first_outputs(role, inputs, settings))
+    return Glance(info.name, info.task, info.classes, first)
+
+
 def prepare_expert(
     expert: Any, inputs: Inputs, settings: ModelSettings, place: Workplace
-) -> Callable[[], Outputs]:
+) -> PreparedExpert:
     """Check an expert, a model or its store, now; and return the long work for later."""
     if not is_store(expert):
-        model = LazyModel(expert)
-        model.hashes(inputs, settings)
-        return lambda: Runner(model, place).outputs("expert", inputs, settings)
+        runner = Runner(LazyModel(expert), place)
+        glance = glance_ahead(runner, "expert", inputs, settings)
+        return PreparedExpert(glance, lambda: runner.outputs("expert", inputs, settings))
     store = open_store(Path(expert))
-    if store.stored.identity["inputs"] == inputs.digest:
-        return lambda: store
-    sample = None if inputs.items is None else store.with_ids(inputs.ids)
-    if sample is not None and sample.inputs.digest == inputs.digest:
-        return lambda: sample
-    raise AskanceError(
-        f"The expert's store {store.folder} is of other inputs; pass its model instead."
-    )
+    if store.stored.identity["inputs"] != inputs.digest:
+        sample = None if inputs.items is None else store.with_ids(inputs.ids)
+        if sample is None or sample.inputs.digest != inputs.digest:
+            raise AskanceError(
+                f"The expert's store {store.folder} is of other inputs; pass its model instead."
+            )
+        store = sample
+    return PreparedExpert(glance_at(store), lambda: store)
+
+
+def aligned(source: Source, reference: Source) -> tuple[Source, Source]:
+    """Put the reference's columns in the inputs' order; or the reverse, if it is traced already."""
+    inputs, other = inputs_of(source), inputs_of(reference)
+    if inputs.modality != other.modality:
+        return source, reference
+    modality = modality_of(inputs)
+    if isinstance(reference, Inputs):
+        return source, modality.aligned(reference, inputs)
+    if isinstance(source, Inputs):
+        return modality.aligned(source, other), reference
+    modality.aligned(replace(other, items=None), inputs)  # refuses stores that differ
+    return source, reference

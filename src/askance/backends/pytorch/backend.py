@@ -2,15 +2,22 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
+
+import numpy as np
 
 from askance.arrays import Array
 from askance.backends.backend import Backend, Hashes, Preparation
-from askance.backends.pytorch.feeding.placement import device_of, placed
+from askance.backends.pytorch.feeding.placement import device_of, placed, rounding_of
+from askance.backends.pytorch.feeding.processors import TextEncoder
+from askance.backends.pytorch.feeding.windows import WindowEncoder
 from askance.backends.pytorch.identity import fingerprint
+from askance.backends.pytorch.loading.adapted import Adapted
 from askance.backends.pytorch.loading.loading import load
 from askance.backends.pytorch.model import Model, form_of, variant_of
 from askance.backends.pytorch.probing.feeding import encoder_for, intake_of, settle_feeding
+from askance.backends.pytorch.probing.precision import full_float32
 from askance.backends.pytorch.probing.subject import ProbedSubject
 from askance.backends.pytorch.traces.pooling import parse_poolings
 from askance.backends.pytorch.traces.tracer import Tracer
@@ -22,6 +29,7 @@ from askance.modalities.domains.domain import Intake
 
 # A GPU needs larger batches to keep busy; if they are too large, the tracer halves them.
 _GPU_SCALE = 16
+_TOKENIZERS = TextEncoder, WindowEncoder
 
 
 class PyTorch(Backend):
@@ -32,11 +40,23 @@ class PyTorch(Backend):
 
     def __init__(self, source: Any, as_encoder: bool) -> None:
         self._loaded, self._as_encoder = load(source, as_encoder), as_encoder
-        self._adapted: dict[tuple[str, int | None, int | None], Model] = {}
+        self._adapted: dict[tuple[str, int | None, int | None], Adapted] = {}
 
     def describe(self, inputs: Inputs, settings: ModelSettings) -> ModelInfo:
-        model = self._model(inputs, settings)
-        return ModelInfo(self._loaded.name, model.task, model.classes, model.encode is not None)
+        adapted = self._adapt(inputs, settings)
+        return ModelInfo(
+            name=self._loaded.name,
+            task=adapted.model.task,
+            classes=adapted.model.classes,
+            prepares_inputs=adapted.model.encode is not None,
+            task_source=adapted.task_source,
+            gives_logits=adapted.gives_logits,
+            features_source=adapted.features_source,
+        )
+
+    def notes(self, inputs: Inputs, settings: ModelSettings) -> list[str]:
+        encode: Any = self._model(inputs, settings).encode
+        return encode.notes(inputs.all_items()) if isinstance(encode, _TOKENIZERS) else []
 
     def hashes(self, inputs: Inputs, settings: ModelSettings) -> Hashes:
         model = self._model(inputs, settings)
@@ -56,9 +76,12 @@ class PyTorch(Backend):
     def batches(self, inputs: Inputs, rows: Array, settings: ModelSettings) -> list[PlannedBatch]:
         model = self._model(inputs, settings)
         on_cpu = str(settings.device or device_of(model.module)).lower().startswith("cpu")
-        return plan_batches(
+        alone = np.zeros(len(rows), bool)
+        if isinstance(model.encode, TextEncoder):
+            alone[:] = model.encode.runs_alone(inputs.items_at(rows))
+        return plan_batches(inputs, rows[alone], 1) + plan_batches(
             inputs,
-            rows,
+            rows[~alone],
             settings.batch_size,
             scale=1 if on_cpu else _GPU_SCALE,
             count_tokens=getattr(model.encode, "count_tokens", None),
@@ -68,13 +91,13 @@ class PyTorch(Backend):
     def running(self, inputs: Inputs, settings: ModelSettings) -> Iterator[Running]:
         model = self._model(inputs, settings)
         with fingerprint.borrowed(model), placed(model.module, settings.device, settings.precision):
-            tracer = Tracer(model)
+            tracer, rounding = Tracer(model), rounding_of(model.module, settings.precision)
             if settings.outputs_only:
-                yield Running(tracer.run)
+                yield Running(tracer.run, rounding=rounding)
             else:
                 layer = None if settings.layer is None else str(settings.layer)
                 reading = tracer.read_layer(inputs, layer, settings.pool)
-                yield Running(tracer.run, reading.tap.name, ",".join(reading.poolings))
+                yield Running(tracer.run, reading.tap.name, ",".join(reading.poolings), rounding)
 
     def feeding(self, inputs: Inputs, request: FeedingRequest) -> Feeding:
         return settle_feeding(self._model(inputs), inputs, request)
@@ -85,19 +108,27 @@ class PyTorch(Backend):
 
     @contextmanager
     def subject(self, setup: Setup, like: Inputs, watch: Watch) -> Iterator[Subject]:
-        if setup.task.form is Form.SPANS:
+        model = self._model(setup.example)
+        # A transformer has no gates, no gradient reaches a text, and its batches need planning.
+        if setup.task.form is Form.SPANS or isinstance(model.encode, _TOKENIZERS):
             with super().subject(setup, like, watch) as subject:
                 yield subject
             return
-        model = self._model(setup.example)
-        model = variant_of(model, setup.task, encoder_for(model, setup.feeding))
-        with fingerprint.borrowed(model), placed(model.module, watch.device):
+        model = variant_of(model, setup.task.name, encoder_for(model, setup.feeding))
+        with fingerprint.borrowed(model), placed(model.module, watch.device), full_float32():
             yield ProbedSubject(model, like, watch.layer, watch.state, watch.gate)
 
     def _model(self, inputs: Inputs, settings: ModelSettings | None = None) -> Model:
-        """Return the model, fitted to the inputs' modality and to the windows asked for."""
-        settings = settings or ModelSettings()
+        return self._adapt(inputs, settings or ModelSettings()).model
+
+    def _adapt(self, inputs: Inputs, settings: ModelSettings) -> Adapted:
+        """Fit the model to the inputs' modality, and to the windows and the task asked for."""
         key = inputs.modality, settings.window, settings.overlap
         if key not in self._adapted:
-            self._adapted[key] = self._loaded.adapted(inputs, *key[1:], self._as_encoder)
-        return self._adapted[key]
+            self._adapted[key] = self._loaded.adapted(inputs, settings, self._as_encoder)
+        adapted = self._adapted[key]
+        if settings.task is None or settings.task == adapted.model.task or self._as_encoder:
+            return adapted
+        return replace(
+            adapted, model=variant_of(adapted.model, settings.task, adapted.model.encode)
+        )

@@ -7,11 +7,11 @@ from typing import Any
 from numpy.typing import ArrayLike
 from torch import Tensor, nn
 
+from askance.backends.pytorch.wrappers import plain_module, refuse_exported
 from askance.core.models import Form
-from askance.errors import AskanceError, choose
-from askance.tasks.catalogue import TASKS, task_named
+from askance.errors import AskanceError
+from askance.tasks.catalogue import chosen_task, task_named
 from askance.tasks.embed import EMBED
-from askance.tasks.task import Task
 
 
 @dataclass(frozen=True)
@@ -58,10 +58,11 @@ class Model:
         decode: Callable[[Any], Any] | None = None,
         classes: Sequence[object] | None = None,
     ) -> None:
+        refuse_exported(module)
         if not isinstance(module, nn.Module):
             raise AskanceError(f"module is a {type(module).__name__}; pass a torch.nn.Module.")
-        self.module = module
-        self.task = choose("task", task, TASKS)
+        self.module = plain_module(module)
+        self.task = chosen_task(task).name
         self.encode = encode
         self.decode = decode
         if isinstance(classes, Mapping):  # such as Hugging Face's id2label
@@ -73,13 +74,13 @@ def form_of(model: Model) -> Form:
     return task_named(model.task).form
 
 
-def variant_of(model: Model, task: Task, encode: Callable[[Any], Any] | None) -> Model:
+def variant_of(model: Model, task: str, encode: Callable[[Any], Any] | None) -> Model:
     """Return the same module under another task and encoder, leaving `model` as it is."""
     variant = Model(model.module, encode=encode, decode=model.decode, classes=model.classes)
-    variant.task = task.name
+    variant.task = task
     return variant
 
 
 def as_embedding(module: nn.Module, encode: Any, decode: Any = None) -> Model:
     """Return a model whose output is taken as features."""
-    return variant_of(Model(module, decode=decode), EMBED, encode)
+    return variant_of(Model(module, decode=decode), EMBED.name, encode)

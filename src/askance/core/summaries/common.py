@@ -56,5 +56,6 @@ class Summary(TypedDict):
     inputs: NotRequired[DataSummary]
     reference: NotRequired[DataSummary | None]
     model: NotRequired[ModelSummary | None]
+    understood: NotRequired[list[str]]
     notes: list[str]
     versions: NotRequired[dict[str, str]]

@@ -1,6 +1,7 @@
 """`askance audit`."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,7 @@ from askance.decisions.positions import audited_hash
 from askance.decisions.rows import Rows
 from askance.engines.engine import open_engine
 from askance.errors import AskanceError, check_count, choose
-from askance.inputs.classes import read_classes
+from askance.inputs.classes import users_classes
 from askance.inputs.columns import Columns
 from askance.inputs.predictions import read_saved_predictions
 from askance.jobs.audit.services import Services
@@ -25,15 +26,16 @@ from askance.jobs.audit.sources import (
     stand_in_for_inputs,
     usable_rows,
 )
-from askance.jobs.shared.describing import plain_count
+from askance.jobs.shared.arguments import with_plain_keywords
 from askance.jobs.shared.finishing import Result, finishing
 from askance.jobs.shared.gates import Gate
 from askance.jobs.shared.reviewing import MAX_ROWS, make_review
+from askance.jobs.shared.understanding import Understanding, check_asked
 from askance.modalities.catalogue import modality_of
 from askance.runs.folder import STORES, make_summary, run_folder, write_table
 from askance.runs.review import REVIEW_FILES, save_review
 from askance.tasks.auditing import AuditRequest
-from askance.tasks.catalogue import usual_task
+from askance.tasks.catalogue import chosen_task, usual_task
 from askance.tracing.filling import Workplace
 
 
@@ -73,6 +75,7 @@ class Audit(Result):
         }
 
 
+@with_plain_keywords
 def audit(
     inputs: Any = None,
     *,
@@ -102,6 +105,9 @@ def audit(
     address: str | None = None,
     out: str | os.PathLike[str] | None = None,
     overwrite: bool = False,
+    task: str | None = None,
+    header: str | Sequence[str] | None = None,
+    ignore: str | Sequence[str] | None = None,
     seed: int = 0,
     progress: bool = False,
 ) -> Audit:
@@ -135,6 +141,9 @@ def audit(
         engine, address: "ray" shares the work out, on this machine or on the cluster at `address`.
         out: The folder for the report and the tables. Without it, nothing is kept.
         overwrite: Drop askance's earlier result in `out`, which otherwise moves to `earlier/`.
+        task: "classify" or "qa", in place of what the labels and the models are taken for.
+        header: The names of the columns, for a CSV file that has no header.
+        ignore: Columns to leave out.
         seed: The seed of all that is random.
         progress: Show progress on standard error.
     """
@@ -142,10 +151,16 @@ def audit(
     check_count("--top-k", top_k)
     check_count("--sample", sample)
     check_count("--seed", seed, 0)
+    asked_task = None if task is None else chosen_task(task)
     settings = ModelSettings(
-        batch_size=batch_size, device=device, precision=precision
+        task=None if asked_task is None else asked_task.name,
+        batch_size=batch_size,
+        device=device,
+        precision=precision,
     ).without_traces()
-    columns = Columns(id, text, label, question, context, answers, group)
+    columns = Columns(
+        id, text, label, question, context, answers, group, header=header, ignore=ignore
+    )
     models, encoders = list_models(model), list_models(encoder)
     if inputs is None and (models or encoders):
         raise AskanceError("A model needs inputs to run on; give a table or an image folder.")
@@ -163,14 +178,20 @@ def audit(
         models=models,
         encoders=encoders,
         features=[read_features(source, everything, rows) for source in list_models(features)],
-        classes=None if classes is None else read_classes(classes),
+        classes=None if classes is None else users_classes(classes),
+        is_task_asked=task is not None,
         rule=rule,
         top_k=top_k,
         abstain=abstain,
         seed=seed,
     )
-    task = usual_task(modality_of(kept))
-    task.check_audit(request)
+    audited_task = asked_task or usual_task(modality_of(kept))
+    check_asked(audited_task, kept)
+    audited_task.check_audit(request)
+    understanding = Understanding(progress)
+    understanding.add_source(everything)
+    reason = "--task says" if task else f"the inputs come with {audited_task.words.target}s"
+    understanding.add(f"The task is {audited_task.words.title}, as {reason}.")
     described: DataSummary = {
         "source": kept.source,
         "kind": "predictions" if kept.items is None else kept.modality,
@@ -188,13 +209,15 @@ def audit(
     ):
         run.expect(inputs=described["sha256"])
         place = Workplace(run.folder / STORES, workers, progress)
-        audited = task.audit(request, Services(settings, place))
+        audited = audited_task.audit(request, Services(settings, place, understanding))
+        kept, described["count"] = audited.inputs, len(audited.inputs)
         content: AuditSummary = {
             "inputs": described,
             **audited.summary(with_hashes=out is not None),
         }
-        content["settings"] |= {"sample": plain_count(sample), "seed": int(seed)}
+        content["settings"] |= {"sample": sample, "seed": int(seed)}
         suspect = 1 - content["kinds"]["fine"] / len(kept)
+        content["understood"] = understanding.sentences
         content["gates"] = gate.on("the share of suspect labels", suspect)
         result = Audit(**vars(audited.findings()), summary=make_summary("audit", content))
         if out is None:
@@ -208,7 +231,7 @@ def audit(
                 result.summary,
                 kept,
                 replace(whole, has_labels_apart=labels is not None),
-                task=task,
+                task=audited_task,
                 classes=audited.classes,
                 rows=audited.order[:MAX_ROWS].tolist(),
                 about=audited.remarks,

@@ -4,13 +4,15 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from askance.arrays import Array
+from askance.arrays import Array, Arrays
 from askance.backends.lazy_model import LazyModel
 from askance.core.inputs import Inputs
 from askance.core.models import ModelInfo, ModelSettings
 from askance.core.outputs import Outputs
+from askance.jobs.shared.understanding import Understanding
 from askance.progress import announce
 from askance.runs.cache import computed_once
+from askance.tasks.foresight import PreparedExpert
 from askance.tracing.filling import Runner, Workplace
 from askance.tracing.sources import prepare_expert
 
@@ -25,6 +27,9 @@ class StoringModel:
     def describe(self, inputs: Inputs) -> ModelInfo:
         return self.runner.model.describe(inputs, self.settings)
 
+    def first(self, inputs: Inputs) -> Arrays:
+        return self.runner.first_outputs("expert", inputs, self.settings)
+
     def outputs(self, role: str, inputs: Inputs) -> Outputs:
         return self.runner.outputs(role, inputs, self.settings)
 
@@ -35,13 +40,17 @@ class Services:
 
     settings: ModelSettings
     place: Workplace
+    understanding: Understanding
 
     def model(self, source: Any, *, as_encoder: bool = False) -> StoringModel:
         return StoringModel(Runner(LazyModel(source, as_encoder), self.place), self.settings)
 
-    def outputs_of_each(self, sources: Sequence[Any], inputs: Inputs) -> list[Outputs]:
-        checked = [prepare_expert(source, inputs, self.settings, self.place) for source in sources]
-        return [finish() for finish in checked]
+    def experts(self, sources: Sequence[Any], inputs: Inputs) -> list[PreparedExpert]:
+        return [prepare_expert(source, inputs, self.settings, self.place) for source in sources]
+
+    def understood(self, inputs: Inputs, sentences: list[str]) -> None:
+        self.understanding.add(*sentences)
+        self.understanding.tell(inputs.notes)
 
     def kept(
         self, name: str, sources: Iterable[object], compute: Callable[[], Array], message: str

@@ -36,6 +36,7 @@ def labelled_inputs(
         inputs = inputs if labels is None else add_labels(inputs, labels, columns)
     else:
         raise AskanceError("Give a labelled table or image folder to audit, or --predictions.")
+    inputs.check_labels()
     if (role := modality_of(inputs).target_role) != "label":
         if inputs.answers is None:
             raise AskanceError(f"{inputs.source} has no {role}; name their column with --{role}.")

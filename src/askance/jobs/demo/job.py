@@ -14,6 +14,7 @@ from askance.jobs.audit.job import Audit, audit
 from askance.jobs.demo.digits import train_digit_reader
 from askance.jobs.fuzz.job import Fuzzing, fuzz
 from askance.jobs.rank.job import Ranking, rank
+from askance.jobs.shared.arguments import with_plain_keywords
 from askance.jobs.shared.finishing import finish
 from askance.progress import announce
 from askance.runs.folder import make_summary, run_folder
@@ -34,6 +35,7 @@ class Demo:
     fuzzing: Fuzzing
 
 
+@with_plain_keywords
 def demo(
     *,
     out: str | os.PathLike[str] = "askance-demo",

@@ -1,7 +1,7 @@
 """`askance cover`."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -23,7 +23,8 @@ from askance.jobs.fuzz.measuring import (
 )
 from askance.jobs.fuzz.options import CoverageOptions
 from askance.jobs.fuzz.testbed import TestbedOptions, make_testbed
-from askance.jobs.shared.describing import describe_inputs, plain_count
+from askance.jobs.shared.arguments import with_plain_keywords
+from askance.jobs.shared.describing import describe_inputs
 from askance.jobs.shared.finishing import Result, finishing
 from askance.modalities.reading import read_inputs
 from askance.runs.folder import make_summary, run_folder
@@ -56,6 +57,7 @@ class Coverage(Result):
         return dict(self._table)
 
 
+@with_plain_keywords
 def cover(
     inputs: Any,
     *,
@@ -87,6 +89,8 @@ def cover(
     text: str | None = None,
     out: str | os.PathLike[str] | None = None,
     overwrite: bool = False,
+    header: str | Sequence[str] | None = None,
+    ignore: str | Sequence[str] | None = None,
     seed: int = 0,
 ) -> Coverage:
     """Measure how well `inputs` cover a recurrent layer of `model`.
@@ -118,6 +122,8 @@ def cover(
         id, text: The names of a table's columns, where they differ from these.
         out: The folder for the report and the tables. Without it, nothing is kept.
         overwrite: Drop askance's earlier result in `out`, which otherwise moves to `earlier/`.
+        header: The names of the columns, for a CSV file that has no header.
+        ignore: Columns to leave out.
         seed: The seed of all that is random.
     """
     check_count("--sample", sample)
@@ -142,27 +148,25 @@ def cover(
     wanted, start = options.wanted_criteria(), options.starting_thresholds()
     feeding = TestbedOptions(
         domain=kind,
-        task=EMBED.name,
+        fixed_task=EMBED,
         earlier_steps=start.steps,
         vocabulary=vocabulary,
         steps=steps,
         padding=padding,
         batch_size=batch_size,
     )
-    columns = Columns(id=id, text=text)
+    columns = Columns(id=id, text=text, header=header, ignore=ignore)
     reads = [inputs, reference, model, vocabulary, thresholds_file(thresholds)]
 
-    tests = read_inputs(inputs, columns, sample=sample, seed=seed)
-    bed = make_testbed(model, tests, feeding)
-    tests, calibration = bed.usable(tests), None
-    if reference is not None:
-        calibration = bed.usable(
-            read_inputs(reference, columns, role="reference", sample=reference_sample, seed=seed)
-        )
+    read = read_inputs(inputs, columns, sample=sample, seed=seed)
+    bed = make_testbed(model, read, feeding)
+    tests, training = bed.usable(read), options.read_reference(reference, columns, read, seed)
+    calibration = None if training is None else bed.usable(training)
 
     writes = ["conditions.csv", "suites.csv", "thresholds.json"]
     with run_folder(out, "cover", overwrite, reads=reads, writes=writes) as run:
         run.expect(inputs=tests.digest, model=bed.hashes.model)
+        understood = bed.understood(read, training, progress=False)
         with bed.subject(tests, options.watch(start, device)) as subject:
             seen = bed.run_all(subject, tests).observation if subject.is_recurrent else None
             if seen is None:
@@ -177,8 +181,9 @@ def cover(
             "inputs": describe_inputs(tests),
             "reference": None if calibration is None else describe_inputs(calibration),
             "model": {"name": bed.info.name, "sha256": bed.hashes.model},
-            "settings": {"kind": bed.domain.name, "sample": plain_count(sample), "seed": int(seed)},
+            "settings": {"kind": bed.domain.name, "sample": sample, "seed": int(seed)},
             "coverage": measured.summary(),
+            "understood": understood,
             "notes": bed.notes,
             "gates": coverage_gates(least, tally),
         }

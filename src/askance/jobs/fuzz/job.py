@@ -1,7 +1,7 @@
 """`askance fuzz`."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -21,6 +21,7 @@ from askance.jobs.fuzz.originals import riskiest, within_budget
 from askance.jobs.fuzz.outputs import FILES, Fuzzed
 from askance.jobs.fuzz.search import Plan, search_each
 from askance.jobs.fuzz.testbed import TestbedOptions, make_testbed
+from askance.jobs.shared.arguments import with_plain_keywords
 from askance.jobs.shared.finishing import Result, finishing
 from askance.jobs.shared.gates import Gate
 from askance.modalities.domains.domain import Reach
@@ -60,6 +61,7 @@ class Fuzzing(Result):
         return dict(self._table)
 
 
+@with_plain_keywords
 def fuzz(
     inputs: Any,
     *,
@@ -111,6 +113,8 @@ def fuzz(
     context: str | None = None,
     out: str | os.PathLike[str] | None = None,
     overwrite: bool = False,
+    header: str | Sequence[str] | None = None,
+    ignore: str | Sequence[str] | None = None,
     seed: int = 0,
     progress: bool = False,
 ) -> Fuzzing:
@@ -159,6 +163,8 @@ def fuzz(
         id, text, question, context: The names of a table's columns, where they differ from these.
         out: The folder for the report and the tables. Without it, nothing is kept.
         overwrite: Drop askance's earlier result in `out`, which otherwise moves to `earlier/`.
+        header: The names of the columns, for a CSV file that has no header.
+        ignore: Columns to leave out.
         seed: The seed of all that is random.
         progress: Show progress on standard error.
     """
@@ -193,7 +199,8 @@ def fuzz(
     wanted, start = measuring.wanted_criteria(), measuring.starting_thresholds()
     feeding = TestbedOptions(
         domain=kind,
-        task=options.asked_task(),
+        task=task,
+        has_tolerance=tolerance is not None,
         earlier_steps=start.steps,
         vocabulary=vocabulary,
         steps=steps,
@@ -201,16 +208,18 @@ def fuzz(
         batch_size=batch_size,
     )
     asked_reach, strategies = Reach(norm, radius, relative, range), options.strategies()
-    columns = Columns(id=id, text=text, question=question, context=context)
+    columns = Columns(
+        id=id, text=text, question=question, context=context, header=header, ignore=ignore
+    )
     gate_on_failures = Gate("--max-failures", max_failures, is_share=False)
     reads = [inputs, reference, model, vocabulary, taxonomy, thresholds_file(thresholds)]
 
     classes = None if taxonomy is None else read_taxonomy(taxonomy)
-    originals = read_inputs(inputs, columns, sample=sample, seed=seed)
+    read = read_inputs(inputs, columns, sample=sample, seed=seed)
     if ranking is not None:
-        originals = riskiest(originals, ranking, top or _RISKIEST)
-    bed = make_testbed(model, originals, feeding)
-    originals, calibration, watch = bed.usable(originals), None, measuring.watch(start, device)
+        read = riskiest(read, ranking, top or _RISKIEST)
+    bed = make_testbed(model, read, feeding)
+    originals, calibration, watch = bed.usable(read), None, measuring.watch(start, device)
     mutate = None if mutator is None else PluggedIn(mutator, "The mutator")
 
     with (
@@ -220,16 +229,16 @@ def fuzz(
         # With Ray, the device is the workers'; this process may have none.
         here = watch if workers is LOCAL else replace(watch, device=None)
         with bed.subject(originals, here) as subject:
-            if reference is not None and subject.is_recurrent:
-                calibration = bed.usable(
-                    read_inputs(
-                        reference, columns, role="reference", sample=reference_sample, seed=seed
-                    )
-                )
+            wanted_reference = reference if subject.is_recurrent else None
+            if (
+                training := measuring.read_reference(wanted_reference, columns, read, seed)
+            ) is not None:
+                calibration = bed.usable(training)
             budget, originals, calibration = within_budget(
                 budget, originals, calibration, seed, bed.notes
             )
             run.expect(inputs=originals.digest, model=bed.hashes.model)
+            understood = bed.understood(read, training, progress)
             first = bed.run_all(subject, originals)
             before, seen = first.outputs, first.observation
             settled = settle_thresholds(bed, subject, start, seen, calibration) if seen else None
@@ -271,6 +280,7 @@ def fuzz(
         gates = gate_on_failures.on("the number of failures", len(fuzzed.outcome.failures))
         gates += coverage_gates(least, fuzzed.outcome.tally)
         summary = fuzzed.summary(calibration, settings, outcomes[1] if baseline else None, gates)
+        summary["understood"] = understood
         result = _result(fuzzed, summary)
         if out is None:
             return result

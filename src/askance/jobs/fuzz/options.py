@@ -7,10 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from askance.backends.subjects import Watch
+from askance.core.inputs import Inputs
 from askance.coverage.thresholds import CRITERIA, DEFAULT_CRITERIA, VARIANTS, Thresholds
 from askance.errors import AskanceError, check_count, choose, split_names
 from askance.fuzzing.strategies import STRATEGIES
+from askance.inputs.columns import Columns
+from askance.modalities.catalogue import modality_of
+from askance.modalities.reading import read_inputs
 from askance.runs.thresholds import load_thresholds
+from askance.tasks.catalogue import chosen_task
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,6 +71,16 @@ class CoverageOptions:
             )
         return load_thresholds(Path(self.thresholds))
 
+    def read_reference(
+        self, reference: Any, columns: Columns, like: Inputs, seed: int
+    ) -> Inputs | None:
+        if reference is None:
+            return None
+        read = read_inputs(
+            reference, columns, role="reference", sample=self.reference_sample, seed=seed
+        )
+        return modality_of(read).aligned(read, like)
+
     def watch(self, start: Thresholds, device: str | None) -> Watch:
         return Watch(device, self.layer or start.layer or None, start.state, start.gate_name)
 
@@ -89,16 +104,16 @@ class SearchOptions:
         check_count("--budget", self.budget)
         check_count("--top", self.top)
         check_count("--seed", self.seed, 0)
-        if self.tolerance is not None and self.task == "classify":
+        if (
+            self.tolerance is not None
+            and self.task is not None
+            and chosen_task(self.task).has_classes
+        ):
             raise AskanceError("--tolerance is for --task regress; leave one of them out.")
         if not self.has_ranking and self.top is not None:
             raise AskanceError("--top counts the riskiest inputs; pass their --ranking too.")
         if self.has_ranking and self.sample is not None:
             raise AskanceError("--ranking picks the originals; use --top in place of --sample.")
-
-    def asked_task(self) -> str | None:
-        """Return `--task`, which `--tolerance` implies."""
-        return self.task if self.tolerance is None else "regress"
 
     def strategies(self) -> list[str]:
         """Return the strategy, and after it the baseline's if that was asked for."""

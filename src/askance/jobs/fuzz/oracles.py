@@ -7,11 +7,11 @@ from typing import Any
 from askance.arrays import Array
 from askance.backends.user_code import PluggedIn
 from askance.core.classes import Classes, same_classes
-from askance.core.probabilities import class_count, look_like_logits
+from askance.core.probabilities import class_count, guess_in_words, look_like_logits
 from askance.core.summaries.fuzz import ReplaySettings
 from askance.errors import AskanceError
 from askance.fuzzing.oracles import Oracle, OwnOracle
-from askance.inputs.classes import read_classes
+from askance.inputs.classes import users_classes
 from askance.jobs.fuzz.testbed import Testbed
 from askance.scratch import pick
 from askance.wordnet.relations import OVERLAPPING, find_relations
@@ -26,9 +26,12 @@ def settle_oracle(
         "kind": bed.domain.name,
         "task": bed.task.name,
         "tolerance": bed.task.tolerances(before, tolerance, bed.domain, bed.notes),
-        "are_logits": before.dtype != object and look_like_logits(before),
+        "are_logits": before.dtype != object
+        and (bed.info.gives_logits or look_like_logits(before)),
         "own_oracle": has_own_oracle,
     }
+    if bed.task.has_classes and not bed.info.gives_logits and (guess := guess_in_words(before)):
+        bed.notes.append(f"{bed.info.name}: {guess}")
     if classes is not None:
         settings["overlaps"], settings["classes"] = _overlapping_classes(classes, bed, before)
     if (tokenising := bed.setup.feeding.tokenising) is None:
@@ -55,7 +58,7 @@ def read_taxonomy(taxonomy: Any) -> Classes:
         and Path(taxonomy).is_dir()
         and taxonomy != "imagenet"
     )
-    return read_classes(Path(taxonomy) / "senses.csv" if is_run else taxonomy)
+    return users_classes(Path(taxonomy) / "senses.csv" if is_run else taxonomy)
 
 
 def _overlapping_classes(

@@ -13,11 +13,13 @@ from askance.core.summaries.fuzz import ReplaySummary
 from askance.errors import AskanceError, check_count, choose
 from askance.jobs.fuzz.oracles import make_oracle
 from askance.jobs.fuzz.testbed import TestbedOptions, make_testbed
+from askance.jobs.shared.arguments import with_plain_keywords
 from askance.jobs.shared.finishing import Result, finish
 from askance.jobs.shared.gates import Gate
 from askance.modalities.catalogue import all_domains
 from askance.runs.failures import StoredFailures, load_failures
 from askance.runs.folder import make_summary, run_folder
+from askance.tasks.catalogue import task_named
 
 _SHOWN_ROWS = 500
 
@@ -39,6 +41,7 @@ class Replay(Result):
         return dict(self._table)
 
 
+@with_plain_keywords
 def replay(
     run: str | os.PathLike[str],
     *,
@@ -74,7 +77,7 @@ def replay(
         raise AskanceError(f"{run} was judged by an oracle of your own; pass it as --oracle.")
     feeding = TestbedOptions(
         domain=settings["kind"],
-        task=settings["task"],
+        fixed_task=task_named(settings["task"]),
         vocabulary=vocabulary or settings.get("vocabulary"),
         steps=settings.get("steps"),
         padding=settings.get("padding"),
@@ -91,6 +94,8 @@ def replay(
             before = bed.run_all(subject, originals, observe=False).outputs
             after = bed.run_all(subject, mutants, observe=False).outputs
         settings = bed.task.replayed(settings, before, after, notes)
+        if bed.info.gives_logits:
+            settings = {**settings, "are_logits": True}
         judge, description = make_oracle(bed, before, settings, oracle), bed.model_summary()
         table["still_fails"] = (~(judge.margins(before, after) <= 0)).tolist()  # NaN fails too
         table["before"], table["after"] = judge.describe(before), judge.describe(after)

@@ -16,11 +16,16 @@ from askance.core.summaries.common import ModelSummary
 from askance.coverage.observation import Observation
 from askance.errors import AskanceError, check_count, choose
 from askance.inputs.vocabulary import read_token_ids
+from askance.jobs.shared.understanding import (
+    SettledTask,
+    Understanding,
+    settle_task,
+    task_by_labels,
+)
 from askance.modalities.catalogue import all_domains, modality_of
 from askance.modalities.domains.domain import Domain, Intake
 from askance.modalities.image import IMAGE
-from askance.tasks.catalogue import task_named, tasks_for
-from askance.tasks.embed import EMBED
+from askance.tasks.catalogue import MULTILABEL, task_named, tasks_for
 from askance.tasks.task import Task
 
 _PLAIN = ModelSettings()
@@ -32,13 +37,17 @@ class TestbedOptions:
 
     Attributes:
         domain: `--kind`.
-        task: The name of a task that replaces the model's own.
+        task: `--task`.
+        has_tolerance: Whether `--tolerance` was given, which implies regression.
+        fixed_task: The task of a job that has no such flag.
         earlier_steps: The steps of the run whose thresholds are used; 0 if there is none.
         are_pixels: Whether an array holds what a folder of images became in an earlier run.
     """
 
     domain: str | None
-    task: str | None
+    task: str | None = None
+    has_tolerance: bool = False
+    fixed_task: Task | None = None
     vocabulary: Any = None
     steps: int | None = None
     earlier_steps: int = 0
@@ -61,6 +70,7 @@ class Testbed:
     domain: Domain
     setup: Setup
     notes: list[str]
+    in_words: list[str]
 
     @property
     def task(self) -> Task:
@@ -85,6 +95,16 @@ class Testbed:
         _check_suits(self.domain, inputs)
         intake = self.intake
         return self.domain.usable(modality_of(inputs).mutable(inputs, intake), intake, self.notes)
+
+    def understood(self, inputs: Inputs, reference: Inputs | None, progress: bool) -> list[str]:
+        """Say what was read and what the model was taken for, and return those sentences."""
+        understanding = Understanding(progress)
+        understanding.add_source(inputs)
+        if reference is not None:
+            understanding.add_source(reference, "reference")
+        understanding.add(*self.in_words)
+        understanding.tell(self.notes)
+        return understanding.sentences
 
     def run_all(self, subject: Subject, inputs: Inputs, observe: bool = True) -> Seen:
         seen = []
@@ -119,8 +139,13 @@ def make_testbed(source: Any, inputs: Inputs, options: TestbedOptions) -> Testbe
         batch_size=options.batch_size,
     )
     feeding = model.backend.feeding(example if options.are_pixels else inputs, request)
-    setup = Setup(example, _settle_task(info, options.task), feeding, inputs.declares_unanswerable)
-    return Testbed(model, info, model.hashes(example, _PLAIN), domain, setup, list(inputs.notes))
+    settled = _settle_task(info, inputs, options)
+    setup = Setup(example, settled.task, feeding, inputs.declares_unanswerable)
+    in_words = [settled.in_words] if settled.in_words else []
+    if options.domain is None and len(modality_of(inputs).domains) > 1:
+        in_words.append(f"The inputs were taken for the kind {domain.name}; --kind changes that.")
+    hashes = model.hashes(example, _PLAIN)
+    return Testbed(model, info, hashes, domain, setup, list(inputs.notes), in_words)
 
 
 def _check_suits(domain: Domain, inputs: Inputs) -> None:
@@ -128,10 +153,16 @@ def _check_suits(domain: Domain, inputs: Inputs) -> None:
         raise AskanceError(f"{inputs.source} does not hold inputs of the kind {domain.name}.")
 
 
-def _settle_task(info: ModelInfo, asked: str | None) -> Task:
-    """Return the task that was asked for, if the model's outputs can be read in several ways."""
-    declared = task_named(info.task)
-    choices = [task.name for task in tasks_for(declared.target_role)]
-    if asked is None or len(choices) == 1:
-        return declared
-    return EMBED if asked == EMBED.name else task_named(choose("--task", asked, choices))
+def _settle_task(info: ModelInfo, inputs: Inputs, options: TestbedOptions) -> SettledTask:
+    """Settle how the outputs are read. A model that suits only one task keeps it."""
+    role = "label" if info.task == MULTILABEL else task_named(info.task).target_role
+    if role != modality_of(inputs).target_role or len(list(tasks_for(role))) == 1:
+        return settle_task(None, info, inputs)
+    if options.fixed_task is not None:
+        return SettledTask(options.fixed_task, "", None)
+    if options.has_tolerance:
+        task = task_named("regress")
+        return SettledTask(
+            task, f"The model was taken for {task.words.model}, as --tolerance is given.", None
+        )
+    return settle_task(options.task, info, inputs, task_by_labels(inputs))

@@ -1,6 +1,7 @@
 """`askance rank`."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -8,15 +9,15 @@ from typing import Any
 from askance.arrays import Array
 from askance.backends.lazy_model import LazyModel, list_models
 from askance.core.models import ModelSettings
-from askance.core.outputs import Outputs
 from askance.core.summaries.common import TableCells
 from askance.core.summaries.rank import RankSummary
 from askance.decisions.rows import Rows
 from askance.engines.engine import open_engine
 from askance.errors import AskanceError
-from askance.inputs.classes import read_classes
+from askance.inputs.classes import users_classes
 from askance.inputs.columns import Columns
 from askance.jobs.rank.details import rank_details, rank_review
+from askance.jobs.rank.foresight import foresee, settle_ranking_task
 from askance.jobs.rank.labels import learn_from
 from askance.jobs.rank.options import RankOptions, is_given
 from askance.jobs.rank.ordering import Ranked, order_inputs
@@ -25,8 +26,10 @@ from askance.jobs.rank.rounds import Rounds
 from askance.jobs.rank.scoring import Scoring
 from askance.jobs.rank.selection import select_inputs
 from askance.jobs.rank.signals import gather_signals
+from askance.jobs.shared.arguments import with_plain_keywords
 from askance.jobs.shared.finishing import Result, finishing
 from askance.jobs.shared.gates import Gate
+from askance.jobs.shared.understanding import Understanding
 from askance.modalities.catalogue import modality_of
 from askance.progress import announce
 from askance.ranking.projection import MAX_MAP_POINTS
@@ -36,11 +39,16 @@ from askance.runs.listing import LABELLED, SELECTED
 from askance.runs.review import save_review
 from askance.runs.store import is_store
 from askance.scratch import pick
-from askance.tasks.catalogue import task_named, task_of, usual_task
-from askance.tasks.task import Task
+from askance.tasks.catalogue import usual_task
 from askance.tracing.filling import Workplace
 from askance.tracing.gathering import Gatherer
-from askance.tracing.sources import Source, inputs_of, open_source, open_whole, usable_sample
+from askance.tracing.sources import (
+    aligned,
+    inputs_of,
+    open_source,
+    open_whole,
+    usable_sample,
+)
 
 
 @dataclass(frozen=True)
@@ -82,6 +90,7 @@ class Ranking(Result):
         }
 
 
+@with_plain_keywords
 def rank(
     inputs: Any,
     *,
@@ -123,6 +132,9 @@ def rank(
     map_points: int = MAX_MAP_POINTS,
     out: str | os.PathLike[str] | None = None,
     overwrite: bool = False,
+    task: str | None = None,
+    header: str | Sequence[str] | None = None,
+    ignore: str | Sequence[str] | None = None,
     seed: int = 0,
     progress: bool = False,
 ) -> Ranking:
@@ -167,6 +179,9 @@ def rank(
         map_points: How many traces the report's map shows; 0 for no map.
         out: The folder for the report and the tables. Without it, nothing is kept.
         overwrite: Drop askance's earlier result in `out`, which otherwise moves to `earlier/`.
+        task: "classify", "regress" or "qa", in place of what the model declares or is taken for.
+        header: The names of the columns, for a CSV file that has no header.
+        ignore: Columns to leave out.
         seed: The seed of all that is random.
         progress: Show progress on standard error.
     """
@@ -199,27 +214,37 @@ def rank(
         device=device,
         precision=precision,
     )
-    columns = Columns(id, text, label, question, context, answers, group)
+    columns = Columns(
+        id, text, label, question, context, answers, group, header=header, ignore=ignore
+    )
     (scorers, signal), purpose = options.scorers_and_signal(), options.purpose()
     gate = Gate("--max-drift", max_drift)
     reads = [inputs, reference, labelled, labels, classes]
 
-    class_list = None if classes is None else read_classes(classes)
+    class_list = None if classes is None else users_classes(classes)
     whole = open_whole(inputs, columns, "inputs", labels)
     source = usable_sample(whole, sample, seed)
     rows = Rows.of(inputs_of(whole), inputs_of(source))
     rows = replace(rows, has_labels_apart=labels is not None)
-    if labels is not None:  # otherwise the inputs were checked as they were read
-        columns.check_found()
+    inputs_of(source).check_labels()
     options.check_suits(usual_task(modality_of(inputs_of(source))), scorers)
     if model is None and reference is None and not is_store(inputs):
         raise AskanceError("Pass --model; or, if the inputs are traces already, --reference.")
     if reference is not None:
         reference = open_source(reference, columns, "reference", sample=reference_sample, seed=seed)
+        source, reference = aligned(source, reference)
     lazy_model, rounds = None if model is None else LazyModel(model), None
+    settled = settle_ranking_task(
+        task, source, reference, lazy_model, settings, classes is not None
+    )
+    settings = replace(settings, task=settled.replacing)
+    options.check_can_rank(settled.task, scorers)
     if options.has_labelled:
-        task = _task_for_labels(source, lazy_model, settings)
-        rounds = Rounds.read(labelled, columns, rows, task, options)
+        rounds = Rounds.read(labelled, columns, rows, settled.task, options)
+    understanding = Understanding(progress)
+    understanding.add_source(source)
+    if reference is not None:
+        understanding.add_source(reference, "reference")
 
     writes = ["ranking.csv", *([SELECTED] if select else []), *([LABELLED] if rounds else [])]
     with (
@@ -231,6 +256,11 @@ def rank(
         inputs_hash, model_hash = gatherer.hashes(source)
         run.expect(inputs=inputs_hash, model=model_hash)
         files = [] if rounds is None else rounds.with_earlier(run, inputs_hash)
+        gatherer.check(source, reference)
+        understanding.add(
+            settled.in_words, *foresee(settled.task, gatherer, source, class_list, files)
+        )
+        understanding.tell()
         outputs = gatherer.gather(source, reference, recheck)
 
         announce("Scoring", progress)
@@ -240,6 +270,7 @@ def rank(
         ranked = order_inputs(signals, signal, learned, options)
         selected = select_inputs(ranked, select, purpose, seed) if select else None
         summary = rank_summary(ranked, selected, options, scorers, gate)
+        summary["understood"] = understanding.sentences
         ranking = _in_order(ranked, selected and selected.table(ranked, rows), summary)
         if out is None:
             return ranking
@@ -255,15 +286,6 @@ def _stores_beside(labelled: Any) -> tuple[Path, ...]:
     """Return the stores beside each `labelled` file, which may be an earlier run's selected.csv."""
     files = labelled if isinstance(labelled, list | tuple) else [labelled]
     return tuple(Path(f).parent / STORES for f in files if isinstance(f, str | os.PathLike))
-
-
-def _task_for_labels(source: Source, model: LazyModel | None, settings: ModelSettings) -> Task:
-    """Return the task that reads `labelled`, before the model has run."""
-    if isinstance(source, Outputs):
-        return task_of(source)
-    if model is None:
-        return usual_task(modality_of(source))
-    return task_named(model.describe(source, settings).task)
 
 
 def _in_order(ranked: Ranked, selected: Any, summary: RankSummary) -> Ranking:

@@ -8,6 +8,7 @@ from scipy.special import expit
 from askance.arrays import Array
 from askance.core.folds import FOLDS, assign_folds, repeated_rows
 from askance.core.judgements import Judgements
+from askance.core.predictions import Predictions
 from askance.core.summaries.rank import LabelledSummary, LearningSummary
 from askance.decisions.merging import Merged
 from askance.errors import AskanceError
@@ -82,9 +83,12 @@ def _hold_against_predictions(
     merged: Merged, signals: Signals, wrong_below_f1: float | None
 ) -> tuple[Array, Array]:
     """Return the labelled rows, and whether each one's prediction is wrong."""
-    has_classes = signals.predictions is not None and signals.predictions.classes is not None
+    predictions = signals.predictions or Predictions([])
+    has_classes = predictions.classes is not None
     targets = {
-        row: [said.class_name] if has_classes and said.class_name else said.right
+        row: predictions.class_as_target(said.class_name)
+        if has_classes and said.class_name
+        else said.right
         for row, said in enumerate(map(merged.by_id.get, signals.inputs.ids))
         if said is not None and said.right is not None
     }

@@ -92,6 +92,13 @@ class RankOptions:
             scorers |= make_scorers([score], self.seed)
         return scorers, by
 
+    def check_can_rank(self, task: Task, scorers: Scorers) -> None:
+        if task.needs_surprise and not scorers and self.by in (None, "risk", "doubt", "confidence"):
+            raise AskanceError(
+                f"The model was taken for {task.words.model}, which gives no confidence, so only "
+                "surprise can rank its inputs; pass --reference, or another --task."
+            )
+
     def check_suits(self, task: Task, scorers: Scorers) -> None:
         """Refuse the options that `task` gives no meaning."""
         needs_classes = self.per_class or any(isinstance(s, DSA) for s in scorers.values())

@@ -13,7 +13,7 @@ from askance.jobs.rank.options import RankOptions
 from askance.jobs.rank.ordering import Ranked
 from askance.jobs.rank.rounds import labelled_table
 from askance.jobs.rank.selection import Selected
-from askance.jobs.shared.describing import describe_traced, plain_count
+from askance.jobs.shared.describing import describe_traced
 from askance.jobs.shared.gates import Gate
 from askance.ranking.evidence import numbered
 from askance.ranking.surprises import Scorers, is_scorer
@@ -44,8 +44,8 @@ def rank_summary(
             "recheck": bool(outputs.rechecks),
             "unanswerable": signals.abstain,
             "approximate": options.approximate,
-            "sample": plain_count(options.sample),
-            "reference_sample": plain_count(options.reference_sample),
+            "sample": options.sample,
+            "reference_sample": options.reference_sample,
             "seed": int(options.seed),
         },
         "notes": [*signals.notes, *_notes(outputs, options.recheck)],
@@ -62,6 +62,7 @@ def rank_summary(
 def _notes(outputs: AllOutputs, recheck: bool) -> list[str]:
     sides = filter(None, (outputs.main, outputs.reference))
     notes = [note for side in sides for note in side.inputs.notes]
+    notes += [note for store in (outputs.main, *outputs.experts) for note in store.notes()]
     if recheck and not outputs.rechecks and recheck_roles(outputs.main):
         notes.append(
             "This store holds no rechecks, which sharpen the ranking; pass --model too, or trace "

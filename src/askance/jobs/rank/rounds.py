@@ -115,19 +115,20 @@ def _class_finder(classes: Classes, inputs: Inputs) -> Callable[[Judgement], int
 def _name_classes(
     merged: Merged, classes: Classes, find: Callable[[Judgement], int | None]
 ) -> None:
-    """Give every label its class's name. One round may have used names, and another numbers."""
+    """Give each label its class's name, if it has one. Rounds may use names or numbers."""
     labels = {name: said.right[0] for name, said in merged.by_id.items() if said.right}
     distinct = list(dict.fromkeys(labels.values()))
     try:
-        together = dict(zip(distinct, classes.numbers(distinct).tolist(), strict=True))
+        together = classes.look_up(distinct)
     except AskanceError:
         together = {}
     for name, label in labels.items():
         number = find(said := merged.by_id[name])
         number = together.get(label) if number is None else number
         if number is None:
-            number = int(classes.numbers([label], "--labelled labels")[0])
-        merged.by_id[name] = replace(said, class_name=classes.titles[number])
+            number = classes.look_up([label], "--labelled labels").get(label)
+        title = None if number is None else classes.titles[number]
+        merged.by_id[name] = replace(said, class_name=title)
 
 
 def labelled_table(merged: Merged, rows: Rows, task: Task) -> TableCells:

@@ -8,7 +8,6 @@ import numpy as np
 from askance.arrays import Array, Arrays
 from askance.core.classes import Classes
 from askance.core.inputs import Inputs, Target
-from askance.core.outputs import Outputs
 from askance.core.predictions import Predictions, Verdicts
 from askance.errors import AskanceError
 from askance.jobs.rank.options import RankOptions
@@ -59,7 +58,11 @@ class Signals:
             return None
         if self.predictions is None:
             return "There are no predictions to hold the labels against; add them to the .npz."
-        return self.task.judge(self.predictions, targets)
+        verdicts = self.task.judge(self.predictions, targets)
+        if isinstance(verdicts, str):
+            return verdicts
+        self.notes += [note for note in verdicts.notes if note not in self.notes]
+        return verdicts if len(verdicts.rows) else None
 
     def available(self, by: str | None) -> str:
         """Return the signal to rank by. With too few labels, "learned" gives way to the default."""
@@ -95,7 +98,6 @@ def gather_signals(
         if not is_scorer(values):
             surprise.scores[name] = checked_scores(name, values, len(main.inputs))
 
-    _check_experts(outputs.experts, task, predictions)
     experts, rechecks = (
         [found for store in stores if (found := task.predictions(store, abstain=abstain))]
         for stores in (outputs.experts, outputs.rechecks)
@@ -127,13 +129,8 @@ def gather_signals(
         measured=measured | {name: Measurement(v) for name, v in surprise.scores.items()},
         log_odds=log_odds,
         features=features,
-        notes=list(surprise.notes),
+        notes=[
+            *surprise.notes,
+            *(note for each in (predictions, *experts) if each for note in each.notes),
+        ],
     )
-
-
-def _check_experts(experts: list[Outputs], task: Task, predictions: Predictions | None) -> None:
-    if experts and (predictions is None or predictions.confidence is None):
-        raise AskanceError("--expert needs a classifier or QA model to compare with; leave it out.")
-    for expert in experts:
-        if task_of(expert) is not task:
-            raise AskanceError(f"The expert {expert.stored.model} is for another task.")

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from askance.arrays import Array, Arrays
+from askance.arrays import Array, Arrays, row_blocks
 from askance.core.outputs import Outputs
 from askance.core.predictions import Predictions
 from askance.errors import AskanceError, listing
@@ -63,6 +63,7 @@ def measure_surprise(
     surprise = Surprise(errors=scoring.errors)
     surprise.per_class = _settle_per_class(options.per_class, classes, surprise.notes)
     surprise.neighbourhood = near = scoring.neighbours(traces, reference.outputs, options.seed)
+    surprise.notes += _constant_columns(traces, reference_traces)
     has_doubt = inputs.predictions is not None and inputs.predictions.confidence is not None
     if has_doubt and classes and np.isin(*classes).all() and len(np.unique(classes[1])) > 1:
         surprise.distrust = scoring.scores("classes", Distrust(), traces, reference_traces, classes)
@@ -79,6 +80,23 @@ def measure_surprise(
             ):
                 surprise.scores[column] = scoring.scores(column, scorer, new, old, used)
     return surprise
+
+
+def _constant_columns(traces: Array, reference: Array) -> list[str]:
+    """Note the columns that never vary in the reference, and so say nothing of what is usual."""
+    constant = np.arange(reference.shape[1])
+    for rows in row_blocks(reference):
+        constant = constant[(reference[rows][:, constant] == reference[0, constant]).all(axis=0)]
+        if not len(constant):
+            return []
+    moved = sum(
+        int((traces[rows][:, constant] != reference[0, constant]).any(axis=1).sum())
+        for rows in row_blocks(traces)
+    )
+    return [
+        f"{len(constant):,} of the {reference.shape[1]:,} trace columns are constant in the "
+        f"reference. {moved:,} inputs have another value in one of them."
+    ]
 
 
 def _settle_per_class(

@@ -26,8 +26,3 @@ def describe_traced(outputs: Outputs) -> DataSummary:
         "trace_width": outputs.traces.shape[1],
         "store": None if outputs.folder is None else str(outputs.folder),
     }
-
-
-def plain_count(count: int | None) -> int | None:
-    """Return a flag's number as JSON can hold it, even if NumPy made it."""
-    return None if count is None else int(count)

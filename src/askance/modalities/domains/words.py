@@ -8,6 +8,7 @@ from askance.arrays import Array
 from askance.core.inputs import Inputs, Question
 from askance.core.previews import PairPreview
 from askance.core.summaries.fuzz import SettledReach
+from askance.core.words import join_words, split_words
 from askance.coverage.observation import Observation
 from askance.fuzzing.space import Space
 from askance.modalities.domains.domain import Domain, Intake, Reach
@@ -34,7 +35,7 @@ class Wording(Domain):
         return f"by editing up to {reach['radius']:.0%} of the words"
 
     def preview(self, original: str, mutant: str, length: int | None) -> PairPreview:
-        return {"words": _word_differences(original.split(), mutant.split())}
+        return {"words": _word_differences(split_words(original), split_words(mutant))}
 
     def _texts(self, originals: Inputs) -> list[str]:
         return list(originals.all_items())
@@ -71,4 +72,4 @@ def _word_differences(before: list[str], after: list[str]) -> list[tuple[str, st
             pieces.append(("same", [*words[:_WORDS_AROUND], "…", *words[-_WORDS_AROUND:]]))
         else:
             pieces.append(("same", words))
-    return [(mark, " ".join(words)) for mark, words in pieces if words]
+    return [(mark, join_words(words)) for mark, words in pieces if words]

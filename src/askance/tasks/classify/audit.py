@@ -13,37 +13,51 @@ from askance.auditing.findings import Findings, default_k, find, mark_conflicts,
 from askance.auditing.pooling import convene
 from askance.core.classes import Classes
 from askance.core.inputs import Inputs
+from askance.core.models import ModelInfo
 from askance.errors import AskanceError, listing
 from askance.modalities.catalogue import modality_of
 from askance.tasks.auditing import AuditRequest, AuditServices
 from askance.tasks.classify.audited import AuditedClasses
-from askance.tasks.classify.experts import Classifiers, Heads, find_copies
-from askance.tasks.classify.saved_experts import classes_of_labels, classes_of_saved, saved_expert
+from askance.tasks.classify.experts import Classifiers, Heads, check_are_classes, find_copies
+from askance.tasks.classify.matching import (
+    classes_in_words,
+    classes_of_labels,
+    match_labels,
+    placeholder_note,
+    placeholders,
+)
+from askance.tasks.classify.saved_experts import classes_of_saved, saved_expert, saved_in_words
 from askance.wordnet.hierarchy import Hierarchy
 from askance.wordnet.senses import pick_senses
 
 
 def audit_classes(request: AuditRequest, services: AuditServices) -> AuditedClasses:
-    inputs, modality = request.inputs, modality_of(request.inputs)
+    modality = modality_of(request.inputs)
     classifiers = Classifiers(list(map(services.model, request.models)))
     encoders = [services.model(source, as_encoder=True) for source in request.encoders]
-    for encoder in encoders:
-        encoder.describe(inputs)  # so that a wrong name fails before any long run
-    classes = _settle_classes(request, classifiers)
+    said = [_encoder_in_words(encoder.describe(request.inputs)) for encoder in encoders]
+    listed, classes, in_words = _settle_classes(request, classifiers)
+    request = _without_placeholders(request, classes)
+    inputs = request.inputs
     labels = classes.numbers([str(name) for name in inputs.labels or []])
     k = _settle_k(request.top_k, len(classes))
 
     experts = [
-        saved_expert(part, request.everything, classes, bool(request.classes)).take(request.rows)
+        saved_expert(part, request.everything, listed, classes).take(request.rows)
         for part in request.saved
     ]
-    live_experts = classifiers.experts(inputs, classes)
-    experts += live_experts
-    copies, notes = find_copies(inputs), list(inputs.notes)
-    if encoders or request.features or not experts:
+    said += classifiers.checked(inputs, listed)
+    said += [saved_in_words(part) for part in request.saved]
+    copies, notes, heads = find_copies(inputs), list(inputs.notes), None
+    if encoders or request.features or not (experts or request.models):
         heads = Heads(inputs, labels, classes, copies, services, request.seed)
         notes += heads.notes()
-        experts += heads.experts(request.features, encoders)
+    services.understood(inputs, [*in_words, *said])
+
+    live_experts = classifiers.experts(inputs, listed, notes)
+    experts += live_experts
+    if heads is not None:
+        experts += heads.experts(request.features, encoders, notes)
     experts = _distinctly_named(experts)
 
     panel = convene(experts, labels, len(classes), k, request.seed)
@@ -60,9 +74,9 @@ def audit_classes(request: AuditRequest, services: AuditServices) -> AuditedClas
         can_show_two=modality.can_show_two_classes,
     )
     if (uncropped := modality.uncropped(inputs)) is not None and classifiers.may_crop(inputs):
-        _look_again(findings, classifiers, live_experts, uncropped, labels, classes, request.seed)
+        _look_again(findings, classifiers, live_experts, uncropped, labels, listed, request.seed)
     conflicts = mark_conflicts(findings, copies, panel, inputs.ids, classes.titles)
-    notes += expert_warnings(panel.opinions, labels)
+    notes += expert_warnings(panel.opinions, labels, classes.titles)
     if empty := [classes.titles[n] for n in np.setdiff1d(np.arange(len(classes)), labels)]:
         notes.append(f"No input is labelled as {listing(empty)}.")
     return AuditedClasses(
@@ -80,16 +94,55 @@ def audit_classes(request: AuditRequest, services: AuditServices) -> AuditedClas
     )
 
 
-def _settle_classes(request: AuditRequest, classifiers: Classifiers) -> Classes:
-    """Take the classes from the user, else from a model or saved predictions, else the labels."""
-    named = classifiers.declared_classes(request.inputs)
-    if request.saved and not named:
-        named = classes_of_saved(request.saved, request.everything.labels or [])
-    if classes := request.classes or named:
-        return classes
-    if request.models:
-        return classifiers.scored_classes(request.inputs)
-    return classes_of_labels(request.inputs.labels or [])
+def _settle_classes(
+    request: AuditRequest, classifiers: Classifiers
+) -> tuple[Classes, Classes, list[str]]:
+    """Return the classes as experts number them and as the labels do, and that in words.
+
+    They come from the user, else from a model or saved predictions, and else from the labels.
+    """
+    inputs, labels = request.inputs, request.everything.labels or []
+    blank = placeholders(inputs.distinct_labels, None)
+    classes, source = classifiers.declared_classes(inputs), "the model"
+    if request.classes is not None:
+        classes, source = request.classes, "--classes"
+    elif classes is None and request.saved:
+        mentioned = [label for label in dict.fromkeys(labels) if label not in blank]
+        classes, source = classes_of_saved(request.saved, mentioned), "the predictions"
+    elif classes is None and request.models:
+        classes = classifiers.scored_classes(inputs)
+    if classes is not None:
+        matching = match_labels(classes, inputs)
+        return classes, matching.classes, [classes_in_words(classes, source), matching.in_words]
+    check_are_classes(inputs, is_asked=request.is_task_asked)
+    classes = classes_of_labels([label for label in inputs.labels or [] if label not in blank])
+    return (
+        classes,
+        classes,
+        [f"The {len(classes):,} classes are the labels: {listing(classes.titles)}."],
+    )
+
+
+def _without_placeholders(request: AuditRequest, classes: Classes) -> AuditRequest:
+    """Leave out the inputs whose label only says that they have none."""
+    inputs = request.inputs
+    if not (blank := placeholders(set(filter(None, inputs.labels or [])), classes)):
+        return request
+    rows = np.flatnonzero([label not in blank for label in inputs.labels or []])
+    if not len(rows):
+        raise AskanceError(
+            f"{inputs.source} has no labels but {listing(blank)}; give labelled inputs."
+        )
+    return replace(
+        request,
+        inputs=inputs.take(rows).with_notes(placeholder_note(blank, len(inputs) - len(rows))),
+        rows=request.rows[rows],
+        features=[(name, values[rows]) for name, values in request.features],
+    )
+
+
+def _encoder_in_words(info: ModelInfo) -> str:
+    return f"The features of {info.name} are {info.features_source or 'its output'}."
 
 
 def _settle_k(top_k: int | None, class_count: int) -> int:
@@ -119,7 +172,7 @@ def _look_again(
     if not len(rows := np.flatnonzero(np.array(findings.kinds) != "fine")):
         return
     first_look = [expert.take(rows) for expert in experts]
-    second_look = classifiers.experts(uncropped.take(rows), classes, "uncropped")
+    second_look = classifiers.experts(uncropped.take(rows), classes, [], "uncropped")
     equal = np.full(len(experts), 1 / len(experts))
     cropped, whole = (
         convene(look, labels[rows], len(classes), 1, seed, equal)

@@ -36,7 +36,7 @@ _SHOWN_ROWS = 25
 
 @dataclass(kw_only=True)
 class AuditedClasses(Audited):
-    inputs: Inputs
+    inputs: Inputs = field()
     classes: Classes = field()
     hierarchy: Hierarchy
     experts: list[Expert]

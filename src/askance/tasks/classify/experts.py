@@ -1,5 +1,6 @@
 """The experts on class labels that askance has to run or to train."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from hashlib import sha256
@@ -8,7 +9,7 @@ import numpy as np
 
 from askance.arrays import Array
 from askance.auditing.experts import Expert
-from askance.core.classes import Classes, same_classes
+from askance.core.classes import Classes, class_key, same_classes
 from askance.core.folds import FOLDS, assign_folds, repeated_rows
 from askance.core.inputs import Inputs
 from askance.core.outputs import Outputs
@@ -20,7 +21,14 @@ from askance.modalities.catalogue import modality_of
 from askance.modalities.modality import FeatureSet
 from askance.scratch import gather, pick
 from askance.tasks.auditing import AuditServices, ExpertModel
+from askance.tasks.catalogue import task_named
 from askance.tasks.classify.predictions import read_classified
+
+# Ratings in half stars are classes; prices are not.
+_MOST_FRACTIONAL = 20
+_MOST_LONE_CLASSES = 100
+# A head's probabilities of this many numbers take 4 GB, and its fit several times that.
+MAX_HEAD_NUMBERS = 1_000_000_000
 
 
 @dataclass
@@ -32,30 +40,67 @@ class Classifiers:
     def declared_classes(self, inputs: Inputs) -> Classes | None:
         """Return the first classes that a model names. Loading all makes a wrong name fail now."""
         infos = [model.describe(inputs) for model in self.models]
-        if any(info.task != "classify" for info in infos):
-            raise AskanceError("--model must be a classifier; pass a feature model as --encoder.")
+        if any(task_named(info.task).name != "classify" for info in infos):
+            raise AskanceError(
+                "--model must be a classifier. Pass a feature model as --encoder; or, if this one "
+                "does classify, say so with --task classify."
+            )
         names = next((info.classes for info in infos if info.classes), None)
-        return None if names is None else model_classes(names, len(names), inputs.labels or [])
+        return None if names is None else model_classes(names, len(names), inputs.distinct_labels)
 
     def scored_classes(self, inputs: Inputs) -> Classes:
-        """Run the first model to count its classes, where no model names them."""
-        scores = self.models[0].outputs("expert", inputs).arrays["scores"]
-        return model_classes(None, class_count(scores), inputs.labels or [])
+        """Try the first model on one input to count its classes, where no model names them."""
+        scores = self.models[0].first(inputs)["scores"]
+        return model_classes(None, class_count(scores), inputs.distinct_labels)
 
-    def experts(self, inputs: Inputs, classes: Classes, role: str = "expert") -> list[Expert]:
-        return [_as_expert(model.outputs(role, inputs), classes) for model in self.models]
+    def experts(
+        self, inputs: Inputs, classes: Classes, notes: list[str], role: str = "expert"
+    ) -> list[Expert]:
+        return [_as_expert(model.outputs(role, inputs), classes, notes) for model in self.models]
+
+    def checked(self, inputs: Inputs, classes: Classes) -> list[str]:
+        """Refuse a model that has other classes, and say how each one's are matched."""
+        described = [(model, model.describe(inputs)) for model in self.models]
+        said = []
+        for model, info in sorted(described, key=lambda pair: pair[1].classes is None):
+            names = info.classes or []
+            count = max(2, len(names)) if names else class_count(model.first(inputs)["scores"])
+            _check_count(info.name, count, classes)
+            are_alike = set(map(class_key, names)) == set(map(class_key, classes.names))
+            how = "by name" if are_alike else "in their order"
+            guess = (
+                "" if info.task_source else " It declares no task, and was taken for a classifier."
+            )
+            said.append(f"The classes of the expert {info.name} are matched {how}.{guess}")
+        return said
 
     def may_crop(self, inputs: Inputs) -> bool:
         return any(model.describe(inputs).prepares_inputs for model in self.models)
 
 
-def _as_expert(outputs: Outputs, classes: Classes) -> Expert:
-    predictions, name = read_classified(outputs), outputs.stored.model
-    if len(predictions.classes) != len(classes):
+def _check_count(name: str, count: int, classes: Classes) -> None:
+    if count != len(classes):
         raise AskanceError(
-            f"{name} scores {len(predictions.classes)} classes, but there are {len(classes)}; "
+            f"{name} scores {count} classes, but there are {len(classes)}; "
             "to use its features and not its classes, pass it as --encoder."
         )
+
+
+def check_are_classes(inputs: Inputs, is_asked: bool) -> None:
+    """Refuse labels that are measurements or ids, before heads spend minutes on them."""
+    counts = Counter(inputs.labels or [])
+    if len(counts) > _MOST_FRACTIONAL and inputs.has_fractional_labels and not is_asked:
+        raise AskanceError(
+            f"The labels of {inputs.source} are {len(counts):,} numbers, some fractional, and "
+            "askance cannot audit the targets of regression yet. If they are classes, pass "
+            "--task classify."
+        )
+
+
+def _as_expert(outputs: Outputs, classes: Classes, notes: list[str]) -> Expert:
+    predictions, name = read_classified(outputs), outputs.stored.model
+    _check_count(name, len(predictions.classes), classes)
+    notes += [*outputs.notes(), *predictions.notes]
     values, are_logits = predictions.scores, predictions.are_logits
     if values.shape[1] == 1:
         values, are_logits = probabilities(values, are_logits), False
@@ -83,6 +128,18 @@ class Heads:
     seed: int
 
     def __post_init__(self) -> None:
+        counts = np.bincount(self.labels)
+        if (lone := int((counts == 1).sum())) > max(_MOST_LONE_CLASSES, len(self.labels) / 2):
+            raise AskanceError(
+                f"{lone:,} of the {len(self.labels):,} inputs have a label that no other has, so "
+                "the labels look like ids or free text, and no expert can learn them; name the "
+                "column of classes with --label."
+            )
+        if (numbers := len(self.labels) * len(self.classes)) > MAX_HEAD_NUMBERS:
+            raise AskanceError(
+                f"Inputs times classes is {numbers:,}, over the limit of {MAX_HEAD_NUMBERS:,} for "
+                "building experts; audit a --sample, or pass --predictions."
+            )
         together = [*self.copies, *repeated_rows(self.inputs.groups or [])]
         self._folds = assign_folds(self.labels, together, self.seed)
         if self._folds.max() + 1 < FOLDS or len(np.unique(self.labels)) < 2:
@@ -102,12 +159,16 @@ class Heads:
         ]
 
     def experts(
-        self, features: Sequence[tuple[str, Array]], encoders: Sequence[ExpertModel]
+        self,
+        features: Sequence[tuple[str, Array]],
+        encoders: Sequence[ExpertModel],
+        notes: list[str],
     ) -> list[Expert]:
         """Fit a head on each set of features, and on the modality's own where they are needed."""
         experts = [self._fit(dense_feature_set(name, values)) for name, values in features]
         for encoder in encoders:
             outputs = encoder.outputs("encoder", self.inputs)
+            notes += outputs.notes()
             feature_set = dense_feature_set(outputs.stored.model, outputs.arrays["scores"])
             experts.append(self._fit(feature_set))
         modality = modality_of(self.inputs)

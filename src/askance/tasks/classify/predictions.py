@@ -1,8 +1,7 @@
-"""A classifier's predictions, and whether they are right."""
+"""A classifier's predictions."""
 
-from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -10,12 +9,13 @@ from askance.arrays import Array, row_blocks
 from askance.core.classes import Classes, same_classes
 from askance.core.inputs import Inputs, Target
 from askance.core.outputs import Outputs
-from askance.core.predictions import Candidate, Predictions, Verdicts
-from askance.core.probabilities import class_count, look_like_logits, probabilities
+from askance.core.predictions import Candidate, Predictions
+from askance.core.probabilities import class_count, guess_in_words, look_like_logits, probabilities
 from askance.core.reviews import Remarks
 from askance.errors import AskanceError
 from askance.inputs.classes import model_classes
 from askance.scratch import pick
+from askance.tasks.classify.matching import match_labels
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,6 +45,12 @@ class Classified(Predictions):
             return [self.classes.titles[self.classes.numbers(target)[0]]]
         return target
 
+    def among(self, classes: Classes) -> "Classified":
+        """Return the same predictions among the same classes, named or numbered anew."""
+        if classes.titles == self.classes.titles:
+            return replace(self, classes=classes)
+        return replace(self, classes=classes, values=list(pick(classes.titles, self.numbers)))
+
     def chance_against(self, numbers: Array) -> Array:
         """Sum the probabilities of all other classes, which is exact where 1 − p rounds to 0."""
         against = np.empty(len(numbers))
@@ -62,28 +68,41 @@ def bare_predictions(inputs: Inputs, classes: Classes | None) -> Predictions | N
     if classes is None:
         return Predictions(inputs.predictions)
     numbers = classes.numbers(list(map(str, inputs.predictions)), "predictions")
-    return Predictions(pick(classes.titles, numbers), classes=classes)
+    return Predictions(pick(classes.titles, numbers), classes=match_labels(classes, inputs).classes)
 
 
 def read_classified(outputs: Outputs, declared: Classes | None = None) -> Classified:
     """Read a model's scores, under its own class names unless the user has `declared` others."""
     scores, chosen = outputs.arrays["scores"], outputs.arrays.get("chosen")
     count = class_count(scores)
-    classes = model_classes(outputs.stored.identity["classes"], count, outputs.inputs.labels or [])
+    classes = model_classes(
+        outputs.stored.identity["classes"], count, outputs.inputs.distinct_labels
+    )
     if declared is not None and len(declared) == count == scores.shape[1]:
         order = same_classes(declared.names, classes.names)
         if (np.diff(order) < 0).any():  # the model's names in another order: follow the names
             scores, chosen = scores[:, order], None if chosen is None else order.argsort()[chosen]
-    return _classified(scores, chosen, declared or classes)
+    predictions = _classified(
+        scores, chosen, declared or classes, bool(outputs.stored.gives_logits)
+    )
+    if outputs.stored.gives_logits or (guess := guess_in_words(scores)) is None:
+        return predictions
+    return replace(predictions, notes=(f"{outputs.stored.model}: {guess}",))
 
 
-def _classified(scores: Array, chosen: Array | None, classes: Classes) -> Classified:
-    if len(classes) != (count := class_count(scores)):
+def check_named(classes: Classes, count: int) -> None:
+    if len(classes) != count:
         raise AskanceError(
             f"{len(classes)} class names were given, but the model scores {count} classes; "
             "give one name for each, in the model's order."
         )
-    are_logits = look_like_logits(scores)
+
+
+def _classified(
+    scores: Array, chosen: Array | None, classes: Classes, are_logits: bool
+) -> Classified:
+    check_named(classes, count := class_count(scores))
+    are_logits = are_logits or look_like_logits(scores)
     numbers, confidence = np.empty(len(scores), np.intp), np.empty(len(scores))
     for rows in row_blocks(scores):
         chances = probabilities(scores[rows], are_logits)
@@ -99,23 +118,3 @@ def _classified(scores: Array, chosen: Array | None, classes: Classes) -> Classi
         scores=scores,
         are_logits=are_logits,
     )
-
-
-def judge_classes(predictions: Predictions, targets: Mapping[int, Target]) -> Verdicts | str:
-    """Compare predicted classes with labels, or say why the two cannot be compared."""
-    rows, labels = np.array(list(targets)), [target[0] for target in targets.values()]
-    predicted, classes = pick(predictions.values, rows), predictions.classes
-    if classes is None:
-        plain_labels = np.array([label.casefold() for label in labels])
-        if not np.isin(plain_labels, [str(v).casefold() for v in set(predictions.values)]).any():
-            return (
-                f"No label is spelled as any prediction is, such as {predicted[0]!r}; list the "
-                "classes in order with --classes."
-            )
-        return Verdicts(rows, plain_labels == np.array([str(v).casefold() for v in predicted]))
-    try:
-        if isinstance(predictions, Classified):
-            return Verdicts(rows, predictions.numbers[rows] == classes.numbers(labels))
-        return Verdicts(rows, classes.numbers(predicted) == classes.numbers(labels))
-    except AskanceError as error:
-        return str(error)

@@ -6,12 +6,13 @@ import numpy as np
 
 from askance.auditing.experts import Expert
 from askance.core.cells import label_text, rows_of
-from askance.core.classes import Classes
+from askance.core.classes import Classes, class_key
 from askance.core.inputs import Inputs
 from askance.errors import AskanceError
 from askance.inputs.classes import model_classes, read_classes
 from askance.inputs.predictions import SavedPredictions
 from askance.scratch import gather
+from askance.tasks.classify.matching import classes_of_labels, placeholders
 
 
 def classes_of_saved(saved: Sequence[SavedPredictions], labels: Sequence[str | None]) -> Classes:
@@ -29,15 +30,13 @@ def classes_of_saved(saved: Sequence[SavedPredictions], labels: Sequence[str | N
     return classes_of_labels(mentioned)
 
 
-def classes_of_labels(labels: Sequence[str | None]) -> Classes:
-    spellings = {label.casefold(): label for label in reversed(labels) if label is not None}
-    return read_classes(sorted(spellings.values(), key=lambda n: (n.isdecimal() and int(n), n)))
-
-
 def saved_expert(
-    part: SavedPredictions, inputs: Inputs, classes: Classes, is_declared: bool
+    part: SavedPredictions, inputs: Inputs, classes: Classes, of_labels: Classes
 ) -> Expert:
-    """Put an expert in the order of `inputs` and `classes`. Declared classes may rename its own."""
+    """Put an expert in the order of `inputs` and `classes`. The user's classes may rename its own.
+
+    `of_labels` are the same classes as the labels number them.
+    """
     values, listed = part.values, None
     if part.listed is not None:
         answers, answer_of = np.unique(part.listed, return_inverse=True)
@@ -52,16 +51,16 @@ def saved_expert(
         try:
             numbers = classes.numbers(part.class_names, f"columns of {part.name}")
         except AskanceError:
-            place = {name.casefold(): number for number, name in enumerate(classes.names)}
-            moved = (place.get(name.casefold(), n) != n for n, name in enumerate(part.class_names))
-            if not is_declared or any(moved):
+            place = {class_key(name): number for number, name in enumerate(classes.names)}
+            moved = (place.get(class_key(name), n) != n for n, name in enumerate(part.class_names))
+            if not classes.is_users or any(moved):
                 raise
         else:
             if np.array_equal(np.sort(numbers), np.arange(len(classes))):
                 values = gather(values, slice(None), np.argsort(numbers))
     rows = rows_of(inputs.ids, part.ids, len(values), part.name)
     if part.labels is not None:
-        _check_same_labels(part, [part.labels[row] for row in rows], inputs, classes)
+        _check_same_labels(part, [part.labels[row] for row in rows], inputs, of_labels)
     return Expert(part.name, values, part.are_logits, listed).take(rows)
 
 
@@ -71,9 +70,18 @@ def _check_same_labels(
     """Refuse a file whose labels mostly differ. A few may have been corrected since."""
     pairs = [(a, b) for a, b in zip(saved_labels, inputs.labels or [], strict=True) if a and b]
     if saved_labels != inputs.labels and pairs:
-        theirs, ours = (classes.numbers(side) for side in zip(*pairs, strict=True))
+        blank = placeholders({label for pair in pairs for label in pair}, classes)
+        sides = zip(*(pair for pair in pairs if blank.isdisjoint(pair)), strict=True)
+        theirs, ours = [classes.numbers(side) for side in sides] or [np.zeros(1)] * 2
         if np.mean(theirs != ours) > 0.4:
             raise AskanceError(
                 f"{part.name} has other labels than {inputs.source} in {np.sum(theirs != ours):,} "
                 "rows, so its rows seem to be in another order; sort them alike, or add ids."
             )
+
+
+def saved_in_words(part: SavedPredictions) -> str:
+    rows = "in their order" if part.ids is None else "by id"
+    classes = "by name" if part.class_names or part.listed is not None else "in their order"
+    values = "logits" if part.are_logits else "probabilities"
+    return f"{part.name} holds {values}; its rows are matched {rows}, and its classes {classes}."

@@ -18,18 +18,17 @@ from askance.fuzzing.oracles import ClassOracle, Oracle
 from askance.ranking.evidence import Doubt, Views
 from askance.tasks.auditing import Audited, AuditRequest, AuditServices
 from askance.tasks.classify.doubt import doubt_classes
-from askance.tasks.classify.predictions import (
-    Classified,
-    bare_predictions,
-    judge_classes,
-    read_classified,
-)
+from askance.tasks.classify.foresight import foresee_classes
+from askance.tasks.classify.judging import judge_classes
+from askance.tasks.classify.matching import match_labels
+from askance.tasks.classify.predictions import Classified, bare_predictions, read_classified
+from askance.tasks.foresight import Foresight
 from askance.tasks.task import Task, TaskWords, check_finite
 
 
 class Classify(Task):
     name, form = "classify", Form.CLASS_SCORES
-    words = TaskWords("classification")
+    words = TaskWords("classification", "a classifier")
     has_classes = is_rechecked = True
 
     def predictions(
@@ -37,7 +36,11 @@ class Classify(Task):
     ) -> Predictions | None:
         if outputs.manifest is None:
             return bare_predictions(outputs.inputs, classes)
-        return read_classified(outputs, classes)
+        predictions = read_classified(outputs, classes)
+        return predictions.among(match_labels(predictions.classes, outputs.inputs).classes)
+
+    def foresee(self, ranking: Foresight) -> list[str]:
+        return foresee_classes(ranking)
 
     def judge(self, predictions: Predictions, targets: Mapping[int, Target]) -> Verdicts | str:
         return judge_classes(predictions, targets)

@@ -1,7 +1,7 @@
 """Auditing the answers of questions, with QA models as the experts."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from askance.core.predictions import Verdicts
 from askance.core.reviews import Remarks
 from askance.core.summaries.audit import AnswerExpertSummary, AuditSummary
 from askance.core.summaries.common import Details, TableCells
-from askance.errors import AskanceError
+from askance.errors import AskanceError, listing
 from askance.modalities.catalogue import modality_of
 from askance.ranking.evidence import numbered
 from askance.scratch import pick
@@ -26,10 +26,14 @@ _SHOWN_FINDINGS, _SHOWN_CHARACTERS, _SHOWN_CANDIDATES = 60, 400, 3
 
 def audit_answers(request: AuditRequest, services: AuditServices) -> "AuditedAnswers":
     inputs = request.inputs
-    stores = services.outputs_of_each(request.models, inputs)
-    for store in stores:
-        if "spans" not in store.arrays:
-            raise AskanceError(f"{store.stored.model} answers no questions; pass a QA model.")
+    prepared = services.experts(request.models, inputs)
+    for glance, _ in prepared:
+        if glance.task != "qa":
+            raise AskanceError(f"{glance.name} answers no questions; pass a QA model.")
+    services.understood(
+        inputs, [f"The experts are {listing(each.glance.name for each in prepared)}."]
+    )
+    stores = [each.finish() for each in prepared]
     experts = [read_answers(store, request.abstain) for store in stores]
     targets = [answers or [] for answers in inputs.answers or []]
     found = [
@@ -41,7 +45,7 @@ def audit_answers(request: AuditRequest, services: AuditServices) -> "AuditedAns
 
 @dataclass
 class AuditedAnswers(Audited):
-    inputs: Inputs
+    inputs: Inputs = field()
     targets: list[Target]
     stores: list[Outputs]
     experts: list[Answers]
@@ -71,7 +75,10 @@ class AuditedAnswers(Audited):
             "settings": {"unanswerable": self.abstain},
             "kinds": {kind: counts[kind] for kind in KINDS},
             "any_expert_disagrees": int(np.any([~each.exact for each in verdicts], axis=0).sum()),
-            "notes": list(self.inputs.notes),
+            "notes": [
+                *self.inputs.notes,
+                *(note for store in self.stores for note in store.notes()),
+            ],
         }
 
     def tables(self, main: TableCells) -> dict[str, TableCells]:

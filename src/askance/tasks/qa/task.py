@@ -20,6 +20,7 @@ from askance.inputs.label_studio import NO_ANSWER
 from askance.ranking.evidence import Doubt, Views
 from askance.tasks.auditing import Audited, AuditRequest, AuditServices
 from askance.tasks.editing import Editor, TargetCells
+from askance.tasks.foresight import Foresight
 from askance.tasks.qa.audit import audit_answers
 from askance.tasks.qa.doubt import doubt_answers
 from askance.tasks.qa.editing import AnswerEditor
@@ -31,6 +32,7 @@ class QuestionAnswering(Task):
     name, form = "qa", Form.SPANS
     words = TaskWords(
         "question answering",
+        "a QA model",
         target="answer",
         targets_heading="Answers",
         correction="answer",
@@ -67,6 +69,9 @@ class QuestionAnswering(Task):
 
     def judge(self, predictions: Predictions, targets: Mapping[int, Target]) -> Verdicts:
         return judge_answers(predictions.values, targets)
+
+    def foresee(self, ranking: Foresight) -> list[str]:
+        return []
 
     def caveats(self, targets: Mapping[int, Target], abstain: bool) -> list[str]:
         if abstain or not (impossible := list(targets.values()).count([])):

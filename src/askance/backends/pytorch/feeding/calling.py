@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any
@@ -62,6 +62,7 @@ class Caller:
     def __init__(self, model: Model) -> None:
         self.model, self._form = model, form_of(model)
         held = chain(model.module.parameters(), model.module.buffers())
+        self._is_built_in = is_built_in(model.encode)
         self._device = device_of(model.module)
         self._dtype = next((t.dtype for t in held if t.is_floating_point()), torch.float32)
         self._lengths_parameter = lengths_parameter(model.module.forward)
@@ -99,11 +100,25 @@ class Caller:
         return Call(tuple(args), keywords, owners, real_steps, offsets)
 
     def forward(self, call: Call) -> Any:
-        with users_code("The model"):
+        calling = getattr(self.model.encode, "calling", None) if self._is_built_in else None
+        with users_code("The model"), calling(call.keywords) if calling else nullcontext():
             return self.model.module(*call.args, **call.keywords)
 
     def _encode(self, inputs: Inputs, rows: Array) -> Batch:
-        items = modality_of(inputs).opened(inputs, rows)
+        modality = modality_of(inputs)
+        if not inputs.uncropped or self.model.encode is None:
+            return self._encoded(modality.opened(inputs, rows), inputs)
+        reshaped = modality.opened(inputs, rows, may_reshape=True)
+        if self._is_built_in:
+            return self._encoded(reshaped, inputs)
+        # The user's own encode may not resize, and the model must get no shape that is new to it.
+        plain = self._encoded(modality.opened(inputs, rows), inputs)
+        with suppress(AskanceError):
+            if _shapes(batch := self._encoded(reshaped, inputs)) == _shapes(plain):
+                return batch
+        return plain
+
+    def _encoded(self, items: Any, inputs: Inputs) -> Batch:
         if self.model.encode is None:
             return Batch(self._plain_tensor(items, inputs))
         with users_code("encode"):
@@ -129,6 +144,16 @@ class Caller:
         if not isinstance(value, Tensor):
             return value
         return value.to(self._device, self._dtype if value.is_floating_point() else None)
+
+
+def is_built_in(encode: object) -> bool:
+    """Tell whether an `encode` is askance's own, or there is none."""
+    return encode is None or type(encode).__module__.startswith("askance.")
+
+
+def _shapes(batch: Batch) -> list[object]:
+    parts: Any = batch.tensors.values() if isinstance(batch.tensors, Mapping) else batch.tensors
+    return [getattr(part, "shape", None) for part in parts]
 
 
 def _are_lengths(values: Any) -> bool:

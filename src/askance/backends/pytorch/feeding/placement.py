@@ -54,3 +54,11 @@ def _unrounded(layer: Any, args: tuple[Tensor, ...], output: Tensor) -> Tensor:
     """Run a head again in full precision, as logits of eight bits would tie many confidences."""
     with torch.autocast(output.device.type, enabled=False):
         return layer.forward(args[0].to(layer.weight.dtype)) if args else output
+
+
+def rounding_of(module: nn.Module, precision: str | None) -> float:
+    """Return how far rounding may move the outputs, as a share of their size."""
+    is_half = any(p.is_floating_point() and p.itemsize < 4 for p in module.parameters())
+    if is_half or precision not in (None, "float32"):
+        return 0.1
+    return 1e-3 if device_of(module).type == "cpu" else 2e-2  # a GPU may use TF32

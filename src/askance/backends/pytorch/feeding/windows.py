@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import torch
 
+from askance.arrays import blocks
 from askance.backends.pytorch.model import Batch
 from askance.core.inputs import Question
 from askance.errors import AskanceError
@@ -13,6 +14,7 @@ from askance.errors import AskanceError
 # The window that SQuAD models are commonly trained with; the overlap defaults to a third of it.
 _USUAL_WINDOW = 384
 _LEAST_WINDOW = 16
+_COUNTED_AT_ONCE = 2048
 
 
 class WindowEncoder:
@@ -38,6 +40,15 @@ class WindowEncoder:
         texts = list(dict.fromkeys(text for pair in questions for text in _tidy(pair)))
         counts = dict(zip(texts, token_counts(self.tokenizer, texts), strict=True))
         return [sum(counts[text] for text in _tidy(pair)) for pair in questions]
+
+    def notes(self, questions: Sequence[Question]) -> list[str]:
+        asked, room = [_tidy(pair)[0] for pair in questions], self.window // 2
+        if not (cut := count_longer(self.tokenizer, asked, room)):
+            return []
+        return [
+            f"{cut:,} questions are longer than half a window, and were cut to their first "
+            f"{room:,} tokens; shorten them, or raise --window if the model allows."
+        ]
 
     def __call__(self, questions: Sequence[Question]) -> Batch:
         asked, contexts = map(list, zip(*map(_tidy, questions), strict=True))
@@ -78,6 +89,13 @@ class WindowEncoder:
 def token_counts(tokenizer: Any, texts: Sequence[str]) -> list[int]:
     encoded = tokenizer(list(texts), add_special_tokens=False, verbose=False)
     return [len(ids) for ids in encoded["input_ids"]]
+
+
+def count_longer(tokenizer: Any, texts: Sequence[str], tokens: int) -> int:
+    """Count the texts of more than so many tokens. A text has hardly more tokens than bytes."""
+    long = [text for text in texts if len(text.encode(errors="replace")) >= tokens]
+    counts = (token_counts(tokenizer, long[part]) for part in blocks(len(long), _COUNTED_AT_ONCE))
+    return sum(count > tokens for part in counts for count in part)
 
 
 def _tidy(pair: Question) -> tuple[str, str]:

@@ -15,9 +15,10 @@ from askance.backends.pytorch.feeding.calling import Caller, evaluating
 from askance.backends.pytorch.identity.held_objects import held_state
 from askance.backends.pytorch.identity.members import DEEPEST, add_tensor, described, own_values
 from askance.backends.pytorch.model import Model
+from askance.backends.pytorch.wrappers import uncompiled
 from askance.core.inputs import Inputs
 from askance.digests import digest_of
-from askance.tasks.catalogue import task_named
+from askance.tasks.catalogue import stored_task_name
 
 _ENCODED_SAMPLE = 8
 # Per live module, what running it was seen to change (counters, caches), with the first values.
@@ -27,7 +28,7 @@ _RUNNING_STATE, _RUNNING_HELD_STATE = _FirstValues(), _FirstValues()
 
 def model_digest(model: Model, code: bytes) -> str:
     """Hash a model's weights, structure and settings, and the user's own code."""
-    digest = hashlib.sha256(code + task_named(model.task).stored_name.encode())
+    digest = hashlib.sha256(code + stored_task_name(model.task).encode())
     module = model.module
     for name, value in chain(module.state_dict().items(), module.named_buffers()):
         digest.update(name.encode())
@@ -69,7 +70,7 @@ def borrowed(model: Model) -> Iterator[None]:
     watched = (_settings, _RUNNING_STATE), (held_state, _RUNNING_HELD_STATE)
     earlier = [read(model) for read, _ in watched]
     try:
-        with evaluating(model.module):
+        with evaluating(model.module), uncompiled():
             yield
     finally:
         for (read, first_values), before in zip(watched, earlier, strict=True):

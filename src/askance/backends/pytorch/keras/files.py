@@ -48,7 +48,7 @@ def read_keras_file(path: Path) -> KerasFile:
                 )
                 training = json.loads(file.attrs.get("training_config", "null"))
                 weights = {
-                    name: [np.float32(group[key][()]) for key in group.attrs["weight_names"]]
+                    name: [_weights(group[key]) for key in group.attrs["weight_names"]]
                     for name, group in file["model_weights"].items()
                     if "weight_names" in group.attrs
                 }
@@ -65,6 +65,14 @@ def read_keras_file(path: Path) -> KerasFile:
         ) from error
 
 
+def _weights(stored: Any) -> Array:
+    """Read one array as float32. HDF5 has no bfloat16, so Keras stores its bytes."""
+    values = np.asarray(stored[()])
+    if values.dtype.kind == "V" and values.dtype.itemsize == 2:
+        return np.asarray(values.view(np.uint16).astype(np.uint32) << 16).view(np.float32)
+    return values.astype(np.float32)
+
+
 def _layers(config: dict[str, Any]) -> list[dict[str, Any]]:
     inner = config["config"]
     return list(inner if isinstance(inner, list) else inner["layers"])
@@ -78,7 +86,7 @@ def _weights_by_class(file: Any, layers: list[dict[str, Any]]) -> dict[str, Any]
         # Keras 2 has another name for the top group, and on Windows another separator.
         key = key.replace("\\", "/").replace("_layer_checkpoint_dependencies", "layers")
         if hasattr(item, "shape") and key.startswith("layers/"):
-            arrays[key] = item[()]
+            arrays[key] = _weights(item)
 
     file.visititems(note)
     weights, seen = {}, Counter[str]()
@@ -89,7 +97,5 @@ def _weights_by_class(file: Any, layers: list[dict[str, Any]]) -> dict[str, Any]
         group = f"layers/{class_name}" + (f"_{seen[class_name]}" if seen[class_name] else "")
         seen[class_name] += 1
         keys = (f"{group}/{part}vars/{n}" for part in _WEIGHT_GROUPS for n in range(4))
-        weights[layer["config"]["name"]] = [
-            np.float32(arrays[key]) for key in keys if key in arrays
-        ]
+        weights[layer["config"]["name"]] = [arrays[key] for key in keys if key in arrays]
     return weights

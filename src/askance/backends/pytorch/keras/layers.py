@@ -1,5 +1,6 @@
 """Each supported Keras layer: a module for its weights, and a rule for its values and mask."""
 
+import re
 from collections.abc import Callable, Sequence
 from functools import partial, reduce
 from typing import Any
@@ -40,6 +41,8 @@ def build_layer(
 ) -> tuple[nn.Module, Rule]:
     """Build one layer. An error names only what is unsupported, and the loader words the rest."""
     class_name, config = layer["class_name"], layer["config"]
+    if config.get("quantization_config") or re.search("_from_|Quantiz", str(config.get("dtype"))):
+        raise AskanceError("quantized weights (pass the model as it was before quantize)")
     if class_name in KINDS or class_name == "Bidirectional":
         return _recurrent(layer, weights, version)
     if class_name == "TimeDistributed" and config["layer"]["class_name"] in ("Dense", "Dropout"):

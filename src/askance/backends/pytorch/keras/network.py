@@ -7,9 +7,13 @@ from typing import Any
 
 from torch import Tensor, nn
 
-from askance.backends.pytorch.keras.files import read_keras_file
+from askance.backends.pytorch.keras.files import KerasFile, read_keras_file
 from askance.backends.pytorch.keras.layers import Rule, build_layer
 from askance.errors import AskanceError
+from askance.tasks.catalogue import MULTILABEL
+
+_CLASS_LOSSES = "hinge|crossentropy|focal|kld|kl_?div|^[bc]ce$"
+_VALUE_LOSSES = "mse|mae|mape|msle|squared|absolute|huber|log_?cosh|poisson|cosine"
 
 
 class KerasModel(nn.Module):
@@ -48,10 +52,7 @@ class KerasModel(nn.Module):
                 f"{path} has {len(outputs)} outputs; save a model with the one to test."
             )
         self._output = outputs[0]
-        last = file.layers[-1]["config"]
-        is_number = last.get("units") == 1 and last.get("activation") == "linear"
-        regresses = re.search("mse|mae|squared|absolute|huber", file.loss.lower())
-        self.task = "regress" if regresses or (is_number and file.loss == "None") else "classify"
+        self.task, self.task_source, self.gives_logits = _declared(file)
 
     def forward(self, inputs: Tensor) -> Tensor:
         values: dict[str, tuple[Tensor, Tensor | None]] = {"": (inputs, None)}
@@ -64,6 +65,22 @@ class KerasModel(nn.Module):
                 )
             values[name] = rule(self._modules[name.replace(".", "_")], list(tensors), masks[0])
         return values[self._output][0]
+
+
+def _declared(file: KerasFile) -> tuple[str, str | None, bool]:
+    """Return a model's task, what declares that, and whether its outputs are logits."""
+    last, loss = file.layers[-1]["config"], file.loss.lower()
+    activation, units = last.get("activation"), last.get("units", 0)
+    gives_logits = activation == "linear"
+    if activation == "sigmoid" and units > 1 and "binary" in loss:
+        return MULTILABEL, "its loss", False
+    if re.search(_CLASS_LOSSES, loss):
+        return "classify", "its loss", gives_logits
+    if re.search(_VALUE_LOSSES, loss):
+        return "regress", "its loss", False
+    if gives_logits and units == 1 and loss == "none":
+        return "regress", None, False
+    return "classify", "its last layer" if activation == "softmax" else None, gives_logits
 
 
 def _names(node: Any) -> Iterator[str]:

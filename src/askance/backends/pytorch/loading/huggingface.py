@@ -1,8 +1,9 @@
 """Hugging Face models for QA, for text and image classification, and as encoders."""
 
 import os
+import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -11,12 +12,17 @@ import transformers
 from torch import nn
 from transformers.utils import logging
 
-from askance.backends.pytorch.feeding.windows import WindowEncoder, token_counts
-from askance.backends.pytorch.loading.encoders import Features
-from askance.backends.pytorch.model import Model, as_embedding
+from askance.backends.pytorch.feeding.processors import DecoderEncoder, ImageEncoder, TextEncoder
+from askance.backends.pytorch.feeding.windows import WindowEncoder
+from askance.backends.pytorch.loading.adapted import Adapted
+from askance.backends.pytorch.loading.encoders import features_of, has_two_towers
+from askance.backends.pytorch.loading.hub import Location, loading_error
+from askance.backends.pytorch.model import Model, as_embedding, variant_of
 from askance.core.inputs import Inputs
+from askance.core.models import ModelSettings
 from askance.errors import AskanceError, listing
 from askance.modalities.catalogue import MODALITIES, modality_of
+from askance.tasks.catalogue import MULTILABEL
 
 # The modality that each head takes.
 _HEADS = {
@@ -26,50 +32,34 @@ _HEADS = {
 }
 
 
-class TextEncoder:
-    def __init__(self, tokenizer: Any, limit: int, window: int | None) -> None:
-        self.tokenizer = tokenizer
-        self.window = min(window or limit, limit)
-
-    def count_tokens(self, texts: Sequence[str]) -> list[int]:
-        return [min(count, self.window) for count in token_counts(self.tokenizer, texts)]
-
-    def __call__(self, texts: Sequence[str]) -> Any:
-        return self.tokenizer(
-            list(texts),
-            truncation=True,
-            max_length=self.window,
-            padding=True,
-            padding_side="right",
-            return_tensors="pt",
-        )
+_OTHER_HEADS = {
+    "ForTokenClassification": "a token tagger",
+    "ForCausalLM|LMHeadModel|ForConditionalGeneration": "a generative model",
+    "ForMaskedLM": "a masked language model",
+    "ForMultipleChoice": "a multiple-choice model",
+    "ForObjectDetection|Segmentation": "a detector or segmenter",
+}
 
 
-class ImageEncoder:
-    def __init__(self, processor: Any) -> None:
-        self.processor = processor
-        normalises = getattr(processor, "do_normalize", False)
-        self.normalisation = (processor.image_mean, processor.image_std) if normalises else (0, 1)
-
-    def __call__(self, images: Sequence[Any]) -> Any:
-        return self.processor(images=list(images), return_tensors="pt")
-
-
-def load_module(name: str, as_encoder: bool) -> nn.Module:
+def load_module(location: Location, as_encoder: bool) -> nn.Module:
     """Load in float32, from safetensors only, running none of the model's own code."""
     # Otherwise transformers asks the hub to convert a model that has no safetensors.
     os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
-    with _loading(name):
-        config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
-        head = "" if as_encoder else _HEADS[_modality(" ".join(config.architectures or []), name)]
-        module, report = getattr(transformers, f"AutoModel{head}").from_pretrained(
-            name,
-            dtype=torch.float32,
-            use_safetensors=True,
-            trust_remote_code=False,
-            output_loading_info=True,
+    name, options = location.name, _options(location)
+    with _loading(location):
+        config = transformers.AutoConfig.from_pretrained(name, **options)
+        architectures = " ".join(config.architectures or [])
+        head = "" if as_encoder else _HEADS[_modality(architectures, name)]
+        if as_encoder and "WithProjection" in architectures:  # AutoModel would drop the projection
+            loader = getattr(transformers, architectures)
+        elif as_encoder and "EncoderModel" in architectures:  # and here look for a decoder
+            loader = transformers.AutoModelForTextEncoding
+        else:
+            loader = getattr(transformers, f"AutoModel{head}")
+        module, report = loader.from_pretrained(
+            name, dtype=torch.float32, use_safetensors=True, output_loading_info=True, **options
         )
-    unused = ("pooler.",) if as_encoder else ()
+    unused = ("pooler.", "decoder.") if as_encoder else ()
     if missing := sorted(key for key in report["missing_keys"] if not key.startswith(unused)):
         raise AskanceError(
             f"{name} has no weights for {listing(missing)}, so its answers would be random; "
@@ -80,75 +70,115 @@ def load_module(name: str, as_encoder: bool) -> nn.Module:
 
 
 def adapt(
-    module: Any, processor: Any, inputs: Inputs, window: int | None, overlap: int | None
-) -> Model:
+    module: Any, location: Location, processor: Any, inputs: Inputs, settings: ModelSettings
+) -> Adapted:
     """Join a module to its tokenizer or image processor, loading that if it is None."""
-    name = module.name_or_path or type(module).__name__
+    name, config = module.name_or_path or type(module).__name__, module.config
     modality = _modality(" ".join(base.__name__ for base in type(module).__mro__), name)
-    names = [module.config.id2label[index] for index in sorted(module.config.id2label)]
-    if modality_of(inputs).holds_numbers and modality != "qa":
-        return Model(module, classes=names)  # pixel values or token ids, ready for the model
-    processor = _fitting_processor(module, processor, modality, inputs)
+    encode: Any = None  # an array holds pixel values or token ids, ready for the model
+    if modality == "qa" or not modality_of(inputs).holds_numbers:
+        _check_modality(name, modality, inputs)
+        processor = _load_processor(location, modality) if processor is None else processor
+        if modality == "qa":
+            if not processor.is_fast:
+                raise AskanceError(f"{name}'s tokenizer gives no offsets; add its tokenizer.json.")
+            limit = _token_limit(module, processor)
+            encode = WindowEncoder(processor, limit, settings.window, settings.overlap)
+            return Adapted(Model(module, task="qa", encode=encode), "its architecture")
+        encode = _encoder(module, processor, modality, settings.window)
+    model = Model(module, classes=[config.id2label[index] for index in sorted(config.id2label)])
+    task, source = _declared_task(config)
+    return Adapted(variant_of(model, task, encode), source, gives_logits=True)
+
+
+def adapt_encoder(module: Any, location: Location, processor: Any, inputs: Inputs) -> Adapted:
+    name = module.name_or_path or type(module).__name__
+    modality = {"pixel_values": "image", "input_ids": "text"}.get(module.main_input_name)
+    if has_two_towers(module) and inputs.modality in ("image", "text"):
+        modality = inputs.modality
+    if modality is None:
+        raise AskanceError(f"{name} takes neither texts nor images; choose an encoder for those.")
+    _check_modality(name, modality, inputs)
+    processor = _load_processor(location, modality) if processor is None else processor
+    with _loading(location):
+        features, source = features_of(module, location, takes_images=modality == "image")
+        declared = location.json("sentence_bert_config.json") if modality == "text" else None
+    encode = _encoder(module, processor, modality, (declared or {}).get("max_seq_length"))
+    return Adapted(as_embedding(features, encode), features_source=source)
+
+
+def _declared_task(config: Any) -> tuple[str, str | None]:
+    """Return the task, and what declares it. One output may be a value, or one of two classes."""
+    if config.problem_type == "regression":
+        return "regress", "its config"
+    if config.num_labels > 1 and config.problem_type == "multi_label_classification":
+        return MULTILABEL, "its config"
+    return "classify", "its config" if config.problem_type or config.num_labels > 1 else None
+
+
+def _encoder(module: Any, processor: Any, modality: str, window: int | None) -> Any:
+    # A processor of two towers holds one of each.
     if modality == "image":
-        return Model(module, encode=ImageEncoder(processor), classes=names)
-    limit = _token_limit(module, processor)
-    if modality == "qa":
-        if not processor.is_fast:
-            raise AskanceError(f"{name}'s tokenizer gives no offsets; add its tokenizer.json.")
-        return Model(module, task="qa", encode=WindowEncoder(processor, limit, window, overlap))
-    task = "regress" if module.config.problem_type == "regression" else "classify"
-    return Model(module, task=task, encode=TextEncoder(processor, limit, window), classes=names)
+        return ImageEncoder(getattr(processor, "image_processor", processor))
+    tokenizer, config = getattr(processor, "tokenizer", processor), _text_config(module)
+    reads_last_token = isinstance(getattr(module, "score", None), nn.Linear)
+    disagree = reads_last_token and tokenizer.pad_token_id != getattr(config, "pad_token_id", None)
+    encoder = DecoderEncoder if disagree or tokenizer.pad_token_id is None else TextEncoder
+    return encoder(tokenizer, config, _token_limit(module, tokenizer), window)
 
 
-def adapt_encoder(module: Any, processor: Any, inputs: Inputs) -> Model:
-    modality = "image" if module.main_input_name == "pixel_values" else "text"
-    processor = _fitting_processor(module, processor, modality, inputs)
-    features = Features(module.base_model)
-    if modality == "image":
-        return as_embedding(features, ImageEncoder(processor))
-    encoder = TextEncoder(processor, _token_limit(module, processor), None)
-    return as_embedding(features, encoder)
+def _text_config(module: Any) -> Any:
+    return getattr(module.config, "text_config", None) or module.config
 
 
-def _fitting_processor(module: Any, processor: Any, modality: str, inputs: Inputs) -> Any:
+def _check_modality(name: str, modality: str, inputs: Inputs) -> None:
     if inputs.modality != modality:
         raise AskanceError(
-            f"{module.name_or_path or type(module).__name__} takes {MODALITIES[modality].noun}, "
-            f"but {inputs.source} holds {modality_of(inputs).noun}; choose a model for those."
+            f"{name} takes {MODALITIES[modality].noun}, but {inputs.source} holds "
+            f"{modality_of(inputs).noun}; choose a model for those."
         )
-    return _load_processor(module.name_or_path, modality) if processor is None else processor
+
+
+def _options(location: Location) -> Any:
+    return {"revision": location.revision, "trust_remote_code": False}
 
 
 def _modality(architectures: str, name: str) -> str:
     for modality, head in _HEADS.items():
         if head in architectures:
             return modality
+    what = next((w for sign, w in _OTHER_HEADS.items() if re.search(sign, architectures)), None)
+    cause = (
+        f"is {what}, which askance does not support"
+        if what
+        else "has no head that askance supports"
+    )
     raise AskanceError(
-        f"{name} is not a model for question answering, text classification or image "
-        "classification; use one that is, or wrap it in askance.Model."
+        f"{name} {cause}. Give a model for question answering, text classification or image "
+        "classification; in an audit, this one can lend its features as --encoder."
     )
 
 
-def _load_processor(name: str, modality: str) -> Any:
-    if not name:
+def _load_processor(location: Location, modality: str) -> Any:
+    if not (name := location.name):
         raise AskanceError(
             "This model was built in memory, so its tokenizer or image processor is unknown; "
             "pass model=(module, tokenizer_or_processor)."
         )
-    with _loading(name):
+    with _loading(location):
         if modality == "image":
             from transformers.models.auto.image_processing_auto import AutoImageProcessor
 
             # The default backend changes when torchvision is installed, and pixels with it.
-            return AutoImageProcessor.from_pretrained(name, backend="pil", trust_remote_code=False)
-        tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+            return AutoImageProcessor.from_pretrained(name, backend="pil", **_options(location))
+        tokenizer = transformers.AutoTokenizer.from_pretrained(name, **_options(location))
     if len(tokenizer) <= len(tokenizer.all_special_ids):  # what a folder with no tokenizer gives
         raise AskanceError(f"{name} has no tokenizer; add it with tokenizer.save_pretrained.")
     return tokenizer
 
 
 def _token_limit(module: Any, tokenizer: Any) -> int:
-    positions = getattr(module.config, "max_position_embeddings", 0)
+    positions = getattr(_text_config(module), "max_position_embeddings", 0)
     # RoBERTa and its kin count positions from just after their padding id.
     embeddings = getattr(module.base_model, "embeddings", None)
     padding = getattr(getattr(embeddings, "position_embeddings", None), "padding_idx", None)
@@ -157,7 +187,7 @@ def _token_limit(module: Any, tokenizer: Any) -> int:
 
 
 @contextmanager
-def _loading(name: str) -> Iterator[None]:
+def _loading(location: Location) -> Iterator[None]:
     had_bars, verbosity = logging.is_progress_bar_enabled(), logging.get_verbosity()
     logging.set_verbosity_error()
     if not sys.stderr.isatty():
@@ -167,11 +197,7 @@ def _loading(name: str) -> Iterator[None]:
     except AskanceError:
         raise
     except Exception as error:  # the hub, safetensors and transformers share no base class
-        cause = str(error).strip().splitlines()[0] if str(error).strip() else repr(error)
-        raise AskanceError(
-            f"The model {name} cannot be loaded: {cause}\nGive a Hugging Face name or folder with "
-            "safetensors weights and no code of its own, or load it yourself in file.py:function."
-        ) from error
+        raise loading_error(location, error) from error
     finally:
         logging.set_verbosity(verbosity)
         if had_bars:

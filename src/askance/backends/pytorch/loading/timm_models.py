@@ -5,6 +5,7 @@ from typing import Any
 
 import torch
 
+from askance.backends.pytorch.loading.hub import Location, loading_error
 from askance.backends.pytorch.model import Model, as_embedding
 from askance.errors import AskanceError
 
@@ -18,6 +19,7 @@ class TimmEncoder:
 
 
 def load_timm(name: str, as_encoder: bool) -> Model:
+    location = Location.of(name)
     try:
         import timm
         from huggingface_hub import hf_hub_download
@@ -27,14 +29,12 @@ def load_timm(name: str, as_encoder: bool) -> Model:
             "in askance's folder, run: pip install '.[timm]'"
         ) from error
     try:
-        hf_hub_download(name, "model.safetensors")  # without it, timm would unpickle the weights
+        # Without this file, timm would unpickle the weights.
+        hf_hub_download(location.name, "model.safetensors", revision=location.revision)
         options: Any = {"num_classes": 0} if as_encoder else {}
         module = timm.create_model(f"hf-hub:{name}", pretrained=True, **options).eval()
     except Exception as error:  # the hub, safetensors and timm share no base class
-        raise AskanceError(
-            f"The model {name} cannot be loaded: {str(error).strip().splitlines()[0]}\n"
-            "Check its full name, such as timm/resnet50.tv_in1k, and the connection."
-        ) from error
+        raise loading_error(location, error) from error
     data: Any = timm.data
     config = data.resolve_model_data_config(module)
     encode = TimmEncoder(data.create_transform(**config), (config["mean"], config["std"]))

@@ -40,7 +40,8 @@ class Cell:
         else:  # in place, since at this size a fresh tensor costs as much as the product
             if self.hidden_bias is not None:
                 total += self.hidden_bias[rows]
-            total.view(-1, units).addmm_(previous.flatten(0, -2), self.hidden_weights[rows].T)
+            states, weights = previous.flatten(0, -2), self.hidden_weights[rows].T
+            total.view(-1, units).addmm_(states.to(total.dtype), weights.to(total.dtype))
         return self.activation(total) if name in "gn" else self.squash(total)
 
     def step(self, inputs: Tensor, hidden: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:
@@ -48,9 +49,9 @@ class Cell:
         if self.family == "rnn":
             return self.gate("n", inputs, hidden), memory
         if self.family == "gru":
-            return torch.lerp(
-                self.gate("n", inputs, hidden), hidden, self.gate("z", inputs, hidden)
-            ), memory
+            # Under autocast, the gates may be in less precision than the state.
+            new, update = (self.gate(name, inputs, hidden).to(hidden.dtype) for name in "nz")
+            return torch.lerp(new, hidden, update), memory
         total = linear(inputs, self.input_weights, self.input_bias)
         i, f, g, o = (total + linear(hidden, self.hidden_weights, self.hidden_bias)).chunk(4, -1)
         memory = self.squash(f) * memory + self.squash(i) * self.activation(g)

@@ -15,6 +15,7 @@ from askance.backends.pytorch.feeding.calling import Call, Caller
 from askance.backends.pytorch.feeding.outputs import output_scores, to_array
 from askance.backends.pytorch.model import Model
 from askance.backends.pytorch.probing.layouts import Layout, find_layout
+from askance.backends.pytorch.probing.precision import without_cudnn
 from askance.backends.pytorch.probing.recurrent import SIGNALS, Pass, Probe
 from askance.backends.subjects import Seen, Slopes, Subject
 from askance.core.inputs import Inputs
@@ -57,11 +58,7 @@ class ProbedSubject(Subject):
             call, leaf = _with_leaf(call)
         observing = observe and self.is_recurrent
         # cuDNN refuses a recurrent backward pass in evaluation mode.
-        kernels = (
-            torch.backends.cudnn.flags(enabled=False)
-            if leaf is not None and leaf.is_cuda
-            else nullcontext()
-        )
+        kernels = without_cudnn() if leaf is not None and leaf.is_cuda else nullcontext()
         with torch.set_grad_enabled(leaf is not None), kernels:
             with self.probe.watching() if observing else nullcontext():
                 scores = output_scores(self.model, self._caller.forward(call), call)
@@ -93,7 +90,8 @@ class ProbedSubject(Subject):
         passes = self.probe.passes()
         if any(len(each.hidden) != len(call) for each in passes):
             raise AskanceError(
-                f"{self.probe.name} does not run on one row per input; choose another --layer."
+                f"{self.probe.name} does not run on one row per input. If it takes rows first, "
+                "it needs batch_first=True or its axes swapped; otherwise choose another --layer."
             )
         if not self._checked:
             self._check(passes)

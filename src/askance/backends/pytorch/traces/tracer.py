@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 from askance.arrays import Array, Arrays, blocks, joined
-from askance.backends.pytorch.feeding.calling import Call, Caller
+from askance.backends.pytorch.feeding.calling import Call, Caller, is_built_in
 from askance.backends.pytorch.feeding.outputs import read_scores, read_span_logits, to_array
 from askance.backends.pytorch.model import Model, form_of
 from askance.backends.pytorch.traces.hooks import watching
@@ -77,9 +77,7 @@ class Tracer:
         Encoding the next batch and decoding the last go on beside each forward pass. The user's
         own `encode` may call the model, so it keeps to the model's thread.
         """
-        encode = self._model.encode
-        is_built_in = encode is None or type(encode).__module__.startswith("askance.")
-        calls = (one_ahead if is_built_in else map)(
+        calls = (one_ahead if is_built_in(self._model.encode) else map)(
             self._prepare, (_Rows(inputs, rows) for rows in batches)
         )
         return one_ahead(lambda finish: finish(), (self._launch(*call) for call in calls))

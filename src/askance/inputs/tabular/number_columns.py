@@ -1,5 +1,6 @@
 """A table's columns as floats. Cell by cell, 50,000 × 1,000 of them would not fit in memory."""
 
+from contextlib import suppress
 from itertools import islice
 from typing import Any
 
@@ -8,10 +9,10 @@ import pyarrow
 from pyarrow import compute
 
 from askance.arrays import Array
-from askance.core.cells import cell_text
-from askance.core.inputs import Column
+from askance.core.inputs import Column, ObjectColumn
 from askance.errors import AskanceError
-from askance.inputs.table import ObjectColumn, Table
+from askance.inputs.tabular.csv_files import is_number
+from askance.inputs.tabular.table import Table
 
 _TELLING_CELLS = 3
 
@@ -19,9 +20,11 @@ _TELLING_CELLS = 3
 def holds_numbers(table: Table, key: str) -> bool:
     """Judge a column by its first cells, so that a typing error further down is reported as one."""
     column = table.columns[key]
-    cells = (cell for row in range(table.row_count) for cell in column[row : row + 1].to_pylist())
-    filled = islice((cell for cell in cells if cell_text(cell)), _TELLING_CELLS)
-    return any(map(_is_number, filled))
+    parts = (
+        column[rows].to_pylist() for rows in (slice(_TELLING_CELLS), slice(_TELLING_CELLS, None))
+    )
+    filled = (cell for part in parts for cell in part if cell is not None and str(cell))
+    return any(map(_is_number, islice(filled, _TELLING_CELLS)))
 
 
 def column_numbers(table: Table, key: str) -> Array:
@@ -47,7 +50,7 @@ def _as_arrow(column: Column) -> Any:
     cells = column.to_pylist()
     try:
         return pyarrow.array(cells)
-    except pyarrow.ArrowException:  # numbers beside texts
+    except (pyarrow.ArrowException, OverflowError):  # numbers beside texts, or huge ones
         return pyarrow.array([None if cell is None else str(cell) for cell in cells])
 
 
@@ -65,3 +68,29 @@ def _as_floats(column: Any) -> Array | None:
         return np.asarray(column.cast(pyarrow.float32(), safe=False))
     except pyarrow.ArrowException:
         return None
+
+
+def written_numbers(table: Table, key: str) -> Array:
+    """Read a CSV's column as whole numbers if it can, and else as float64, as pandas would."""
+    column = compute.utf8_trim_whitespace(table.columns[key])
+    has_comma = compute.match_substring(column, ",")
+    if compute.any(has_comma).as_py():
+        with_comma = column.filter(has_comma)
+        if compute.all(
+            compute.match_substring_regex(with_comma, r"^-?[1-9]\d{0,2}(,\d{3})+(\.\d*)?$")
+        ).as_py():
+            raise AskanceError(
+                f"{table.source} has {with_comma[0].as_py()} under {table.names[key]}, where the "
+                "comma may mark thousands or decimals; write numbers as 1234.5."
+            )
+        column = compute.replace_substring(column, ",", ".")
+    for number_type in (pyarrow.int64(), pyarrow.float64()):
+        with suppress(pyarrow.ArrowException):
+            if not column.null_count:
+                return np.asarray(column.cast(number_type))
+    cells = table.cells(key)
+    row = next((n for n, cell in enumerate(cells) if not is_number(cell or "")), 0)
+    raise AskanceError(
+        f"{table.where(row)} has {cells[row] or ''!r} under {table.names[key]}, where a number is "
+        f"needed; mend it, or leave the column out with --ignore."
+    )

@@ -1,37 +1,22 @@
 """The one shape of a table, whichever file or frame it came from."""
 
+import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
 from askance.core.cells import cell_text
-from askance.core.inputs import Column
+from askance.core.inputs import Column, ObjectColumn
 from askance.errors import AskanceError, listing
-from askance.inputs.csv_files import column_key
+from askance.inputs.files import check_length
+from askance.inputs.tabular.csv_files import column_key
 
 # A row's cells by column key, with the words that locate the row in a message.
 Row = tuple[str, dict[str, Any]]
-
-
-@dataclass(frozen=True)
-class ObjectColumn:
-    """A column of JSON values or Python objects, which may mix types as Arrow's may not.
-
-    With a `key`, `entries` are whole records, so that a sparse column takes no memory.
-    """
-
-    entries: Sequence[Any]
-    key: str | None = None
-
-    def __getitem__(self, rows: slice) -> "ObjectColumn":
-        return replace(self, entries=self.entries[rows])
-
-    def to_pylist(self) -> list[Any]:
-        if self.key is None:
-            return list(self.entries)
-        return [record.get(self.key) for record in self.entries]
+# pandas writes its index as a column with no name, or with one that starts like these.
+_INDEX_NAMES = ("unnamed: ", "__index_level_")
 
 
 class Table:
@@ -43,6 +28,11 @@ class Table:
     Attributes:
         names: The user's own spelling of each key.
         repeated: The keys that several columns have. The last of those columns counts.
+        index_keys: The columns that were a data frame's index.
+        class_names: For a column of class numbers, the names that the data set declares.
+        holds_only_text: Whether a number is written as text here, as in a CSV file.
+        notes: What may have been read otherwise than it was meant.
+        reading: Sentences on how the file was laid out.
     """
 
     def __init__(
@@ -56,12 +46,29 @@ class Table:
         self.names = {column_key(name): str(name).strip() for name, _ in columns}
         self.columns = {column_key(name): column for name, column in columns}
         counts = Counter(column_key(name) for name, _ in columns)
-        self.repeated = sorted(key for key, count in counts.items() if key and count > 1)
+        self.repeated = sorted(
+            key for key, count in counts.items() if count > 1 and not _is_index(key)
+        )
+        self.index_keys = {key for key in self.names if _is_index(key)}
+        self.class_names: dict[str, list[str]] = {}
+        self.holds_only_text = False
+        self.notes: list[str] = []
+        self.reading: list[str] = []
         self._line_numbers = line_numbers and cache(line_numbers)
 
     @classmethod
-    def of_arrow(cls, table: Any, source: str) -> "Table":
-        return cls(source, list(zip(table.column_names, table.columns, strict=True)), len(table))
+    def of_arrow(cls, arrow: Any, source: str) -> "Table":
+        """Make a table of Arrow's, with what pandas or `datasets` noted in its schema."""
+        table = cls(source, list(zip(arrow.column_names, arrow.columns, strict=True)), len(arrow))
+        noted = arrow.schema.metadata or {}
+        with suppress(KeyError, ValueError, TypeError):  # no such note, or not in its usual form
+            indexes = json.loads(noted[b"pandas"])["index_columns"]
+            table.index_keys |= {column_key(name) for name in indexes if isinstance(name, str)}
+        with suppress(KeyError, ValueError, TypeError, AttributeError):
+            for name, feature in json.loads(noted[b"huggingface"])["info"]["features"].items():
+                if isinstance(feature, dict) and feature.get("_type") == "ClassLabel":
+                    table.declare_classes(name, list(map(str, feature["names"])))
+        return table
 
     @classmethod
     def of_records(
@@ -83,6 +90,16 @@ class Table:
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.columns)
+
+    def drop(self, keys: Iterable[str]) -> None:
+        for key in self.names.keys() & set(keys):
+            del self.names[key], self.columns[key]
+
+    def declare_classes(self, name: str, class_names: list[str]) -> None:
+        """Name the classes of a column of numbers. A split without labels has −1 throughout."""
+        if (key := column_key(name)) in self.columns:
+            self.class_names[key] = class_names
+            self.columns[key] = ObjectColumn([None if n == -1 else n for n in self.cells(key)])
 
     def check_distinct(self, remedy: str = "rename one") -> None:
         if self.repeated:
@@ -113,7 +130,8 @@ class Table:
         for row, cell in enumerate(cells):
             if not isinstance(cell, str | int | float):
                 raise self.lacks(row, key)
-        return list(map(str, cells))
+        check_length(texts := list(map(str, cells)), self.where)
+        return texts
 
     def lacks(self, row: int, what: str) -> AskanceError:
         return AskanceError(f"{self.where(row)} has no {what}; fill it in or drop the row.")
@@ -122,3 +140,7 @@ class Table:
         columns = {key: self.cells(key) for key in self}
         for row in range(self.row_count):
             yield self.where(row), {key: cells[row] for key, cells in columns.items()}
+
+
+def _is_index(key: str) -> bool:
+    return not key or key.startswith(_INDEX_NAMES)

@@ -1,14 +1,15 @@
 """Data frames and Hugging Face data sets, known by their methods so that none is imported."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
-from askance.core.inputs import Column
+from askance.core.inputs import Column, ObjectColumn
 from askance.errors import AskanceError, listing
-from askance.inputs.csv_files import column_key
-from askance.inputs.table import ObjectColumn, Table
+from askance.inputs.tabular.csv_files import column_key
+from askance.inputs.tabular.table import Table
 
 
 def library_of(data: object) -> str:
@@ -25,7 +26,7 @@ def arrow_table(data: Any, role: str) -> Any:
     import pyarrow
 
     if isinstance(data, Mapping):
-        raise AskanceError(f"The {role} hold the splits {listing(data)}; pass one of them.")
+        raise AskanceError(f"There are the splits {listing(data)} in {role}; pass one of them.")
     if library_of(data) != "datasets":
         return pyarrow.table(data)
     if hasattr(data, "data"):
@@ -37,10 +38,12 @@ def object_table(data: Any, source: str) -> Table:
     """Return the table of a data frame or data set, which messages call `source`."""
     if library_of(data) == "pandas":
         frame = _with_index(data)
-        return Table(source, [(name, _column(cells)) for name, cells in frame.items()], len(frame))
+        table = Table(source, [(name, _column(cells)) for name, cells in frame.items()], len(frame))
+        table.index_keys |= {column_key(name) for name in frame.columns if name not in data.columns}
+        return table
     table = Table.of_arrow(arrow_table(data, source), source)
-    for key in map(column_key, _class_columns(data)):  # a split without labels has −1 throughout
-        table.columns[key] = ObjectColumn([None if n == -1 else n for n in table.cells(key)])
+    for name, class_names in _class_columns(data).items():
+        table.declare_classes(name, class_names)
     return table
 
 
@@ -49,15 +52,11 @@ def _column(cells: Any) -> Column:
     import pyarrow
 
     if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "biuf":
-        column: Column = pyarrow.array(cells)
-        return column
-    return ObjectColumn(cells.astype(object).where(cells.notna(), None).tolist())
-
-
-def declared_classes(data: Any) -> list[str] | None:
-    """Return the names that a Hugging Face data set gives its classes."""
-    columns = list(_class_columns(data).values())
-    return columns[0] if len(columns) == 1 else None
+        with suppress(pyarrow.ArrowException):  # Arrow lacks some of NumPy's types
+            column: Column = pyarrow.array(cells)
+            return column
+    entries = cells.astype(object).where(cells.notna(), None).tolist()
+    return ObjectColumn([cell.item() if isinstance(cell, np.generic) else cell for cell in entries])
 
 
 def listed(data: Any) -> Any:

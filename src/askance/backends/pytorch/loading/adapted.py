@@ -1,0 +1,15 @@
+"""A model that is fitted to a modality, with what its source declares."""
+
+from dataclasses import dataclass
+
+from askance.backends.pytorch.model import Model
+
+
+@dataclass(frozen=True)
+class Adapted:
+    """The other attributes are those of `ModelInfo`."""
+
+    model: Model
+    task_source: str | None = None
+    gives_logits: bool = False
+    features_source: str | None = None
