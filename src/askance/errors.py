@@ -17,8 +17,10 @@ def listing(values: Iterable[object], most: int = 8) -> str:
     return ", ".join(names[:most]) + rest
 
 
-def check_count(name: str, value: object, least: int = 1) -> None:
-    """Require a whole number of at least `least`; None stands for "not given"."""
+def check_count(name: str, value: object, least: int = 1, most: int | None = None) -> None:
+    """Require a whole number from `least` to `most`; None stands for "not given"."""
+    if most is not None and isinstance(value, Integral) and int(value) > most:
+        raise AskanceError(f"{name} is {value}, over the limit of {most:,}; lower it.")
     if value is not None and not (isinstance(value, Integral) and int(value) >= least):
         raise AskanceError(f"{name} is {value!r}; give a whole number of {least} or more.")
 

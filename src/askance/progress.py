@@ -14,6 +14,7 @@ from rich.progress import BarColumn, Progress, TextColumn
 # A log file gets a line this often; a terminal gets a live bar.
 _LOG_SECONDS = 20.0
 _FIRST_NOTES = 10
+_LONGEST_WAIT = timedelta(days=9999).total_seconds()
 
 # The command line sets this, to show a run's first lines and notes itself.
 first_lines_printer: ContextVar[Callable[[list[str], list[str]], None]] = ContextVar("printer")
@@ -54,7 +55,8 @@ def progress_bar(
     def advance(inputs: int, amount: float) -> None:
         nonlocal done, logged, worked
         done, worked, now = done + inputs, worked + amount, time.monotonic()
-        left = timedelta(seconds=round((now - started) * max(work / worked - 1, 0)))
+        seconds = (now - started) * max(work / worked - 1, 0)
+        left = timedelta(seconds=round(min(seconds, _LONGEST_WAIT)))
         line = f"{title}: {done:,} of {total:,}, {left} remaining"
         bar.update(task, completed=done, description=line)
         if not live and (now - logged >= _LOG_SECONDS or done == total):

@@ -1,11 +1,12 @@
 """The `askance` program, and its exit statuses."""
 
+import errno
 import io
 import os
 import sys
 import traceback
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NoReturn
 
 import typer
 
@@ -15,9 +16,11 @@ from askance.cli.audit import AuditCommand, audit, taxonomy
 from askance.cli.fuzz import cover, fuzz, replay
 from askance.cli.rank import rank, trace
 from askance.cli.review import apply, export, report
-from askance.errors import AskanceError
+from askance.errors import AskanceError, listing
 
 BAD_INPUT, FAILURE = 2, 3
+# Even asking whether a path exists can raise these.
+_BAD_PATHS = errno.ENAMETOOLONG, errno.EACCES, errno.ELOOP
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -75,12 +78,18 @@ def main() -> None:
     try:
         app(prog_name="askance")
     except AskanceError as error:
-        if os.environ.get("ASKANCE_TRACEBACK"):
-            traceback.print_exc()
-        from askance.progress import printable
-
-        print(printable(f"Error: {error}"), file=sys.stderr)
-        sys.exit(BAD_INPUT)
-    except Exception:
+        _refuse(str(error))
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno in _BAD_PATHS and error.filename:
+            _refuse(f"{listing([error.filename])} cannot be used ({error.strerror}); check it.")
         traceback.print_exc()
         sys.exit(FAILURE)
+
+
+def _refuse(message: str) -> NoReturn:
+    if os.environ.get("ASKANCE_TRACEBACK"):
+        traceback.print_exc()
+    from askance.progress import printable
+
+    print(printable(f"Error: {message}"), file=sys.stderr)
+    sys.exit(BAD_INPUT)

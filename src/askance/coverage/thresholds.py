@@ -44,8 +44,8 @@ class Thresholds:
     moments: dict[str, tuple[float, float]] = field(default_factory=dict)  # mean and deviation
 
     def __post_init__(self) -> None:
-        choose("--state", self.state, "hc")
-        choose("--gate", self.gate_name, "fio")
+        object.__setattr__(self, "state", choose("--state", self.state, "hc"))
+        object.__setattr__(self, "gate_name", choose("--gate", self.gate_name, "fio"))
         check_count("--symbols", self.symbols, 2)
         for window in filter(None, (self.sequence_window, self.temporal_window)):
             if not 0 <= window[0] <= window[1] < (self.steps or np.inf):

@@ -92,7 +92,9 @@ def read_classes(classes: Any) -> Classes:
     def column(choices: Iterable[str], suits: str) -> list[str | None]:
         for choice in choices:
             cells = [row.get(choice) for row in rows]
-            values = [label_text(" ".join(c) if isinstance(c, list) else c) for c in cells]
+            values = [
+                label_text(" ".join(map(str, c)) if isinstance(c, list) else c) for c in cells
+            ]
             if any(values) and all(re.fullmatch(suits, v, re.I | re.S) for v in values if v):
                 return values
         return [None] * len(rows)

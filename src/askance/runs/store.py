@@ -69,6 +69,7 @@ class StoreWriter:
         self.folder, self.inputs = folder, inputs
         self._arrays: dict[str, np.memmap[Any, Any]] = {}
         self._unsaved: list[Array] = []
+        self._notes: list[str] = []
         if is_store(folder):
             self._arrays = _map_arrays(folder, read_manifest(folder), "r+")
             save_inputs(folder, inputs)  # answers may have been added since
@@ -97,6 +98,14 @@ class StoreWriter:
             self._arrays[name][rows] = values
         self._unsaved.append(rows)
 
+    def add_notes(self, notes: list[str]) -> None:
+        """Keep notes on the run with the store, or for it if it is not yet created."""
+        if not self._arrays:
+            self._notes += notes
+        elif notes:
+            manifest = read_manifest(self.folder)
+            self._describe(replace(manifest, notes=[*(manifest.notes or []), *notes]))
+
     def save(self) -> None:
         if self._unsaved:
             for array in self._arrays.values():
@@ -114,10 +123,13 @@ class StoreWriter:
             with replacing(self.folder / f"{name}.npy") as file:
                 np.lib.format.write_array_header_1_0(file, header)
                 write_zeros(file, len(self.inputs) * example[0].nbytes)
-        manifest = replace(manifest, arrays=list(examples))
+        manifest = replace(manifest, arrays=list(examples), notes=self._notes or None)
+        self._describe(manifest)
+        self._arrays = _map_arrays(self.folder, manifest, "r+")
+
+    def _describe(self, manifest: Manifest) -> None:
         content = {key: value for key, value in asdict(manifest).items() if value is not None}
         write_json(self.folder / _MANIFEST, {"format_version": FORMAT_VERSION, **content})
-        self._arrays = _map_arrays(self.folder, manifest, "r+")
 
 
 def _map_arrays(folder: Path, manifest: Manifest, mode: Any) -> Any:

@@ -31,7 +31,7 @@ from askance.runs.store import (
     read_manifest,
 )
 from askance.tasks.catalogue import stored_task_name
-from askance.tracing.batch_check import batch_notes
+from askance.tracing.batch_check import batch_warning
 
 # The most work that a kill can cost, beyond the batch in hand.
 _SAVE_SECONDS = 2.0
@@ -39,6 +39,8 @@ _BATCHES_PER_MESSAGE = 8
 # Raise this when the same model and inputs would give other arrays; stores are then made anew.
 TRACING_VERSION = 1
 _CHECKED_ROWS = 128
+# The stores whose notes reach a report.
+_NOTED_ROLES = ("inputs", "expert", "encoder")
 
 
 @dataclass(frozen=True)
@@ -196,12 +198,13 @@ class Runner:
         batches = self.model.backend.batches(inputs, rows, settings)
         manifest = Manifest(len(inputs), [], identity, info.name, stored_task_name(info.task))
         manifest = replace(manifest, gives_logits=info.gives_logits or None)
-        # What is worth a note is found out once, when a store of the user's own inputs is begun.
-        is_new = len(rows) == len(inputs) and role in ("inputs", "expert", "encoder")
-        notes = self.model.backend.notes(inputs, settings) if is_new else []
-        tried = (
-            next((b.rows for b in reversed(batches) if len(b.rows) > 1), None) if is_new else None
-        )
+        tasks, tried = [batch.rows for batch in batches], None
+        if role in _NOTED_ROLES:
+            if len(rows) == len(inputs):
+                writer.add_notes(self.model.backend.notes(inputs, settings))
+            # The last task runs one input again, alone. The last batches are the quickest.
+            tried = max((n for n, task in enumerate(tasks) if len(task) > 1), default=None)
+            tasks += [] if tried is None else [tasks[tried][-1:]]
         title = f"Running {info.name}"
         if role not in ("expert", "encoder"):
             title += f" on the {role.replace('-', ' ')}"
@@ -212,24 +215,28 @@ class Runner:
             work=sum(batch.work for batch in batches),
             shown=self.place.progress,
         )
-        worker = partial(_working, self.model, inputs, settings, tried)
-        results = self.place.engine.run(worker, [b.rows for b in batches], _BATCHES_PER_MESSAGE)
+        worker = partial(_working, self.model, inputs, settings)
+        results = self.place.engine.run(worker, tasks, _BATCHES_PER_MESSAGE)
+        trial: dict[int, _Finished] = {}
         with bar as advance, closing(results):
             saved = time.monotonic()
             try:
                 for number, finished in results:
+                    if number in (tried, len(batches)):
+                        trial[number] = finished
+                    if number == len(batches):
+                        continue
                     batch = batches[number]
-                    manifest = replace(
-                        manifest,
-                        layer=finished.layer,
-                        pooling=finished.pooling,
-                        notes=notes + finished.notes or None,
-                    )
+                    manifest = replace(manifest, layer=finished.layer, pooling=finished.pooling)
                     writer.add(batch.rows, finished.arrays, manifest)
                     advance(len(batch.rows), batch.work)
                     if time.monotonic() - saved > _SAVE_SECONDS:
                         writer.save()
                         saved = time.monotonic()
+                if tried is not None:
+                    together, alone = trial[tried], trial[len(batches)]
+                    if warning := batch_warning(together.arrays, alone.arrays, alone.rounding):
+                        writer.add_notes([warning])
             finally:
                 writer.save()
 
@@ -240,18 +247,14 @@ class _Finished(NamedTuple):
     arrays: Arrays
     layer: str | None
     pooling: str | None
-    notes: list[str]
+    rounding: float
 
 
 @contextmanager
-def _working(
-    model: LazyModel, inputs: Inputs, settings: ModelSettings, tried: Array | None
-) -> Iterator[Work]:
-    """Ready a worker, and have it find out whether the rows `tried` depend on one another."""
+def _working(model: LazyModel, inputs: Inputs, settings: ModelSettings) -> Iterator[Work]:
     with model.running(inputs, settings) as running:
-        notes = [] if tried is None else batch_notes(running, inputs, tried)
         yield lambda batches: (
-            _Finished(arrays, running.layer, running.pooling, notes)
+            _Finished(arrays, running.layer, running.pooling, running.rounding)
             for arrays in running.run(inputs, batches)
         )
 

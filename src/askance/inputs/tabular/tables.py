@@ -1,7 +1,6 @@
 """Reading a table from CSV, JSON, JSON Lines or Parquet."""
 
 from collections.abc import Sequence
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -53,9 +52,12 @@ def csv_table(file: CsvFile) -> Table:
     """Read every cell as text, so that ids such as 007 do not become numbers."""
     import pyarrow
 
-    @cache
+    scanned: list[slice] = []
+
     def spans() -> list[slice]:
-        return [record.lines for record in file.records()]
+        if not scanned:
+            scanned.extend([record.lines for record in file.records()])
+        return scanned
 
     if not file.header.cells:
         return Table(str(file.path), [], 0)
@@ -67,7 +69,8 @@ def csv_table(file: CsvFile) -> Table:
     try:
         cells = _parse(file)
     except pyarrow.ArrowInvalid:  # Arrow cannot fill in a short row, or name the line of a long one
-        rows = [record.cells for record in file.records()]
+        records = list(file.records())
+        rows, scanned[:] = [r.cells for r in records], [r.lines for r in records]
         columns = [[row[n] if n < len(row) else None for row in rows] for n in range(len(names))]
         # A column that no row reaches is no column, unless there are no rows.
         names = names[: max(map(len, rows), default=len(names))]

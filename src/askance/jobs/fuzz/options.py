@@ -1,5 +1,6 @@
 """The options of `askance cover` and `fuzz`, checked before any model runs."""
 
+import math
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -40,6 +41,15 @@ class CoverageOptions:
 
     def __post_init__(self) -> None:
         check_count("--reference-sample", self.reference_sample)
+        thresholds = {
+            "--cell-threshold": [self.cell_threshold],
+            "--gate-threshold": [self.gate_threshold],
+            "--stepwise-threshold": [self.stepwise_threshold],
+            "--boundary-thresholds": self.boundary_thresholds or [],
+        }
+        for name, values in thresholds.items():
+            if not all(value is None or math.isfinite(value) for value in values):
+                raise AskanceError(f"{name} is not finite; give a plain number.")
 
     def wanted_criteria(self) -> list[str]:
         names = split_names(self.criteria or DEFAULT_CRITERIA)

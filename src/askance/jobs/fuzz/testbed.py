@@ -30,6 +30,9 @@ from askance.tasks.task import Task
 
 _PLAIN = ModelSettings()
 
+# A batch of mutants is made whole, and each text is padded to all its steps.
+MAX_BATCH_SIZE, MAX_STEPS = 10_000_000, 1_000_000
+
 
 @dataclass(frozen=True, kw_only=True)
 class TestbedOptions:
@@ -56,8 +59,8 @@ class TestbedOptions:
     are_pixels: bool = False
 
     def __post_init__(self) -> None:
-        check_count("--steps", self.steps)
-        check_count("--batch-size", self.batch_size)
+        check_count("--steps", self.steps, most=MAX_STEPS)
+        check_count("--batch-size", self.batch_size, most=MAX_BATCH_SIZE)
 
 
 @dataclass

@@ -40,9 +40,11 @@ def _with_experts(ranking: Foresight, model: Glance) -> Classes:
     count = _count(counted[0])
     for other in counted[1:]:
         if _count(other) != count:
+            odd, usual = (counted[0], other) if other is model else (other, counted[0])
             raise AskanceError(
-                f"{other.name} has {_count(other)} classes and {counted[0].name} has {count}; "
-                "use an expert trained for the same task as the model."
+                f"The expert {odd.name} has {_count(odd)} classes and "
+                f"{'the model' if usual is model else usual.name} has {_count(usual)}; use an "
+                "expert trained for the same task."
             )
     classes = model_classes(model.classes, count, ranking.inputs.distinct_labels)
     check_named(ranking.classes or classes, count)

@@ -54,7 +54,7 @@ def plan_reading(
             f"{tap.name!r} has shape {tuple(shape)} for {rows} inputs, which is not one row "
             "per input; choose another --layer."
         )
-    if pool is None and (not poolings or len(shape) != 3):
+    if not poolings or (pool is None and len(shape) != 3):
         poolings = [_default_pooling(model, tap, shape, passed)]
     for pooling in poolings:
         if not suits(pooling, len(shape)):
