@@ -99,3 +99,34 @@ def test_the_demo_runs_from_a_wheel_outside_the_checkout(tmp_path, request):
     assert json.loads((tmp_path / "askance-demo/fuzz/summary.json").read_text())["originals_broken"]
     python("-m", "askance", "taxonomy", "imagenet", env=environment)
     assert 'href="rank/report.html"' in (tmp_path / "askance-demo/report.html").read_text()
+
+
+@pytest.mark.parametrize(
+    ("command", "flags", "status"),
+    [
+        ("rank", ["--pool", ""], 0),
+        ("rank", ["--classes", "x" * 300], 2),
+        ("rank", ["--classes", "odd.json"], 2),
+        ("cover", ["--cell-threshold", "nan"], 2),
+        ("cover", ["--boundary-thresholds", "0", "inf"], 2),
+        ("cover", ["--state", "C", "--gate", "O"], 0),
+        ("fuzz", ["--batch-size", 2**32], 2),
+        ("fuzz", ["--steps", 2**32], 2),
+        ("fuzz", ["--seed", 10**30, "--budget", 20], 0),
+    ],
+)
+def test_odd_values_of_flags_are_no_crash(run, tmp_path, monkeypatch, command, flags, status):
+    monkeypatch.chdir(tmp_path)
+    np.save("x.npy", subjects.sequences(12))
+    (tmp_path / "odd.json").write_text("[1, [2], null]")
+    (tmp_path / "m.py").write_text("from subjects import Reader")
+    assert run(command, "x.npy", "--model", "m.py:Reader", *flags)[0] == status
+
+
+def test_a_pipe_that_lacks_a_sign_is_no_crash(tmp_path):
+    np.save(tmp_path / "x.npy", subjects.sequences(12))
+    (tmp_path / "m.py").write_text("from subjects import Reader")
+    command = [sys.executable, "-m", "askance", "fuzz", "x.npy", "--model", "m.py:Reader"]
+    settings = {"PYTHONIOENCODING": "cp1252", "PYTHONPATH": os.pathsep.join(sys.path)}
+    printed = subprocess.check_output(command, cwd=tmp_path, env=os.environ | settings)
+    assert rb"L\u221e" in printed

@@ -76,3 +76,37 @@ def test_less_precision_is_close_leaves_the_weights_and_has_its_own_store(tmp_pa
         askance.trace(out=tmp_path / "half", **options)
     with pytest.raises(AskanceError, match="traced with --precision"):
         askance.rank(half, reference=full)
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "CUDA error: CUBLAS_STATUS_ALLOC_FAILED when calling `cublasCreate(handle)`",
+        "DefaultCPUAllocator: not enough memory: you tried to allocate 9437184 bytes.",
+    ],
+)
+def test_other_words_for_no_memory_halve_the_batch_too(message):
+    def check(_, arguments):
+        if len(arguments[0]) > 4:
+            raise RuntimeError(message)
+
+    expected = askance.rank(inputs := subjects.points(40), model=subjects.perceptron())
+    (model := subjects.perceptron()).register_forward_pre_hook(check)
+    assert askance.rank(inputs, model=model).ids == expected.ids
+
+
+def precisions():
+    cudnn = torch.backends.cudnn
+    holders = torch.backends, cudnn, cudnn.rnn, cudnn.conv, torch.backends.cuda.matmul
+    return [holder.fp32_precision for holder in holders]
+
+
+@pytest.mark.parametrize("job", [askance.cover, askance.fuzz])
+@pytest.mark.parametrize("setting", ["none", "tf32"])
+def test_tf32_is_off_while_gates_are_observed(job, setting, monkeypatch):
+    monkeypatch.setattr(torch.backends, "fp32_precision", setting)
+    before, seen, model = precisions(), set(), subjects.Reader()
+    assert "tf32" in before  # cuDNN's default
+    model.register_forward_hook(lambda *_: seen.update(precisions()))
+    job(subjects.sequences(8), model=model)
+    assert (seen, precisions()) == ({"ieee"}, before)

@@ -110,3 +110,48 @@ def test_steps_that_keras_masks_are_never_mutated(tmp_path):
     assert len(result) == 12
     assert not result.inputs[:, 4:].any()
     assert not result.inputs[result.originals.index("0"), :2].any()
+
+
+@pytest.mark.parametrize(
+    ("loss", "task"),
+    [
+        *((loss, "regress") for loss in ("mape", "msle", "log_cosh", "poisson", "huber")),
+        (keras.losses.MeanAbsolutePercentageError(), "regress"),
+        *((loss, "classify") for loss in ("squared_hinge", "categorical_hinge", "kl_divergence")),
+    ],
+    ids=lambda value: getattr(value, "name", value),
+)
+def test_the_loss_declares_the_task(tmp_path, loss, task):
+    (model := stack(layers.LSTM(2), layers.Dense(3))).compile(loss=loss)
+    model.save(path := tmp_path / "model.keras")
+    summary = askance.trace(subjects.sequences(4), model=path, out=tmp_path / "store").summary
+    assert summary["model"]["task"] == task
+    assert "as its loss declares" in " ".join(summary["understood"])
+
+
+def test_a_multi_label_model_is_refused(tmp_path):
+    (model := stack(layers.LSTM(2), layers.Dense(3, "sigmoid"))).compile(loss="binary_crossentropy")
+    model.save(path := tmp_path / "model.keras")
+    with pytest.raises(AskanceError, match=r"multi-label.*--task classify"):
+        askance.rank(subjects.sequences(4), model=path)
+    assert len(askance.rank(subjects.sequences(4), model=path, task="classify")) == 4
+
+
+@pytest.mark.filterwarnings("ignore:.*do not support quantization")
+def test_quantised_weights_are_refused(tmp_path):
+    (model := stack(layers.Flatten(), layers.Dense(3))).quantize("int8")
+    model.save(path := tmp_path / "model.keras")
+    with pytest.raises(AskanceError, match="quanti"):
+        askance.load_model(path)
+
+
+@pytest.mark.parametrize("policy", ["bfloat16", "mixed_bfloat16"])
+def test_a_gru_in_bfloat16_runs(tmp_path, policy):
+    gru = layers.GRU(4, dtype=policy, recurrent_initializer="glorot_uniform")
+    model, inputs = stack(gru, layers.Dense(2)), subjects.sequences(9)
+    model.save(path := tmp_path / "model.keras")
+    outputs = askance.load_model(path)(torch.tensor(inputs))
+    torch.testing.assert_close(outputs, model(inputs), atol=0.03, rtol=0)
+    for module in (path, askance.load_model(path).bfloat16()):
+        assert askance.cover(inputs, model=module).summary["coverage"]["tests"] == 9
+    assert len(askance.rank(inputs, model=path, precision="bfloat16")) == 9

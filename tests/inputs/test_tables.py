@@ -142,9 +142,10 @@ def test_labels_from_their_own_file_are_joined_by_id(tmp_path):
         ("t.json", "[" * 100_000, "nested too deeply"),
         ("t.json", '{"data": [{"paragraphs": [{"qas": []}]}]}', 'article 1,.*"context"'),
         ("t.parquet", "text", "not readable Parquet"),
-        ("t.xlsx", "text", "no format that askance reads"),
+        ("t.xlsx", "text", "Save it as CSV"),
+        ("t.docx", "text", "no format that askance reads"),
     ],
-    ids=range(15),
+    ids=range(16),
 )
 def test_bad_files_get_a_cause(tmp_path, name, content, message):
     with pytest.raises(AskanceError, match=message):
@@ -172,4 +173,4 @@ def test_any_csv_has_the_cells_that_pythons_own_reader_finds(rows, separator, qu
     csv.writer(text, delimiter=separator, quoting=quoting).writerows([["x", "y", "z"], *rows])
     table = csv_table(CsvFile(Path("any.csv"), text.getvalue(), lambda names: "x" in names))
     filled = [[*row, None, None][:3] for row in rows if "".join(row).strip()]
-    assert [list(cells.values()) for _, cells in table.rows()] == filled
+    assert [[cells.get(key) for key in "xyz"] for _, cells in table.rows()] == filled

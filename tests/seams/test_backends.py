@@ -91,3 +91,10 @@ def test_a_subject_gives_the_outputs_that_a_ranking_sees(make):
     with model.subject(pickle.loads(pickle.dumps(setup)), INPUTS, Watch()) as subject:
         seen = subject.run(INPUTS.items, None)
     np.testing.assert_allclose(seen.outputs, outputs(model)["scores"], atol=1e-5)
+
+
+def test_the_task_that_is_asked_for_replaces_the_models_own(make):
+    model, asked = LazyModel(make(0)), ModelSettings(task="regress")
+    assert model.describe(INPUTS, asked).task == "regress"
+    assert model.hashes(INPUTS, asked) != model.hashes(INPUTS, PLAIN)
+    np.testing.assert_array_equal(outputs(model, asked)["scores"], outputs(model)["scores"])
