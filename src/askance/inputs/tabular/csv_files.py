@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from askance.errors import AskanceError, listing
-from askance.inputs.files import MAX_TEXT_BYTES, split_lines
+from askance.inputs.files import MAX_CELL_CHARACTERS, split_lines
 
 IsHeader = Callable[[Collection[str]], bool]
 
@@ -63,7 +63,8 @@ class CsvFile:
         names: Sequence[str] = (),
         is_strict: bool = True,
     ) -> None:
-        csv.field_size_limit(MAX_TEXT_BYTES - 1)
+        # Columns that are no inputs may be longer than a text, but not so long as to slow a refusal.
+        csv.field_size_limit(_HEAD_CHARACTERS)
         self.path, self.text, self.is_strict, self.has_quoting = path, text, is_strict, True
         head = text[:_HEAD_CHARACTERS]
         lines = list(islice(split_lines(head), MAX_TITLE_LINES))
@@ -135,6 +136,12 @@ class CsvFile:
                 if any(cell.strip() for cell in cells):
                     yield CsvRecord(taken, cells)
         except csv.Error as error:
+            if "field limit" in str(error):
+                raise AskanceError(
+                    f"{self.path}, line {start + 1}, has a cell far over the limit of "
+                    f"{MAX_CELL_CHARACTERS:,} characters; cut it into several inputs, or close "
+                    "its open quote."
+                ) from error
             raise AskanceError(
                 f"{self.path}, line {start + 1}, is not valid CSV ({error}); close every quote, "
                 "and double the quotes inside quoted text."
