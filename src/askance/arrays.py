@@ -35,13 +35,18 @@ def squared_norms(rows: Array) -> Array:
     return np.asarray(np.einsum("...i,...i->...", rows, rows))
 
 
+def untensored(values: Any) -> Any:
+    """Make a tensor fit for NumPy, though it needs gradients or is in half precision."""
+    if not hasattr(values, "detach"):
+        return values
+    tensor = values.detach().cpu()
+    return tensor.float() if tensor.is_floating_point() and tensor.itemsize < 4 else tensor
+
+
 def as_numbers(values: ArrayLike, name: str) -> Array:
     """View `values` as an array of finite real numbers, without copying one that already is."""
-    if hasattr(values, "detach"):  # a tensor, which may need gradients or be in half precision
-        tensor = values.detach().cpu()
-        values = tensor.float() if tensor.is_floating_point() and tensor.itemsize < 4 else tensor
     try:
-        array = np.asarray(values)
+        array = np.asarray(untensored(values))
     except ValueError as error:
         raise AskanceError(
             f"{name} is not one array; give it rows of numbers, all of one length."

@@ -175,3 +175,12 @@ def test_a_multi_label_model_is_refused():
             job(TEXTS, model=model)
     with pytest.raises(AskanceError, match="multi-label"):
         askance.audit(TEXTS, labels=[0, 1] * 6, model=[model])
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_a_scripted_module_audits_as_the_plain_one():
+    plain, points, labels = subjects.perceptron(0), subjects.points(12), [0, 1, 2] * 4
+    found = [
+        askance.audit(points, labels=labels, model=m) for m in (plain, torch.jit.script(plain))
+    ]
+    assert found[0].to_dict() == found[1].to_dict()

@@ -214,3 +214,14 @@ def test_one_data_set_gives_one_result_in_every_format(tmp_path, text_folder):
         ranking = askance.rank(source, model=text_folder)
         assert (ranking.to_dict(), ranking.wrong) == (ranked.to_dict(), ranked.wrong), source
         assert askance.audit(source, model=text_folder).to_dict() == audited.to_dict(), source
+
+
+def test_shards_are_in_the_order_of_their_numbers(tmp_path):
+    for number in range(12):
+        pd.DataFrame({"text": [f"t{number}"]}).to_parquet(tmp_path / f"part.{number}.parquet")
+    assert read_inputs(tmp_path, Columns()).items == [f"t{number}" for number in range(12)]
+
+
+def test_stray_quotes_on_neighbouring_rows_are_noted(tmp_path):
+    (tmp_path / "t.csv").write_text('label,text\na,"so\nb,a 12"\na,fine\n')
+    assert "lines 2 to 3" in read_inputs(tmp_path / "t.csv", Columns()).notes[0]

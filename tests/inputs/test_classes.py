@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import subjects
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from torch import nn
@@ -149,3 +150,81 @@ def test_control_characters_in_a_class_reach_no_terminal(run, tmp_path, name):
     assert status == 2
     assert "control character" in message
     assert not {"\x0b", "\x1b"} & set(message)
+
+
+@pytest.mark.parametrize(
+    ("labels", "names", "written"),
+    [("1 2 3", ["cat", "dog", "fox"], "2 2 3"), ("-1 1 -1", ["cat", "dog"], "1 1 -1")],
+)
+def test_a_correction_is_numbered_as_the_data_is(labels, names, written):
+    data = pd.DataFrame({"text": ["a", "b", "c"], "label": list(map(int, labels.split()))})
+    copy = askance.apply(data, decisions={"0": "dog"}, classes=names).data
+    assert copy["label"].tolist() == list(map(int, written.split()))
+
+
+@pytest.mark.parametrize("names", [None, ["cat", "dog"]])
+@pytest.mark.parametrize("codes", [(1, 2), (-1, 1)])
+def test_labelled_numbers_are_matched_as_labels_are_also_a_round_later(
+    names, codes, tmp_path, plain_pages
+):
+    logits, truth = perfect(20, 2)
+    model, given = askance.Model(nn.Identity(), classes=names), np.take(codes, truth)
+    first = askance.rank(logits, model=model, labelled=dict(enumerate(given)), out=tmp_path)
+    again = askance.rank(logits, model=model, labelled=tmp_path / "labelled.csv")
+    for result in (first, again):
+        assert (result.summary["labelled"]["count"], result.summary["labelled"]["wrong"]) == (20, 0)
+
+
+def test_labelled_class_labels_are_matched_by_name():
+    logits, truth = perfect(12, 4)
+    labelled = datasets.Dataset.from_dict({"id": range(12), "label": 3 - truth})
+    labelled = labelled.cast_column("label", datasets.ClassLabel(names=ANIMALS[::-1]))
+    model = askance.Model(nn.Identity(), classes=ANIMALS)
+    assert askance.rank(logits, model=model, labelled=labelled).summary["labelled"]["wrong"] == 0
+
+
+def test_one_stray_label_does_not_shift_the_others():
+    logits, truth = perfect(60, 3)
+    labels = [*truth[truth > 0][:-1], 3]
+    result = askance.rank(logits[truth > 0], model=nn.Identity(), labels=labels)
+    assert result.summary["evaluation"] is None
+    assert "counting from 0, 98%" in notes(result)
+
+
+def test_a_series_is_joined_by_its_ids_and_tensors_are_labels():
+    logits, truth = perfect(12, 4)
+    shuffled = pd.Series(truth).rename_axis("id").sample(frac=1, random_state=0)
+    for labels in (shuffled, list(torch.tensor(truth))):
+        assert not any(askance.rank(logits, model=nn.Identity(), labels=labels).wrong)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("c.txt", "{0: 'cat',\n 1: 'dog'}"),
+        ("c.txt", "['cat', 'dog']"),
+        ("c.txt", "0 cat\n1 dog"),
+        ("c.csv", "dog,1\ncat,0"),
+        ("c.json", '{"classes": ["cat", "dog"]}'),
+        ("c.json", '{"label2id": {"dog": 1, "cat": 0}}'),
+    ],
+)
+def test_class_lists_as_programs_save_them(tmp_path, name, content):
+    (tmp_path / name).write_text(content)
+    assert read_classes(tmp_path / name).names == ["cat", "dog"]
+
+
+def test_class_lists_in_memory_and_half_numbered_ones(tmp_path):
+    frame = pd.DataFrame({"id": [1, 0], "name": ["dog", "cat"]})
+    for classes in (frame, datasets.ClassLabel(names=["cat", "dog"])):
+        assert read_classes(classes).names == ["cat", "dog"]
+    (tmp_path / "c.txt").write_text("-1,negative\nneutral\npositive")
+    with pytest.raises(AskanceError, match="numbers only some"):
+        read_classes(tmp_path / "c.txt")
+
+
+def test_probability_columns_named_with_a_suffix_go_by_name():
+    truth = np.arange(30) % 2
+    saved = pd.DataFrame({"dog_prob": 0.1 + 0.8 * truth, "cat_prob": 0.9 - 0.8 * truth})
+    result = askance.audit(predictions=saved, labels=truth, classes=["cat", "dog"])
+    assert set(result.kinds) == {"fine"}

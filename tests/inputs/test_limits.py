@@ -15,8 +15,8 @@ def test_a_label_for_each_row():
 
 @pytest.mark.parametrize(("row", "what"), [("{},a", "text"), ("a,{}", "label")])
 def test_a_huge_cell(tmp_path, row, what):
-    (path := tmp_path / "t.csv").write_text("text,label\nb,c\n" + row.format("x" * 20_000_000))
-    with pytest.raises(AskanceError, match=f"line 3, has a {what} of 20,000,000 characters"):
+    (path := tmp_path / "t.csv").write_text("text,label\nb,c\n" + row.format("x" * 6_000_000))
+    with pytest.raises(AskanceError, match=f"line 3, has a {what} of 6,000,000 characters"):
         askance.audit(path)
 
 
@@ -37,3 +37,9 @@ def test_labels_given_as_the_class_list(tmp_path):
     (path := tmp_path / "classes.txt").write_text("cat\ndog\n" * 2500)
     with pytest.raises(AskanceError, match="5,000 classes have only 2 names"):
         askance.taxonomy(path)
+
+
+def test_a_cell_too_long_to_scan(tmp_path):
+    (tmp_path / "t.csv").write_text("text,label\na,b\n" + "x " * 9_000_000 + ",c\n")
+    with pytest.raises(AskanceError, match="line 3, has a cell far over the limit"):
+        askance.audit(tmp_path / "t.csv")

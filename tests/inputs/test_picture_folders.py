@@ -121,3 +121,16 @@ def test_a_recheck_feeds_no_new_shape(tmp_path, has_encode):
 
     askance.rank(tmp_path, model=askance.Model(module, encode=encode) if has_encode else module)
     assert shapes == {(3, 32, 64)}
+
+
+@pytest.mark.parametrize(
+    ("names", "labels"),
+    [
+        ([f"{s}/{c}/1.png" for s in ("train", "holdout") for c in "ab"], {"a", "b"}),
+        ([f"{s}/{c}/1.png" for s in ("trainset", "testset") for c in "ab"], {"a", "b"}),
+        (["test_pos/1.png", "test_neg/1.png"], {"test_pos", "test_neg"}),
+        ([f"{c}/{p}/1.png" for c in "ab" for p in ("indoor", "outdoor")], {"a", "b"}),
+    ],
+)
+def test_splits_are_told_from_classes_with_such_names(tmp_path, names, labels):
+    assert set(labels_of(draw(tmp_path, *names)).values()) == labels

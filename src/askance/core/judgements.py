@@ -81,6 +81,7 @@ class Judgements:
     Attributes:
         review_id: For a review, the hash of its job and inputs.
         outline, sketch, has_labels_apart: For a review, what it says of the whole data set.
+        label_names: The class that each number stands for, where the file declares that.
         is_verified: Whether each has been matched to its row by content.
     """
 
@@ -91,4 +92,5 @@ class Judgements:
     outline: Outline | None = None
     sketch: list[str] | None = None
     has_labels_apart: bool = False
+    label_names: list[str] | None = None
     is_verified: bool = False

@@ -12,7 +12,10 @@ from askance.errors import AskanceError
 # How Hugging Face datasets and pandas print a NumPy array into a CSV cell.
 _PRINTED_ARRAY = re.compile(r"array\((\[.*?\])(?:,\s*dtype=[^)]*)?\)", re.DOTALL)
 _TEXT = re.compile(r"""('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")(\s+(?=['"]))?""", re.DOTALL)
-_PRINTED_COLLECTION = re.compile(r"""\[\s*(\]|['"{].*\])|\{\s*['"].*\}""", re.DOTALL)
+_NUMPY_TEXT = re.compile(r"""np\.str_\(('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")\)""")
+_PRINTED_COLLECTION = re.compile(
+    r"""\[\s*(\]|['"{].*\])|\{\s*['"].*\}|\('[^']*',( '[^']*',?)*\)""", re.DOTALL
+)
 
 
 def parse_answers(value: object, where: str) -> list[str] | None:
@@ -32,8 +35,10 @@ def parse_answers(value: object, where: str) -> list[str] | None:
 
 def as_written(value: object, where: str) -> Any:
     """Return a cell's value; or, for text that spells a list or a dict, that list or dict."""
-    is_printed = isinstance(value, str) and _PRINTED_COLLECTION.fullmatch(value.strip())
-    return _unprint(str(value).strip(), where) if is_printed else value
+    if not isinstance(value, str):
+        return value
+    text = _NUMPY_TEXT.sub(r"\1", value.strip())
+    return _unprint(text, where) if _PRINTED_COLLECTION.fullmatch(text) else value
 
 
 def known_answers(answers: list[list[str] | None]) -> list[list[str] | None] | None:

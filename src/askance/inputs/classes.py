@@ -1,9 +1,11 @@
 """Reading the classes of a data set from a file, a list or a model."""
 
+import ast
 import csv
 import os
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,8 +16,10 @@ from askance.core.cells import label_text
 from askance.core.classes import Classes, check_class_count, class_key
 from askance.errors import AskanceError
 from askance.inputs.files import extension, parse_json, read_lines, read_text
+from askance.inputs.numeric import load_arrays
 from askance.inputs.spreadsheets import unescaped
 from askance.inputs.tabular.csv_files import IsHeader, column_key, find_header
+from askance.inputs.tabular.objects import is_table, library_of, object_table
 from askance.inputs.tabular.tables import read_table
 from askance.wordnet import lexicon
 
@@ -46,6 +50,11 @@ _ORDER_COLUMNS = (
     "category_id",
 )
 _NUMBER_AND_NAME = re.compile(r"(-?\d{1,18})\s*[,;:\t]\s*(.+)")
+# These could be parts of names, so they are numbers only if they count the lines from 0.
+_COUNTED_LINES = (
+    re.compile(r"(?P<number>\d{1,6}) +(?P<name>.+)"),
+    re.compile(r"(?P<name>.+?)\s*[,;:\t]\s*(?P<number>\d{1,6})"),
+)
 _LEAST_TO_BE_LABELS = 10
 _SYNSET_AND_NAME = re.compile(r"(n\d{8})(?:[\s,;:]+(.*))?", re.IGNORECASE)
 
@@ -78,6 +87,13 @@ def read_classes(classes: Any) -> Classes:
             lexicon.imagenet_synsets()
             if source.lower() == "imagenet"
             else _from_file(Path(classes))
+        )
+    classes = getattr(classes, "names", classes) if library_of(classes) == "datasets" else classes
+    if is_table(classes):
+        classes = [row for _, row in object_table(classes, source).rows()]
+    if not isinstance(classes, Iterable):
+        raise AskanceError(
+            f"classes is {classes!r}; give a list of their names, or a file of them."
         )
     if isinstance(classes, Mapping):
         pairs = [
@@ -120,11 +136,16 @@ def _from_file(path: Path) -> Any:
         content = parse_json(read_text(path), str(path))
         if not isinstance(content, list | dict):
             raise AskanceError(f"{path} must hold a list of class names, in the model's order.")
-        return content.get("id2label", content) if isinstance(content, dict) else content
+        return _inner(content) if isinstance(content, dict) else content
+    if extension(path) == ".npy":
+        return np.ravel(load_arrays(path)["inputs"]).tolist()
     lines = [] if extension(path) == ".parquet" else read_lines(path)
+    if (text := "".join(lines).strip())[:1] + text[-1:] in ("{}", "[]"):
+        with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+            return ast.literal_eval(text)  # as Python prints a dict or a list
     is_header = _header_test(lines)
-    is_table = extension(path) in (".csv", ".tsv") and find_header(lines, is_header) is not None
-    if is_table or extension(path) == ".parquet":
+    has_header = extension(path) in (".csv", ".tsv") and find_header(lines, is_header) is not None
+    if has_header or extension(path) == ".parquet":
         rows = (row for _, row in read_table(path, is_header).rows())
         return [
             {key: unescaped(c) if isinstance(c, str) else c for key, c in r.items()} for r in rows
@@ -134,9 +155,22 @@ def _from_file(path: Path) -> Any:
     has_header = len(numbered) == len(lines) - 1 > 1 and not _NUMBER_AND_NAME.fullmatch(lines[0])
     if numbered and (len(numbered) == len(lines) or has_header):
         return [{"index": match[1], "name": match[2].strip('"')} for match in numbered]
+    if negative := next((match[0] for match in numbered if match[1].startswith("-")), None):
+        raise AskanceError(f"{path} numbers only some classes, as in {negative!r}; number all.")
+    for pattern in _COUNTED_LINES:
+        counted = [match for match in map(pattern.fullmatch, lines) if match]
+        numbers = sorted(int(match["number"]) for match in counted)
+        if len(lines) > 1 and numbers == list(range(len(lines))):
+            return [{"index": match["number"], "name": match["name"]} for match in counted]
     if len(lines) == 1:  # one class alone makes no sense, so this is a row of them
         return next(csv.reader(lines))
     return [next(csv.reader([line]))[0] if line[0] == '"' else line for line in lines]
+
+
+def _inner(content: Mapping[str, Any]) -> Any:
+    """Return the list or mapping of classes that a JSON object is, or holds under a key."""
+    keys = ("id2label", "label2id", *_NAME_COLUMNS, "class_names")
+    return next((content[k] for k in keys if isinstance(content.get(k), list | dict)), content)
 
 
 def _header_test(lines: list[str]) -> IsHeader:

@@ -106,8 +106,21 @@ def _label_level(pictures: list[Path]) -> int:
     level = 0
     while names := {p.parts[level] for p in pictures if len(p.parts) > level + 1}:
         goes_deeper = any(len(p.parts) > level + 2 for p in pictures)
-        are_splits = all(any(map(_SPLIT.fullmatch, _SEPARATORS.split(name))) for name in names)
-        if not (are_splits or (len(names) == 1 and goes_deeper)):
+        if not (_are_splits(pictures, level, names) or (len(names) == 1 and goes_deeper)):
             break
         level += 1
     return level
+
+
+def _are_splits(pictures: list[Path], level: int, names: set[str]) -> bool:
+    """Tell whether the folders at a level are splits. `test_positive/1.png` is of a class."""
+    words = [list(filter(None, _SEPARATORS.split(name))) for name in names]
+    below: dict[str, set[str]] = {name: set() for name in names}
+    for picture in pictures:
+        if len(picture.parts) > level + 2:
+            below[picture.parts[level]].add(picture.parts[level + 1])
+    if all(any(map(_SPLIT.fullmatch, parts)) for parts in words):
+        rests = {tuple(word for word in parts if not _SPLIT.fullmatch(word)) for parts in words}
+        return len(rests) == 1 or any(below.values())
+    share_classes = len(set.intersection(*below.values())) > 1
+    return share_classes and any(re.match("train|test", name, re.I) for name in names)

@@ -46,6 +46,7 @@ def read_judgements(
     found = Judgements(str(source) if isinstance(source, str | os.PathLike) else name)
     table, is_picked = _open(source, columns, found)
     names = set(table.names) if table.row_count else set()
+    found.label_names = table.class_names.get(_label_column(names, columns) or "")
     if label_studio.ID in names and "decision" in names:  # a table of the user's own
         table.columns["id"] = table.columns[label_studio.ID]
     elif label_studio.ID in names:

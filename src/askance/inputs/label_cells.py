@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from typing import Any, cast
 
 import numpy as np
 
@@ -28,6 +29,8 @@ def read_label(cell: object, where: str) -> str | None:
             )
         if "[" in cell and _PRINTED_LIST.fullmatch(cell.strip()):
             cell = [entry.strip("'\"") for entry in _ENTRY.findall(cell)]
+    elif hasattr(cell, "detach"):  # a tensor
+        cell = cast(Any, cell).tolist()
     if not isinstance(cell, list | tuple | set | np.ndarray):
         return label_text(cell)
     if len(entries := np.ravel(cell) if isinstance(cell, np.ndarray) else list(cell)) > 1:

@@ -18,8 +18,8 @@ from askance.inputs.columns import Columns
 from askance.inputs.files import extension, read_lines
 from askance.inputs.label_cells import read_labels
 from askance.inputs.numeric import load_arrays, per_row
-from askance.inputs.tabular.csv_files import CSV_EXTENSIONS, find_header
-from askance.inputs.tabular.objects import is_table, object_table
+from askance.inputs.tabular.csv_files import CSV_EXTENSIONS, column_key, find_header
+from askance.inputs.tabular.objects import is_table, library_of, object_table
 from askance.inputs.tabular.table import Table
 from askance.inputs.tabular.tables import read_table
 
@@ -29,10 +29,13 @@ def with_labels(inputs: Inputs, labels: Any, columns: Columns) -> Inputs:
     ids, names, path = None, None, Path("the labels")
     if isinstance(labels, str | os.PathLike):
         labels = _read(path := Path(labels), columns, len(inputs))
+    elif library_of(labels) == "pandas" and labels.ndim == 1 and _has_ids(labels, columns):
+        labels, path = object_table(labels.to_frame("label"), "labels"), Path("the labels")
     elif is_table(labels):
         labels, path = object_table(labels, "labels"), Path("the labels' table")
     if isinstance(labels, Table):
         names = labels.class_names.get(columns.find(labels.names).get("label", ""))
+        inputs = inputs.with_notes(*_shuffled_index(labels, columns, path))
         ids, labels = _from_table(labels, columns, path)
     how = "by id" if ids else "in their order"
     rows = list(map(IdIndex(inputs.ids).find, ids or []))
@@ -56,6 +59,22 @@ def with_labels(inputs: Inputs, labels: Any, columns: Columns) -> Inputs:
         labels_of_whole=None,
         reading=(*inputs.reading, f"The labels given apart are matched to the inputs {how}."),
     )
+
+
+def _has_ids(series: Any, columns: Columns) -> bool:
+    return "id" in columns.find([column_key(series.index.name)])
+
+
+def _shuffled_index(table: Table, columns: Columns, path: Path) -> list[str]:
+    """Note a data frame's index that is row numbers in another order."""
+    usual = row_numbers(table.row_count)
+    for key in table.index_keys if columns.id_key(table) is None else []:
+        if (cells := table.texts(key)) != usual and set(cells) == set(usual):
+            return [
+                f"The index of {path} is shuffled row numbers, but its rows are taken in their "
+                "order. To join by that index, name it id."
+            ]
+    return []
 
 
 def _read(path: Path, columns: Columns, count: int) -> Table | Array | list[str]:

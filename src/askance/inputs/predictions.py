@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from askance.arrays import Array
+from askance.arrays import Array, untensored
 from askance.core.cells import label_text, row_numbers
 from askance.core.classes import check_class_count
 from askance.core.probabilities import with_both_classes
@@ -39,6 +39,7 @@ _ROLES = ("id", "label", "text")
 _EXPERT_COLUMNS = ("expert", "model")
 _NOT_CLASSES = {"fold", "split", "index", "row", "pred", "prediction", "predicted", "confidence"}
 _CLASS_PREFIX = re.compile(r"(p|prob|probs|proba|probability|score|class|logit|logits)[_ :.]", re.I)
+_CLASS_SUFFIX = re.compile(r"[_ :.](prob|probs|proba|probability|score)$", re.I)
 
 
 @dataclass(frozen=True)
@@ -111,7 +112,7 @@ def _from_arrays(arrays: Mapping[str, Any], source: str, logits: bool) -> list[S
 
     def stacked(name: str) -> Array:
         try:
-            array = np.asarray(arrays[name])
+            array = np.asarray(untensored(arrays[name]))
         except ValueError as error:
             raise AskanceError(
                 f"{source} has rows of different lengths; make them equal."
@@ -226,6 +227,8 @@ def _class_columns(table: Table, roles: dict[str, str]) -> tuple[list[str], list
     names = [named[key] for key in keys]
     if len(prefixed := list(filter(_CLASS_PREFIX.match, keys))) > 1:
         keys, names = prefixed, [_CLASS_PREFIX.sub("", named[key], count=1) for key in prefixed]
+    elif len(suffixed := list(filter(_CLASS_SUFFIX.search, keys))) > 1:
+        keys, names = suffixed, [_CLASS_SUFFIX.sub("", named[key]) for key in suffixed]
     if len(keys) < 2:
         raise AskanceError(
             f"{table.source} has the columns {listing(named.values(), 20)}, but needs one of "

@@ -149,10 +149,11 @@ def _open_csv(path: Path, columns: Columns) -> Table:
     tests = partial(heads_inputs, columns=columns), has_roles
     file = CsvFile(path, read_text(path), *tests, names=columns.header_names)
     if not (file.has_header or columns.header) and (cause := _sign_of_no_header(file.header.cells)):
+        example = "label" if all(map(is_number, file.header.cells)) else "label,text"
         raise AskanceError(
             f"{path} seems to have no header, as its first line {cause}: "
             f"{listing(file.header.cells, 3)}. Name its columns in order, as in --header "
-            "label,text; columns of numbers at the end need no name."
+            f"{example}; columns of numbers at the end need no name."
         )
     table = csv_table(file)
     table.check_distinct()

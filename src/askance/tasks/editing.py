@@ -11,6 +11,7 @@ from askance.core.judgements import Judgement
 from askance.errors import AskanceError
 from askance.inputs.classes import read_classes
 from askance.inputs.label_cells import read_labels
+from askance.tasks.classify.matching import match_spellings
 from askance.wordnet.lexicon import imagenet_synsets
 
 
@@ -56,6 +57,8 @@ class LabelEditor:
         self._cells = dict(zip(self._labels, data.cells, strict=True))
         self._cells.pop(None, None)
         self._spellings = {class_key(str(label)): str(label) for label in self._cells}
+        if classes is not None and not classes.are_unnamed:
+            classes = match_spellings(classes, set(self._spellings.values())).classes
         self._classes = classes = classes or _evident_classes(self._spellings)
         self._by_number = [] if classes is None else spellings_in_data(classes, self._labels)
         self._only_text = data.holds_only_text

@@ -11,6 +11,7 @@ import numpy as np
 from askance.arrays import Array
 from askance.core.classes import Classes
 from askance.core.inputs import Inputs, Target
+from askance.core.judgements import Judgements
 from askance.core.models import Form
 from askance.core.outputs import Outputs
 from askance.core.predictions import Predictions, Verdicts
@@ -131,6 +132,12 @@ class Task(ABC):
         if ranking.experts:
             raise AskanceError(f"--expert is not for {self.words.title}; leave it out.")
         return []
+
+    def understood_labels(
+        self, file: Judgements, predictions: Predictions, inputs: Inputs
+    ) -> Judgements:
+        """Return people's labels in the model's terms, where they number its classes otherwise."""
+        return file
 
     def caveats(self, targets: Mapping[int, Target], abstain: bool) -> list[str]:
         """Return notes on what may make the verdicts unfair to the model."""

@@ -21,6 +21,6 @@ def batch_warning(together: Arrays, alone: Arrays, rounding: float) -> str | Non
                 f"Its outputs change by up to {gap:.2g} with the other inputs in their batch, so "
                 "this result depends on the batch size. Check the model's axes (a recurrent layer "
                 "or transformer may lack batch_first=True), that it ignores padding, and that it "
-                "is not random."
+                "is not random. --batch-size 1 runs each input alone."
             )
     return None

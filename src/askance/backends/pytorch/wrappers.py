@@ -12,7 +12,7 @@ from askance.errors import AskanceError
 
 def plain_module(module: nn.Module) -> nn.Module:
     """Return the module inside `torch.compile`'s wrapper, whose layers can be watched."""
-    inner = module._modules.get("_orig_mod")
+    inner = dict(module.named_children()).get("_orig_mod")
     return module if inner is None else inner
 
 

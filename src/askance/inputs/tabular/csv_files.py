@@ -14,6 +14,7 @@ IsHeader = Callable[[Collection[str]], bool]
 
 CSV_EXTENSIONS = (".csv", ".tsv", ".txt")
 MAX_TITLE_LINES = 50
+_MOST_STRAY_QUOTES = 2
 _SEPARATORS = ",;\t|"
 _HEAD_CHARACTERS, _SAMPLED_CHARACTERS = 1 << 24, 1 << 20
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|\.\d+)(e[-+]?\d+)?|nan", re.IGNORECASE)
@@ -63,13 +64,18 @@ class CsvFile:
         names: Sequence[str] = (),
         is_strict: bool = True,
     ) -> None:
-        # Columns that are no inputs may be longer than a text, but not so long as to slow a refusal.
+        # Other cells may be longer than a text, but not so long as to slow a refusal.
         csv.field_size_limit(_HEAD_CHARACTERS)
         self.path, self.text, self.is_strict, self.has_quoting = path, text, is_strict, True
         head = text[:_HEAD_CHARACTERS]
         lines = list(islice(split_lines(head), MAX_TITLE_LINES))
         first, separator = _first_line(lines)
         check_width(path, len(next(csv.reader(lines[first : first + 1], delimiter=separator), [])))
+        words = "".join(lines[first : first + 1]).split()
+        if len(words) > 2 and separator not in lines[first] and all(map(is_number, words)):
+            raise AskanceError(
+                f"{path} separates its numbers with spaces; save it with commas or tabs."
+            )
         searched = lines[: first + 1] if names else lines
         found = next(filter(None, (find_header(searched, test) for test in header_tests)), None)
         self.has_header = found is not None
@@ -102,11 +108,14 @@ class CsvFile:
             return True
 
     def swallowed_lines(self, spans: Iterable[slice]) -> slice | None:
-        """Find a quoted cell that holds several lines, each of which looks like a whole row."""
-        long = [span for span in spans if span.stop - span.start > 2]
+        """Find a quoted cell that holds several lines, which look like whole rows."""
+        long = [span for span in spans if span.stop - span.start > 1]
+        if len(long) > _MOST_STRAY_QUOTES:  # then two lines may well look like rows by chance
+            long = [span for span in long if span.stop - span.start > 2]
         lines, width = list(split_lines(self.text)) if long else [], len(self.header.cells)
         for taken in long if width > 1 else []:
-            if all(line.count(self.separator) == width - 1 for line in lines[taken]):
+            whole = sum(line.count(self.separator) == width - 1 for line in lines[taken])
+            if whole >= 0.8 * len(lines[taken]):
                 return taken
         return None
 

@@ -1,5 +1,6 @@
 """Parquet files, within the size limits."""
 
+import re
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -15,6 +16,7 @@ MAX_PARQUET_BYTES = 16 << 30
 MAX_ROWS = 50_000_000
 # A value that repeats is stored once, so only unpacking shows the size. Small steps show it early.
 _ROWS_AT_ONCE = 256
+_NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
 def read_parquet(path: Path) -> Any:
@@ -37,7 +39,9 @@ def read_parquet(path: Path) -> Any:
 def parquet_shards(folder: Path) -> list[Path]:
     """Return the Parquet files below a folder, in order."""
     found = (path for path in folder.rglob("*.parquet") if path.is_file())
-    return sorted(p for p in found if not any(n[0] in "._" for n in p.relative_to(folder).parts))
+    shown = (p for p in found if not any(n[0] in "._" for n in p.relative_to(folder).parts))
+    # part.2 comes before part.10.
+    return sorted(shown, key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(20), str(path)))
 
 
 def read_shards(folder: Path, shards: list[Path]) -> Any:
@@ -48,7 +52,8 @@ def read_shards(folder: Path, shards: list[Path]) -> Any:
         for part in shard.relative_to(folder).parent.parts:
             name, is_partition, value = map(unquote, part.partition("="))
             if is_partition and name not in table.column_names:
-                table = table.append_column(name, pyarrow.repeat(value, len(table)))
+                cell = pyarrow.scalar(None if value == _NO_PARTITION else value, pyarrow.string())
+                table = table.append_column(name, pyarrow.repeat(cell, len(table)))
         tables.append(table)
         _check_total(folder, rows := rows + len(table), size := size + table.nbytes)
         if set(table.column_names) != set(tables[0].column_names):

@@ -128,8 +128,13 @@ class Table:
         """Return a column's cells as they are written, and refuse a row that has none."""
         cells = self.cells(key)
         for row, cell in enumerate(cells):
-            if not isinstance(cell, str | int | float):
+            if cell is None:
                 raise self.lacks(row, key)
+            if not isinstance(cell, str | int | float):
+                raise AskanceError(
+                    f"{self.where(row)} has a {type(cell).__name__} as its {key}; give one text in "
+                    'each row. For a data frame, that is to_json(orient="records").'
+                )
         check_length(texts := list(map(str, cells)), self.where)
         return texts
 

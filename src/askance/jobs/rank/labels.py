@@ -35,7 +35,10 @@ class Learned:
 def learn_from(files: list[Judgements], signals: Signals, options: RankOptions) -> Learned:
     """Judge the predictions by people's labels, and add the learned risk to `signals`."""
     inputs = signals.inputs
-    classes = None if signals.predictions is None else signals.predictions.classes
+    classes = None
+    if (predictions := signals.predictions) is not None:
+        classes = predictions.classes if signals.task.has_classes else None
+        files = [signals.task.understood_labels(file, predictions, inputs) for file in files]
     merged = join_rounds(files, classes, inputs)
     ranked = set(inputs.ids)
     inside = replace(merged, by_id={n: said for n, said in merged.by_id.items() if n in ranked})
@@ -84,7 +87,7 @@ def _hold_against_predictions(
 ) -> tuple[Array, Array]:
     """Return the labelled rows, and whether each one's prediction is wrong."""
     predictions = signals.predictions or Predictions([])
-    has_classes = predictions.classes is not None
+    has_classes = signals.task.has_classes and predictions.classes is not None
     targets = {
         row: predictions.class_as_target(said.class_name)
         if has_classes and said.class_name

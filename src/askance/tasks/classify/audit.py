@@ -47,7 +47,7 @@ def audit_classes(request: AuditRequest, services: AuditServices) -> AuditedClas
         for part in request.saved
     ]
     said += classifiers.checked(inputs, listed)
-    said += [saved_in_words(part) for part in request.saved]
+    said += [saved_in_words(part, listed) for part in request.saved]
     copies, notes, heads = find_copies(inputs), list(inputs.notes), None
     if encoders or request.features or not (experts or request.models):
         heads = Heads(inputs, labels, classes, copies, services, request.seed)

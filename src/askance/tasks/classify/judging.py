@@ -9,13 +9,15 @@ from askance.arrays import Array
 from askance.auditing.expert_checks import swap_warnings
 from askance.core.classes import Classes, class_key
 from askance.core.inputs import Target
+from askance.core.judgements import Judgements
 from askance.core.predictions import Predictions, Verdicts
 from askance.errors import AskanceError, listing
 from askance.scratch import pick
-from askance.tasks.classify.matching import placeholder_note, placeholders
+from askance.tasks.classify.matching import match_spellings, placeholder_note, placeholders
 from askance.tasks.classify.predictions import Classified
 
 NO_CLASS, NO_LABEL = -1, -2
+_LEAST_TELLING = 20
 
 
 def label_numbers(classes: Classes, labels: Sequence[str | None]) -> Array | str:
@@ -35,6 +37,25 @@ def label_numbers(classes: Classes, labels: Sequence[str | None]) -> Array | str
     if (numbers == NO_CLASS).sum() > (numbers >= 0).sum():
         return str(classes.lacks(distinct - blank - found.keys()))
     return numbers
+
+
+def renumbered(file: Judgements, classes: Classes) -> Judgements:
+    """Give typed labels their classes' names, if they are numbers that do not count from 0."""
+    typed = {
+        n: said.right[0] for n, said in file.by_id.items() if said.right and not said.class_name
+    }
+    distinct = set(typed.values())
+    if classes.codes is not None and file.label_names is None:
+        return file
+    matching = match_spellings(classes, distinct, file.label_names)
+    if matching.classes.codes == classes.codes:
+        return file
+    found, by_id = matching.classes.look_up(distinct), dict(file.by_id)
+    for name, label in typed.items():
+        if label in found:
+            title = classes.titles[found[label]]
+            by_id[name] = replace(by_id[name], right=[title], class_name=title)
+    return replace(file, by_id=by_id, notes=[*file.notes, f"{file.source}: {matching.in_words}"])
 
 
 def judge_classes(predictions: Predictions, targets: Mapping[int, Target]) -> Verdicts | str:
@@ -59,6 +80,15 @@ def judge_classes(predictions: Predictions, targets: Mapping[int, Target]) -> Ve
         predicted = replace(classes, goes_by_number=False).numbers(
             list(map(str, pick(predictions.values, rows)))
         )
+
+    if list(classes.codes or []) == list(range(1, len(classes) + 1)):
+        from_1, from_0 = (np.mean(predicted == numbers + shift) for shift in (0, 1))
+        if len(rows) >= _LEAST_TELLING and from_0 > max(0.7, 2 * from_1):
+            return (
+                f"The labels seem to count from 1, but then {from_1:.0%} of the predictions are "
+                f"right, and counting from 0, {from_0:.0%}; give the labels as class names, or "
+                f"blank out the label {len(classes)}."
+            )
 
     notes = []
     if len(blank_rows := np.flatnonzero(numbers == NO_LABEL)):

@@ -38,7 +38,7 @@ def placeholders(labels: Collection[str], classes: Classes | None) -> set[str]:
 def placeholder_note(labels: Collection[str], count: int) -> str:
     remedy = "list it in --classes"
     if "-1" in labels:
-        remedy += ', as in a line "-1,negative"'
+        remedy += ', with a number on every line, as in "-1,negative" and "0,neutral"'
     return (
         f"Left out {count:,} inputs whose label is {listing(sorted(labels))}, which was taken to "
         f"mean no label. If that is a class, {remedy}."
@@ -47,9 +47,16 @@ def placeholder_note(labels: Collection[str], count: int) -> str:
 
 def match_labels(classes: Classes, inputs: Inputs) -> Matching:
     """Work out which class each label means, where labels are numbers that may not count from 0."""
-    if inputs.label_names is not None and not classes.are_unnamed:
-        return _by_declared_names(classes, inputs.label_names)
-    labels = inputs.distinct_labels - placeholders(inputs.distinct_labels, None)
+    return match_spellings(classes, inputs.distinct_labels, inputs.label_names)
+
+
+def match_spellings(
+    classes: Classes, distinct: Collection[str], declared: list[str] | None = None
+) -> Matching:
+    """Match these labels, whose numbers the data may have `declared` names for."""
+    if declared is not None and not classes.are_unnamed:
+        return _by_declared_names(classes, declared)
+    labels = set(distinct) - placeholders(distinct, None)
     are_numbers = bool(labels) and all(map(_WHOLE_NUMBER.fullmatch, labels))
     if are_numbers and classes.codes is None and len(classes.look_up(labels)) < len(labels):
         numbers, count = set(map(int, labels)), len(classes)

@@ -80,8 +80,10 @@ def _check_same_labels(
             )
 
 
-def saved_in_words(part: SavedPredictions) -> str:
+def saved_in_words(part: SavedPredictions, among: Classes) -> str:
     rows = "in their order" if part.ids is None else "by id"
-    classes = "by name" if part.class_names or part.listed is not None else "in their order"
+    names = set(map(class_key, part.class_names or []))
+    are_named = part.listed is not None or (names and all(map(among.meanings, names)))
+    classes = "by name" if are_named else "in their order"
     values = "logits" if part.are_logits else "probabilities"
     return f"{part.name} holds {values}; its rows are matched {rows}, and its classes {classes}."

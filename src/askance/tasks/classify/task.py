@@ -7,7 +7,8 @@ import numpy as np
 from askance.arrays import Array
 from askance.core.cells import row_numbers
 from askance.core.classes import Classes
-from askance.core.inputs import Target
+from askance.core.inputs import Inputs, Target
+from askance.core.judgements import Judgements
 from askance.core.models import Form
 from askance.core.outputs import Outputs
 from askance.core.predictions import Predictions, Verdicts
@@ -19,7 +20,7 @@ from askance.ranking.evidence import Doubt, Views
 from askance.tasks.auditing import Audited, AuditRequest, AuditServices
 from askance.tasks.classify.doubt import doubt_classes
 from askance.tasks.classify.foresight import foresee_classes
-from askance.tasks.classify.judging import judge_classes
+from askance.tasks.classify.judging import judge_classes, renumbered
 from askance.tasks.classify.matching import match_labels
 from askance.tasks.classify.predictions import Classified, bare_predictions, read_classified
 from askance.tasks.foresight import Foresight
@@ -41,6 +42,13 @@ class Classify(Task):
 
     def foresee(self, ranking: Foresight) -> list[str]:
         return foresee_classes(ranking)
+
+    def understood_labels(
+        self, file: Judgements, predictions: Predictions, inputs: Inputs
+    ) -> Judgements:
+        if predictions.classes is None or (inputs.labels and file.label_names is None):
+            return file
+        return renumbered(file, predictions.classes)
 
     def judge(self, predictions: Predictions, targets: Mapping[int, Target]) -> Verdicts | str:
         return judge_classes(predictions, targets)

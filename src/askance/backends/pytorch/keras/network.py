@@ -72,8 +72,8 @@ def _declared(file: KerasFile) -> tuple[str, str | None, bool]:
     last, loss = file.layers[-1]["config"], file.loss.lower()
     activation, units = last.get("activation"), last.get("units", 0)
     gives_logits = activation == "linear"
-    if activation == "sigmoid" and units > 1 and "binary" in loss:
-        return MULTILABEL, "its loss", False
+    if activation in ("sigmoid", "linear") and units > 1 and "binary" in loss:
+        return MULTILABEL, "its loss", gives_logits
     if re.search(_CLASS_LOSSES, loss):
         return "classify", "its loss", gives_logits
     if re.search(_VALUE_LOSSES, loss):
