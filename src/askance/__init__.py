@@ -1,4 +1,4 @@
-"""Find where a neural network, its labels and its tests are wrong.
+"""Find where a model, its labels and its tests are wrong.
 
 Only the names in `__all__` are public. Each is imported on first use, so that `--help` and work
 on saved arrays never wait for torch.
@@ -8,9 +8,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from askance.backends.model import Model as Model
     from askance.backends.pytorch.loading.loading import load_model as load_model
     from askance.backends.pytorch.model import Batch as Batch
-    from askance.backends.pytorch.model import Model as Model
     from askance.core.measures import apfd as apfd
     from askance.errors import AskanceError as AskanceError
     from askance.jobs.apply import Correction as Correction
@@ -60,7 +60,7 @@ _HOMES = {
     "LSA": "surprise.lsa",
     "MDSA": "surprise.mdsa",
     "MLSA": "surprise.mlsa",
-    "Model": "backends.pytorch.model",
+    "Model": "backends.model",
     "Ranking": "jobs.rank.job",
     "Replay": "jobs.fuzz.replay",
     "Report": "jobs.report",

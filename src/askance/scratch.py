@@ -52,9 +52,11 @@ def gather(array: Array, rows: Array | slice, columns: Array | None = None) -> A
 
 
 def pick(values: Any, rows: Array) -> Any:
-    """Return the entries of a list or array at `rows`."""
+    """Return the entries of a list, an array or a table at `rows`."""
     if values is None:
         return None
     if isinstance(values, np.ndarray):
         return gather(values, rows)
+    if hasattr(values, "take"):
+        return values.take(rows)
     return [values[row] for row in rows.tolist()]

@@ -129,11 +129,10 @@ def test_the_loss_declares_the_task(tmp_path, loss, task):
     assert "as its loss declares" in " ".join(summary["understood"])
 
 
-def test_a_multi_label_model_is_refused(tmp_path):
+def test_a_multi_label_model_is_known_by_its_loss(tmp_path):
     (model := stack(layers.LSTM(2), layers.Dense(3, "sigmoid"))).compile(loss="binary_crossentropy")
     model.save(path := tmp_path / "model.keras")
-    with pytest.raises(AskanceError, match=r"multi-label.*--task classify"):
-        askance.rank(subjects.sequences(4), model=path)
+    assert askance.rank(subjects.sequences(4), model=path).summary["model"]["task"] == "multilabel"
     assert len(askance.rank(subjects.sequences(4), model=path, task="classify")) == 4
 
 

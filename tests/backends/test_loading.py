@@ -168,11 +168,10 @@ def test_a_hugging_face_models_one_output_is_a_logit():
     np.testing.assert_allclose(ranking.confidence, 1 / (1 + np.exp(-0.2)), rtol=1e-6)
 
 
-def test_a_multi_label_model_is_refused():
+def test_a_multi_label_model_is_ranked_and_fuzzed_as_one_but_is_no_expert_on_classes():
     model = subjects.tiny_bert("SequenceClassification", problem_type="multi_label_classification")
     for job in (askance.rank, askance.fuzz):
-        with pytest.raises(AskanceError, match="multi-label"):
-            job(TEXTS, model=model)
+        assert job(TEXTS, model=model).summary["model"]["task"] == "multilabel"
     with pytest.raises(AskanceError, match="multi-label"):
         askance.audit(TEXTS, labels=[0, 1] * 6, model=[model])
 

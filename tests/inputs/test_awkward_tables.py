@@ -114,8 +114,7 @@ def test_a_frame_of_any_number_type_is_read(number_type):
 
 def test_ignored_columns_are_no_features(tmp_path):
     content = "when,a,b,label\nMonday,1,2,x\nFriday,3,4,y\n"
-    with pytest.raises(AskanceError, match="--ignore"):
-        read(tmp_path / "t.csv", content)
+    assert read(tmp_path / "t.csv", content).layout.titles == ["when", "a", "b"]
     np.testing.assert_array_equal(read(tmp_path / "t.csv", ignore="When").items, [[1, 2], [3, 4]])
     with pytest.raises(AskanceError, match="no column 'then' for --ignore"):
         read(tmp_path / "t.csv", ignore="then")
@@ -188,10 +187,9 @@ def test_a_list_of_one_is_that_label(cell):
     [
         ({"label": ["cat", "dog"]}, "multi-label"),
         ({"label": "[0, 3]"}, "multi-label"),
-        ({"label": "good", "text_pair": "b"}, r"pairs of texts.*--ignore text_pair"),
     ],
 )
-def test_what_is_not_supported_is_refused_by_name(text_folder, job, row, message):
+def test_lists_of_labels_for_a_classifier_are_refused_by_name(text_folder, job, row, message):
     with pytest.raises(AskanceError, match=message):
         job([{"text": "a", **row}] * 9, model=text_folder)
 

@@ -11,6 +11,6 @@ def with_toys(monkeypatch, tmp_path):
     """Gives each catalogue the one line that lists its toy."""
     monkeypatch.setattr(BACKENDS, "homes", {"linear": "seams.toys:Linear", **BACKENDS.homes})
     monkeypatch.setitem(TASKS.homes, "count", "seams.toys:COUNT")
-    monkeypatch.setitem(MODALITIES.homes, "dna", "seams.toys:DNA")
+    monkeypatch.setattr(MODALITIES, "homes", {"dna": "seams.toys:DNA", **MODALITIES.homes})
     monkeypatch.setitem(SIGNALS.homes, "size", "seams.toys:SIZE")
     monkeypatch.chdir(tmp_path)

@@ -2,12 +2,16 @@
 
 import copy
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pytest
 import subjects
 from seams.toys import Weights
+from skl2onnx import to_onnx
+from sklearn.linear_model import LogisticRegression
 
+import askance
 from askance.arrays import joined
 from askance.backends.catalogue import BACKENDS
 from askance.backends.lazy_model import LazyModel
@@ -16,10 +20,24 @@ from askance.core.models import ModelSettings
 from askance.modalities.array import inputs_from_arrays
 from askance.tasks.catalogue import task_named
 
+
+def fitted(seed):
+    return LogisticRegression().fit(subjects.points(30, seed), [0, 1, 2] * 10)
+
+
+def converted(seed):
+    path = Path(f"{seed}.onnx")
+    path.write_bytes(to_onnx(fitted(seed), subjects.points(1)).SerializeToString())
+    return path
+
+
 # Each takes a seed, and returns a classifier of 4 numbers into 3 classes.
 MODELS = {
     "linear": lambda seed: Weights(np.random.default_rng(seed).normal(size=(4, 3))),
     "pytorch": subjects.perceptron,
+    "estimator": fitted,
+    "function": lambda seed: askance.Model(fitted(seed).predict_proba),
+    "onnx": converted,
 }
 INPUTS, ROWS = inputs_from_arrays({"inputs": subjects.points(23)}, "points"), np.arange(23)
 PLAIN = ModelSettings()
@@ -53,13 +71,15 @@ def test_outputs_depend_on_neither_the_batch_nor_the_other_rows(make):
     model = LazyModel(make(0))
     whole, some = outputs(model), outputs(model, ModelSettings(batch_size=1), ROWS[::2])
     assert whole["scores"].shape == (23, 3)
-    assert (whole["traces"].ndim, whole["traces"].dtype) == (2, np.float32)
+    assert ("traces" in whole) == model.describe(INPUTS, PLAIN).has_layers
+    if "traces" in whole:
+        assert (whole["traces"].ndim, whole["traces"].dtype) == (2, np.float32)
     for name, values in whole.items():
         np.testing.assert_allclose(some[name], values[::2], atol=1e-5)
 
 
 def test_there_are_no_traces_unless_they_are_wanted(make):
-    assert set(outputs(LazyModel(make(0)), PLAIN.without_traces())) == {"scores"}
+    assert set(outputs(LazyModel(make(0)), PLAIN.without_traces())) - {"chosen"} == {"scores"}
 
 
 def test_the_hash_follows_the_weights_and_not_the_runs(make):
@@ -68,7 +88,7 @@ def test_the_hash_follows_the_weights_and_not_the_runs(make):
     outputs(LazyModel(source))
     for same in (source, copy.deepcopy(source), make(0)):
         assert LazyModel(same).hashes(INPUTS, PLAIN) == first
-    assert LazyModel(make(1)).hashes(INPUTS, PLAIN).model != first.model
+    assert LazyModel(make(1)).hashes(INPUTS, PLAIN) != first or not first.is_whole
 
 
 def test_an_encoder_is_another_task_and_another_model(make):

@@ -28,6 +28,8 @@ CELLS = {
     "qa": lambda n: {"context": f"It is {n}. Or not.", "question": "What is it now?"},
     "image": picture,
     "text": lambda n: {"text": f"a text with the number {n}"},
+    "pair": lambda n: {"text": "the same text", "text_pair": f"a text with the number {n}"},
+    "table": lambda n: {"size": n, "colour": ["red", "blue", "green"][n]},
     "array": lambda n: {"width": n / 7, "height": 0.5},
     "dna": lambda n: {"strand": "GATTACA" + "C" * n},
 }
@@ -54,16 +56,17 @@ def test_every_modality_is_here_under_its_own_name():
     assert {name: each.name for name, each in MODALITIES.items()} == {name: name for name in CELLS}
 
 
-def test_a_table_is_read_by_its_modality_alone(modality, table, inputs):
+def test_a_table_is_read_by_its_modality_first(modality, table, inputs):
     assert (inputs.modality, inputs.ids) == (modality.name, ["r0", "r1", "r2", "r3"])
     table = object_table(table, "inputs")
     readers = [each for each in MODALITIES.values() if each.read_table(table, Columns())]
-    assert readers == [modality]
+    assert readers[0] is modality
 
 
 def test_other_columns_are_kept_beside_their_rows_and_out_of_the_hash(modality, table, inputs):
-    # Beside numbers, only a column that has a role is no feature.
-    wider = read_inputs(table.append_column("Group", [list("wxyz")]), Columns())
+    # Beside numbers, only a column that has a role is no feature; in a table, the model says which.
+    columns = Columns(features=inputs.layout.titles if modality.name == "table" else None)
+    wider = read_inputs(table.append_column("Group", [list("wxyz")]), columns)
     assert wider.digest == inputs.digest
     assert wider.take(np.array([3, 1])).other_columns.cells("Group") == ["z", "x"]
     assert pickle.loads(pickle.dumps(wider)).digest == inputs.digest
@@ -90,7 +93,7 @@ def test_only_copies_share_a_key_and_a_fingerprint(modality, table, inputs):
 def test_every_way_to_show_an_input_is_json_and_tells_inputs_apart(modality, inputs):
     room = ReviewRoom(10_000, 10_000)
     previews = [modality.preview(inputs, row, characters=40) | {"id": ""} for row in ROWS]
-    reviewed = [modality.for_review(inputs, row, room) | {"id": ""} for row in ROWS]
+    reviewed = [shown | {"id": ""} for shown in modality.for_review(inputs, ROWS, room)]
     for shown in (previews, reviewed):
         texts = list(map(json.dumps, shown))
         assert [texts.index(text) for text in texts] == NUMBERS
@@ -110,7 +113,7 @@ def test_mutants_are_items_of_the_domains_modality_and_can_be_shown(modality, in
     assert originals.modality == domain.modality
     space, reach = domain.space(originals, Reach(), Intake(), None)
     mutants = space.admit(ROWS, space.mutate(ROWS, space.originals, np.random.default_rng(0)))[0]
-    items = domain.items(mutants, domain.contexts(originals))
+    items = domain.items(mutants, domain.contexts(originals), originals.layout)
     assert type(items[0]) is type(originals.item(0))
     assert originals.holding(items).digest != originals.holding(originals.items).digest
     assert json.dumps(domain.preview(space.originals[0], mutants[0], None)) != "{}"

@@ -18,11 +18,20 @@ EVERYTHING = {
 }
 
 
+def everything_for(name):
+    return EVERYTHING | {"task": "regress" if name == "extremity" else "classify"}
+
+
+@pytest.fixture(params=NAMES)
+def name(request):
+    return request.param
+
+
 @pytest.fixture
-def evidence(monkeypatch):
+def evidence(monkeypatch, name):
     seen, measure_all = [], signals.measure_all
     monkeypatch.setattr(signals, "measure_all", lambda e: seen.append(e) or measure_all(e))
-    askance.rank(POINTS, labels=np.arange(50) % 3, **EVERYTHING)
+    askance.rank(POINTS, labels=np.arange(50) % 3, **everything_for(name))
     return seen[0]
 
 
@@ -30,7 +39,6 @@ def test_no_signal_is_shown_a_target(evidence):
     assert evidence.outputs.inputs.labels is None
 
 
-@pytest.mark.parametrize("name", NAMES)
 def test_there_is_a_finite_value_for_each_input_and_chances_keep_its_order(name, evidence):
     measured = SIGNALS[name].measure(evidence)
     for values in (measured.values, measured.risk, *measured.features.values()):
@@ -40,9 +48,10 @@ def test_there_is_a_finite_value_for_each_input_and_chances_keep_its_order(name,
     assert measured.chances is None or 0 <= measured.chances.min() <= measured.chances.max() <= 1
 
 
-@pytest.mark.parametrize("name", NAMES)
 def test_an_inputs_risk_does_not_depend_on_its_place(name):
-    forwards, backwards = (askance.rank(p, by=name, **EVERYTHING) for p in (POINTS, POINTS[::-1]))
+    forwards, backwards = (
+        askance.rank(p, by=name, **everything_for(name)) for p in (POINTS, POINTS[::-1])
+    )
     assert forwards.summary["settings"]["by"] == name
     by_row = [r.risk[np.array(r.ids, int).argsort()] for r in (forwards, backwards)]
     np.testing.assert_allclose(by_row[0], by_row[1][::-1], atol=1e-5)

@@ -19,7 +19,12 @@ MATRIX, POINTS = np.random.default_rng(0).normal(size=(4, 3)), subjects.points(1
 QUESTIONS = [{"context": f"a1 b{n} c2 d0", "question": "Which?"} for n in range(3, 15)]
 CASES = {
     "classify": (lambda: Weights(MATRIX), POINTS, lambda right: str((int(right) + 1) % 3)),
-    "regress": (lambda: Weights(MATRIX, "regress"), POINTS, lambda right: "7"),
+    "regress": (lambda: Weights(MATRIX, "regress"), POINTS, lambda right: "700"),
+    "multilabel": (
+        lambda: Weights(MATRIX, "multilabel"),
+        POINTS,
+        lambda right: "[]" if right != "[]" else "1",
+    ),
     "count": (lambda: Weights(MATRIX, "count"), POINTS, lambda right: str(int(right) + 1)),
     "qa": (subjects.word_picker, QUESTIONS, lambda right: "d0"),
 }
@@ -49,17 +54,13 @@ def test_each_prediction_is_text_and_depends_on_its_own_row_alone(task, outputs)
         assert [first.text for first in whole.candidates(row)[:1]] in ([], [value])
 
 
-def test_a_planted_wrong_target_is_the_only_miss_or_judging_is_refused_in_words(task, outputs):
+def test_a_planted_wrong_target_is_the_only_miss(task, outputs):
     predictions = task.predictions(outputs)
-    targets = {row: [predictions.values[row]] for row in (1, 4, 9)}
-    targets[4] = [CASES[task.name][2](predictions.values[4])]
+    targets = {row: task.read_target(predictions.values[row], "") for row in (1, 4, 9)}
+    targets[4] = task.read_target(CASES[task.name][2](predictions.values[4]), "")
     verdicts = task.judge(predictions, targets)
-    if isinstance(verdicts, str):
-        assert not task.is_reviewed
-        assert "not judged" in verdicts
-    else:
-        assert (verdicts.rows.tolist(), verdicts.exact.tolist()) == ([1, 4, 9], [True, False, True])
-        assert (verdicts.f1 is not None) == task.has_f1
+    assert (verdicts.rows.tolist(), verdicts.exact.tolist()) == ([1, 4, 9], [True, False, True])
+    assert (verdicts.f1 is not None) == task.has_f1
 
 
 def test_doubt_comes_with_confidence_and_ignores_the_targets(task, outputs):
@@ -77,11 +78,14 @@ def test_doubt_comes_with_confidence_and_ignores_the_targets(task, outputs):
 
 @pytest.mark.parametrize("text", ["7", 'a "quoted", word', "Zoë"])
 def test_a_target_survives_a_csv_cell_and_a_data_set(task, text):
+    text = str(len(text) / 8) if task.takes_tolerance else text
     assert task.read_target(task.write_target([text]), "here") == [text]
     assert task.read_target(" ", "here") is None
-    cells = TargetCells(["a", "b"], ["x", "y"], [text, text], holds_only_text=True)
+    cells = TargetCells(
+        ["a", "b"], [task.write_target(["1.5"]), "2"], [text, text], holds_only_text=True
+    )
     written = task.editor(cells, None).cell(0, [text], ())
-    assert task.editor(replace(cells, cells=[written, "y"]), None).read(0) == [text]
+    assert task.editor(replace(cells, cells=[written, "2"]), None).read(0) == [text]
 
 
 def test_the_oracle_passes_an_unchanged_output_and_fails_some_other(task, outputs):

@@ -1,5 +1,6 @@
 """Experts built from the labelled set itself: linear heads, each predicting rows it never saw."""
 
+import re
 import warnings
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -24,6 +25,7 @@ _MAX_WEIGHTS = 2_000_000  # terms × classes; the optimiser holds about 25 copie
 _MAX_TERMS = 300_000
 # In longer texts, letter sequences add little to words and cost ten times as much.
 _SHORT_TEXT = 400
+_ANY_WORD, _OVERLAP_STEPS = rf"[^\W{UNSPACED}]+|\S", 8
 
 
 def text_features(texts: Sequence[str], class_count: int) -> dict[str, Callable[[], Any]]:
@@ -40,13 +42,34 @@ def text_features(texts: Sequence[str], class_count: int) -> dict[str, Callable[
         return TfidfVectorizer(**options).fit_transform(texts)
 
     # A sign counts as a word, so that no text is left without any.
-    word = rf"[^\W{UNSPACED}]+|\S" if any(map(has_unspaced, texts)) else r"\w+|[^\w\s]"
+    word = _ANY_WORD if any(map(has_unspaced, texts)) else r"\w+|[^\w\s]"
     builders: dict[str, Callable[[], Any]] = {
         "tf-idf words": partial(build, ngram_range=(1, 2), token_pattern=word)
     }
     if np.mean([len(text) for text in texts]) < _SHORT_TEXT:
         builders["tf-idf letters"] = partial(build, ngram_range=(2, 5), analyzer="char_wb")
     return builders
+
+
+def pair_features(pairs: Sequence[tuple[str, str]], class_count: int) -> Any:
+    """Return TF-IDF features of how two texts differ: the words that both have, or only one."""
+
+    def terms(pair: tuple[str, str]) -> list[str]:
+        first, second = (set(re.findall(_ANY_WORD, text.casefold())) for text in pair)
+        parts = {"both": first & second, "first": first - second, "second": second - first}
+        found = [f"{side} {word}" for side, words in parts.items() for word in words]
+        # As often as a side has words, so that the overlap outweighs any single word.
+        for side, words in (("first", first), ("second", second)):
+            found += [
+                f"{side} {round(_OVERLAP_STEPS * len(parts['both']) / max(len(words), 1))}%"
+            ] * len(words)
+        return found or ["blank"]
+
+    most = min(_MAX_TERMS, max(_MAX_WEIGHTS // class_count, 2000))
+    vectoriser = TfidfVectorizer(
+        analyzer=terms, sublinear_tf=True, dtype=np.float32, max_features=most
+    )
+    return vectoriser.fit_transform(pairs)
 
 
 def dense_features(values: Array) -> Array:

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from askance.arrays import Array
 from askance.backends.running import PlannedBatch, Running, plan_batches
 from askance.backends.subjects import BlackBox, Feeding, FeedingRequest, Setup, Subject, Watch
+from askance.backends.user_code import Built
 from askance.core.inputs import Inputs
 from askance.core.models import ModelInfo, ModelSettings
 from askance.modalities.catalogue import modality_of
@@ -20,11 +21,13 @@ class Hashes(NamedTuple):
     """What tells one model from another without running it.
 
     `held` covers objects whose state may differ between copies that predict alike. Where only
-    that differs, a store is tried against the model before it is made anew.
+    that differs, a store is tried against the model before it is made anew. Unless `is_whole`,
+    the model can change while its hashes stay, so none of its outputs is ever reused.
     """
 
     model: str
     held: str | None = None
+    is_whole: bool = True
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,15 @@ class Backend(ABC):
     def __init__(self, source: Any, as_encoder: bool) -> None:
         """Load the model. An encoder's task is `EMBED`, and its scores are its features."""
 
+    @classmethod
+    def of_built(cls, built: Built, as_encoder: bool) -> Self:
+        """Load what a `file.py:function` returned."""
+        return cls(built.model, as_encoder)
+
+    def column_names(self) -> list[str] | None:
+        """Return the columns of a table that the model was fitted on, if it knows them."""
+        return None
+
     @abstractmethod
     def describe(self, inputs: Inputs, settings: ModelSettings) -> ModelInfo:
         """Say what the model is. Unless it is an encoder, `settings.task` replaces its own."""
@@ -64,6 +76,10 @@ class Backend(ABC):
     @abstractmethod
     def hashes(self, inputs: Inputs, settings: ModelSettings) -> Hashes:
         """Hash the model, alike in every process and however often it has run."""
+
+    def signature(self, inputs: Inputs, settings: ModelSettings) -> Array | None:
+        """Return a few outputs that tell two copies apart, where `Hashes.model` cannot."""
+        return None
 
     def notes(self, inputs: Inputs, settings: ModelSettings) -> list[str]:
         """Say what the model will not see of these inputs, such as the ends of long texts."""

@@ -2,13 +2,14 @@
 
 import hashlib
 import importlib.util
+import inspect
 import os
 import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from askance.devices import is_out_of_memory
 from askance.errors import AskanceError
@@ -23,6 +24,38 @@ def anchored(source: Any) -> Any:
     name = os.fspath(source)
     is_path = FILE_AND_FUNCTION.fullmatch(name) or Path(name).exists()
     return str(Path(name).absolute()) if is_path else name
+
+
+class Built(NamedTuple):
+    """What `file.py:function` returned, with that name and the file's content."""
+
+    model: Any
+    name: str
+    code: bytes
+
+
+def names_builder(source: Any) -> bool:
+    return isinstance(source, str | os.PathLike) and bool(
+        FILE_AND_FUNCTION.fullmatch(os.fspath(source))
+    )
+
+
+def build(source: Any) -> Built | None:
+    """Call the function that `source` names, or return None if it is no `file.py:function`."""
+    if not names_builder(source):
+        return None
+    builder = load_function(name := os.fspath(source))
+    path = Path(name.rpartition(":")[0])
+    try:
+        inspect.signature(builder).bind()
+    except TypeError as error:
+        raise AskanceError(
+            f"{name} takes arguments, but askance calls it with none, to build the model. If it "
+            f"predicts, add def build(): return askance.Model({name.rpartition(':')[2]}), and "
+            f"pass {path}:build."
+        ) from error
+    with beside(path), users_code(name):
+        return Built(builder(), name, path.read_bytes())
 
 
 def load_function(name: str) -> Callable[..., Any]:

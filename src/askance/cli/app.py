@@ -12,7 +12,8 @@ import typer
 
 import askance
 from askance.cli import options
-from askance.cli.audit import AuditCommand, audit, taxonomy
+from askance.cli.audit import audit, taxonomy
+from askance.cli.commands import TakingSeveralLogs
 from askance.cli.fuzz import cover, fuzz, replay
 from askance.cli.rank import rank, trace
 from askance.cli.review import apply, export, report
@@ -28,9 +29,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command()(rank)
+app.command(cls=TakingSeveralLogs)(rank)
 app.command()(trace)
-app.command(cls=AuditCommand)(audit)
+app.command(cls=TakingSeveralLogs)(audit)
 app.command()(taxonomy)
 app.command()(cover)
 app.command()(fuzz)
@@ -68,7 +69,7 @@ def _program(
         bool, typer.Option("--version", help="Show the version.", callback=_print_version)
     ] = False,
 ) -> None:
-    """Find where a neural network, its labels and its tests are wrong."""
+    """Find where a model, its labels and its tests are wrong."""
 
 
 def main() -> None:

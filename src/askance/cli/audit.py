@@ -1,26 +1,13 @@
 """The `audit` and `taxonomy` commands. Each flag is the keyword of the same name."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
-from typer.core import TyperCommand
 
 from askance.cli import options
 from askance.cli.commands import job_command
 from askance.cli.options import flag
-
-
-class AuditCommand(TyperCommand):
-    """Lets `--predictions a.npy b.npy`, and so a shell's `*.npy`, stand for the flag repeated."""
-
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        spelled_out: list[str] = []
-        for argument in args:
-            if spelled_out[-2:-1] == ["--predictions"] and not argument.startswith("-"):
-                spelled_out.append("--predictions")
-            spelled_out.append(argument)
-        return super().parse_args(ctx, spelled_out)
 
 
 @job_command
@@ -86,6 +73,7 @@ def audit(
     ] = None,
     id: options.IdColumn = None,
     text: options.TextColumn = None,
+    text_pair: options.TextPairColumn = None,
     label: options.LabelColumn = None,
     question: options.QuestionColumn = None,
     context: options.ContextColumn = None,

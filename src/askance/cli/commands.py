@@ -2,8 +2,10 @@
 
 from collections.abc import Callable
 from functools import wraps
+from typing import Any
 
 import typer
+from typer.core import TyperCommand
 
 import askance
 
@@ -24,3 +26,15 @@ def job_command(declaration: Callable[..., None]) -> Callable[..., None]:
         raise typer.Exit(0 if result.passed else GATE_FAILED)
 
     return command
+
+
+class TakingSeveralLogs(TyperCommand):
+    """Lets `--predictions a.npy b.npy`, and so a shell's `*.npy`, stand for the flag repeated."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        spelled_out: list[str] = []
+        for argument in args:
+            if spelled_out[-2:-1] == ["--predictions"] and not argument.startswith("-"):
+                spelled_out.append("--predictions")
+            spelled_out.append(argument)
+        return super().parse_args(ctx, spelled_out)

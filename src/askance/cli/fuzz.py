@@ -19,7 +19,9 @@ Inputs = Annotated[
 Kind = Annotated[
     str | None,
     typer.Option(
-        "--kind", help="image, series, text, smiles or qa; guessed if left out.", metavar="KIND"
+        "--kind",
+        help="image, series, text, smiles, qa, pair or table; guessed if left out.",
+        metavar="KIND",
     ),
 ]
 MinCoverage = Annotated[
@@ -164,8 +166,11 @@ def fuzz(
         tuple[float, float] | None,
         flag("Search", "The valid values (0 to 1 for float images).", metavar="LO HI"),
     ] = None,
+    columns: Annotated[
+        str | None, flag("Search", "The columns of a table that may change (all).", metavar="A,B")
+    ] = None,
     task: Annotated[
-        str | None, flag("Search", "What the outputs mean.", metavar="classify|regress")
+        str | None, flag("Search", "What the outputs mean.", metavar="classify|multilabel|regress")
     ] = None,
     tolerance: Annotated[
         str | None,
@@ -204,6 +209,8 @@ def fuzz(
     padding: Padding = None,
     id: options.IdColumn = None,
     text: options.TextColumn = None,
+    text_pair: options.TextPairColumn = None,
+    label: options.LabelColumn = None,
     question: options.QuestionColumn = None,
     context: options.ContextColumn = None,
     header: options.Header = None,

@@ -10,16 +10,12 @@ def flag(panel: str, help: str, *names: str, **settings: Any) -> Any:
     return typer.Option(*names, help=help, rich_help_panel=panel, **settings)
 
 
-MODEL_HELP = "A Hugging Face name, name@revision or folder, a Keras file, or file.py:function."
+MODEL_HELP = "A Hugging Face name or folder, a Keras or ONNX file, or file.py:function."
 CLASSES_HELP = "Class names or synset ids in the model's order, in a file; or imagenet."
 
-Inputs = Annotated[
-    Path,
-    typer.Argument(
-        help="SQuAD JSON, JSON Lines, CSV, Parquet, .npy, .npz, an image folder or a trace store.",
-        metavar="INPUTS",
-    ),
-]
+INPUTS_HELP = "SQuAD JSON, JSON Lines, CSV, Parquet, .npy, .npz, an image folder or a trace store."
+
+Inputs = Annotated[Path, typer.Argument(help=INPUTS_HELP, metavar="INPUTS")]
 Model = Annotated[str, typer.Option("--model", help=MODEL_HELP, metavar="MODEL")]
 ReferenceSample = Annotated[
     int | None, typer.Option(help="Use N reference inputs, drawn at random.", metavar="N")
@@ -62,6 +58,9 @@ Labels = Annotated[
 ]
 IdColumn = Annotated[str | None, flag("Columns", "Ids (id; else row numbers).", metavar="NAME")]
 TextColumn = Annotated[str | None, flag("Columns", "Texts (text).", metavar="NAME")]
+TextPairColumn = Annotated[
+    str | None, flag("Columns", "The second text of a pair (text_pair).", metavar="NAME")
+]
 LabelColumn = Annotated[str | None, flag("Columns", "Right classes (label).", metavar="NAME")]
 QuestionColumn = Annotated[str | None, flag("Columns", "Questions (question).", metavar="NAME")]
 ContextColumn = Annotated[str | None, flag("Columns", "Passages (context).", metavar="NAME")]
@@ -100,6 +99,6 @@ Task = Annotated[
     typer.Option(
         "--task",
         help="What the model is for, if not what it declares.",
-        metavar="classify|regress|qa",
+        metavar="classify|multilabel|regress|qa",
     ),
 ]

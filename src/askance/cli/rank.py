@@ -12,10 +12,20 @@ from askance.cli.options import flag
 
 @job_command
 def rank(
-    inputs: options.Inputs,
+    inputs: Annotated[
+        Path | None, typer.Argument(help=options.INPUTS_HELP, metavar="[INPUTS]")
+    ] = None,
     model: Annotated[
         str | None, typer.Option("--model", help=options.MODEL_HELP, metavar="MODEL")
     ] = None,
+    predictions: Annotated[
+        list[Path] | None,
+        typer.Option(
+            help="Logs, in place of a model. The first is under test; the others are experts.",
+            metavar="FILE...",
+        ),
+    ] = None,
+    logits: Annotated[bool, typer.Option("--logits", help="The logs hold logits.")] = False,
     reference: Annotated[
         Path | None, typer.Option(help="The training inputs, for surprise.", metavar="INPUTS")
     ] = None,
@@ -74,6 +84,18 @@ def rank(
             metavar="errors|accuracy",
         ),
     ] = None,
+    features: Annotated[
+        Path | None,
+        flag(
+            "Traces",
+            "A .npy or trace store to use as traces; --reference is then one too.",
+            metavar="FILE",
+        ),
+    ] = None,
+    encoder: Annotated[
+        str | None,
+        flag("Traces", "A pretrained model, whose features are used as traces.", metavar="MODEL"),
+    ] = None,
     layer: options.Layer = None,
     pool: options.Pool = None,
     window: options.Window = None,
@@ -89,6 +111,10 @@ def rank(
             "Speed", "Search only part of a large reference, and report the error.", "--approximate"
         ),
     ] = False,
+    tolerance: Annotated[
+        str | None,
+        flag("Evaluation", "How far a predicted number may be off, as 2.5 or 10%.", metavar="X"),
+    ] = None,
     wrong_below_f1: Annotated[
         float | None,
         flag("Evaluation", "Call an answer wrong under this F1, not when inexact.", metavar="X"),
@@ -103,6 +129,7 @@ def rank(
     ] = 5000,
     id: options.IdColumn = None,
     text: options.TextColumn = None,
+    text_pair: options.TextPairColumn = None,
     label: options.LabelColumn = None,
     question: options.QuestionColumn = None,
     context: options.ContextColumn = None,
@@ -138,6 +165,7 @@ def trace(
     labels: options.Labels = None,
     id: options.IdColumn = None,
     text: options.TextColumn = None,
+    text_pair: options.TextPairColumn = None,
     label: options.LabelColumn = None,
     question: options.QuestionColumn = None,
     context: options.ContextColumn = None,

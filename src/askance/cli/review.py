@@ -27,12 +27,14 @@ def apply(
     seed: options.Seed = 0,
     id: options.IdColumn = None,
     text: options.TextColumn = None,
+    text_pair: options.TextPairColumn = None,
     label: options.LabelColumn = None,
     question: options.QuestionColumn = None,
     context: options.ContextColumn = None,
     answers: options.AnswersColumn = None,
     header: options.Header = None,
     ignore: options.Ignore = None,
+    task: options.Task = None,
 ) -> None:
     """Write a corrected copy of a data set, in its own format."""
 

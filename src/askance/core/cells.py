@@ -1,5 +1,6 @@
 """Ids and labels as text, however a file or frame has typed them."""
 
+import math
 import re
 from collections.abc import Sequence
 from functools import cached_property
@@ -52,8 +53,19 @@ def cell_text(value: object) -> str | None:
 def label_text(value: object) -> str | None:
     """Return a label as `cell_text` does, but "3" for the "3.0" that pandas and NumPy write."""
     text = cell_text(value)
-    is_float = text and re.fullmatch(r"-?\d+\.\d+(e[+-]\d+)?", text) and float(text).is_integer()
+    is_float = text and re.fullmatch(r"-?\d+\.\d*(e[+-]\d+)?", text) and float(text).is_integer()
     return cell_text(float(text)) if text and is_float else text
+
+
+def as_float(cell: object) -> float:
+    """Return a cell's number, or NaN if it holds none. A lone comma is a decimal one."""
+    text = str(cell).strip()
+    if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text):  # this one could as well mark thousands
+        return math.nan
+    try:
+        return float(text.replace(",", "."))
+    except ValueError:
+        return math.nan
 
 
 def rows_of(ids: list[str], file_ids: list[str] | None, count: int, name: str) -> Array:

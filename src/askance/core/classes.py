@@ -130,7 +130,7 @@ class Classes:
         found = self.look_up(labels, what)
         if unknown := set(labels) - found.keys():
             raise self.lacks(unknown, what)
-        return np.array([found[label] for label in labels], np.intp)
+        return np.fromiter(map(found.__getitem__, labels), np.intp, len(labels))
 
     def lacks(self, labels: Iterable[str], what: str = "labels") -> AskanceError:
         remedy = "list the model's classes with --classes"

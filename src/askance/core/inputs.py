@@ -7,18 +7,21 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from askance.arrays import Array, row_blocks, sample_rows
-from askance.core.cells import row_numbers
+from askance.core.cells import as_float, row_numbers
+from askance.core.records import Layout, Records
 from askance.errors import AskanceError, listing
 from askance.scratch import pick
 
-# The right class as a list of one, or the right answers. Empty for an unanswerable question.
+# The right class as a list of one; or the right labels, values or answers, which may be none.
 Target = list[str]
+_PER_INPUT = "ids", "items", "lengths", "answers", "labels", "label_lists", "groups", "predictions"
 
 
 class Question(NamedTuple):
@@ -28,10 +31,19 @@ class Question(NamedTuple):
     question: str
 
 
+class TextPair(NamedTuple):
+    """Two texts that a model reads together, such as a premise and a hypothesis."""
+
+    text: str
+    text_pair: str
+
+
 class Column(Protocol):
     """A table's column: Arrow's, or one of Python objects that reads alike."""
 
     def __getitem__(self, rows: slice) -> "Column": ...
+
+    def take(self, rows: Array) -> "Column": ...
 
     def to_pylist(self) -> list[Any]: ...
 
@@ -48,6 +60,9 @@ class ObjectColumn:
 
     def __getitem__(self, rows: slice) -> "ObjectColumn":
         return replace(self, entries=self.entries[rows])
+
+    def take(self, rows: Array) -> "ObjectColumn":
+        return replace(self, entries=pick(self.entries, rows))
 
     def to_pylist(self) -> list[Any]:
         if self.key is None:
@@ -89,7 +104,7 @@ class Inputs:
 
     Attributes:
         modality: The name of their modality, which is part of their hash.
-        items: Questions, texts, image paths or one array; None where only the ids are known.
+        items: Questions, texts, image paths, `Records` or one array; None if only ids are known.
         answers: For questions; None where unknown, and empty for an unanswerable one.
         groups: Inputs that are not independent of one another, such as an article's questions.
         predictions: Classes that came with ready-made traces.
@@ -100,6 +115,8 @@ class Inputs:
         label_error: Why the data's labels cannot be used, for a job that needs them to say.
         labels_of_whole: Every label of the set that these are a part of.
         feature_names: The table's column for each of an array's columns.
+        layout: The columns, where the items are a table's rows or its numbers.
+        label_lists: Each input's labels, where the data gives them as lists.
     """
 
     modality: str
@@ -119,6 +136,8 @@ class Inputs:
     label_error: str | None = None
     labels_of_whole: frozenset[str] | None = None
     feature_names: list[str] | None = None
+    layout: Layout | None = field(default=None, repr=False)
+    label_lists: list[Target | None] | None = None
     other_columns: OtherColumns = field(default_factory=OtherColumns, repr=False)
 
     def __post_init__(self) -> None:
@@ -149,21 +168,22 @@ class Inputs:
 
     def holding(self, items: Any, lengths: Array | None = None) -> "Inputs":
         """Return other items, such as mutants, as inputs of this modality and source."""
-        return Inputs(self.modality, self.source, row_numbers(len(items)), items, lengths)
+        ids = row_numbers(len(items))
+        return Inputs(self.modality, self.source, ids, items, lengths, layout=self.layout)
 
     @cached_property
     def distinct_labels(self) -> frozenset[str]:
         """Every label, also of the inputs that a sample left out."""
-        return self.labels_of_whole or frozenset(filter(None, self.labels or ()))
+        listed = chain.from_iterable(filter(None, self.label_lists or ()))
+        return self.labels_of_whole or frozenset(filter(None, self.labels or listed))
 
     @property
     def has_fractional_labels(self) -> bool:
         """Whether the labels are numbers, and not all whole ones."""
-        try:
-            numbers = [float(label) for label in self.distinct_labels]
-        except ValueError:
-            return False
-        return any(math.isfinite(number) and not number.is_integer() for number in numbers)
+        numbers = [n for n in map(as_float, self.distinct_labels) if math.isfinite(n)]
+        # Among many numbers, a few words stand for "no label".
+        are_numbers = len(numbers) > 0.9 * len(self.distinct_labels)
+        return are_numbers and not all(number.is_integer() for number in numbers)
 
     def check_labels(self) -> None:
         if self.label_error is not None:
@@ -174,14 +194,13 @@ class Inputs:
         return self.declares_unanswerable if asked is None else asked
 
     def without_targets(self) -> "Inputs":
-        return replace(self, labels=None, answers=None, labels_of_whole=None)
+        return replace(self, labels=None, answers=None, label_lists=None, labels_of_whole=None)
 
     def with_notes(self, *notes: str) -> "Inputs":
         return replace(self, notes=(*self.notes, *notes))
 
     def take(self, rows: Array) -> "Inputs":
-        per_input = "ids", "items", "lengths", "answers", "labels", "groups", "predictions"
-        picked = {name: pick(getattr(self, name), rows) for name in per_input}
+        picked = {name: pick(getattr(self, name), rows) for name in _PER_INPUT}
         others = self.other_columns.take(rows)
         return replace(self, **picked, labels_of_whole=self.distinct_labels, other_columns=others)
 
@@ -203,6 +222,10 @@ class Inputs:
                 digest.update(f"{part.dtype}{part.shape}".encode())
                 for rows in row_blocks(part):
                     digest.update(part[rows].tobytes())
+            elif isinstance(part, Records):
+                digest.update(repr(self.layout and self.layout.fields).encode())
+                for content in part.contents():
+                    digest.update(content)
             elif part is not None:
                 for item in part:
                     digest.update(_content(item))

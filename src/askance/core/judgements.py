@@ -81,6 +81,7 @@ class Judgements:
     Attributes:
         review_id: For a review, the hash of its job and inputs.
         outline, sketch, has_labels_apart: For a review, what it says of the whole data set.
+        task: For a review, the name of its task, if the file gives one.
         label_names: The class that each number stands for, where the file declares that.
         is_verified: Whether each has been matched to its row by content.
     """
@@ -92,5 +93,6 @@ class Judgements:
     outline: Outline | None = None
     sketch: list[str] | None = None
     has_labels_apart: bool = False
+    task: str | None = None
     label_names: list[str] | None = None
     is_verified: bool = False

@@ -22,6 +22,7 @@ Identity = TypedDict(
         "window": int | None,
         "overlap": int | None,
         "outputs_only": bool,
+        "task": NotRequired[str],
         "precision": NotRequired[str],
         "version of askance": NotRequired[int],
         "held objects": NotRequired[str],

@@ -11,12 +11,15 @@ PRECISIONS = ("float32", "bfloat16", "float16")
 class Form(Enum):
     """The arrays that a backend makes of a model's output. Each task asks for one form.
 
-    `CLASS_SCORES` is `scores`, rows × classes, and perhaps `chosen`, each row's class.
-    `VALUES` is `scores`, rows × values.
+    `CLASS_SCORES` is `scores`, rows × classes, and perhaps `chosen`, each row's class. With
+    `listed`, the scores are of those classes alone; with `bare`, they only mark the prediction.
+    `LABEL_SCORES` is `scores`, rows × labels, and perhaps `chosen`, the same as true or false.
+    `VALUES` is `scores`, rows × values, and perhaps `spread`, each one's standard deviation.
     `SPANS` is `spans`, `span_log_probs` and `abstain_log_odds`; see docs/formats.md.
     """
 
     CLASS_SCORES = auto()
+    LABEL_SCORES = auto()
     VALUES = auto()
     SPANS = auto()
 
@@ -58,6 +61,7 @@ class ModelInfo:
         prepares_inputs: Whether it changes inputs before it sees them, and so may crop pictures.
         task_source: What declares the task, as in "its config"; None if the task is a guess.
         gives_logits: Whether its class scores are known to be logits. Otherwise that is guessed.
+        has_layers: Whether askance can look inside it, for traces.
         features_source: For an encoder, how its features are pooled, in words.
     """
 
@@ -68,3 +72,4 @@ class ModelInfo:
     task_source: str | None = None
     gives_logits: bool = False
     features_source: str | None = None
+    has_layers: bool = True

@@ -30,8 +30,12 @@ class Outputs:
         return self.arrays["traces"]
 
     @property
+    def has_traces(self) -> bool:
+        return "traces" in self.arrays
+
+    @property
     def stored(self) -> Manifest:
-        """The manifest of outputs that are known to come from a store."""
+        """The manifest of outputs that are known to come from a store or a log."""
         assert self.manifest is not None
         return self.manifest
 

@@ -27,12 +27,12 @@ class Verdicts:
     exact: Array
     f1: Array | None = None
     notes: tuple[str, ...] = ()
+    errors: Array | None = None  # rows × outputs, where predictions are numbers
 
     def without(self, rows: Array) -> "Verdicts":
         kept = ~np.isin(self.rows, rows)
-        return Verdicts(
-            self.rows[kept], self.exact[kept], None if self.f1 is None else self.f1[kept]
-        )
+        f1, errors = (None if each is None else each[kept] for each in (self.f1, self.errors))
+        return Verdicts(self.rows[kept], self.exact[kept], f1, errors=errors)
 
 
 @dataclass(frozen=True)
@@ -59,6 +59,22 @@ class Predictions:
         """Return one input's prediction and its nearest rivals, likeliest first."""
         return []
 
+    def shown(self, row: int) -> str:
+        """Return one input's prediction as a page shows it."""
+        return self.values[row]
+
+    def belief_in_words(self, row: int) -> list[str]:
+        """Say how sure the model is of one prediction, where it has no `candidates`."""
+        return []
+
+    def extremity(self) -> Array | None:
+        """Return how far each prediction lies from the usual one, if they are numbers."""
+        return None
+
+    def tolerance_in_words(self) -> str | None:
+        """Say how near a number must be to be right, as in "2.5" or "10%"."""
+        return None
+
     def suggestion(self, row: int) -> Remarks:
         """Return one input's prediction as the review page offers it."""
         return {"suggested": self.values[row]}
@@ -78,3 +94,7 @@ def quoted(text: str) -> str:
     if not text:
         return "no answer"
     return f"“{text}”" if len(text) <= 100 else f"“{text[:100]}…”"
+
+
+def percent(probability: float) -> str:
+    return "under 0.1%" if probability < 0.001 else f"{probability:.{int(probability < 0.1)}%}"

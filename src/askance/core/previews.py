@@ -8,6 +8,10 @@ class Preview(TypedDict, total=False):
 
     id: str
     text: str
+    text_pair: str
+    columns: list[str]
+    cells: list[str]
+    marks: dict[str, str]  # a word for each unusual cell, by its place
     question: str
     passage: list[str]  # before, inside and after the marked span
     picture: str  # a data URI
@@ -26,5 +30,6 @@ class PairPreview(TypedDict, total=False):
     """An original beside its mutant."""
 
     words: list[tuple[str, str]]  # pieces marked "same", "del" or "ins"
+    cells: list[tuple[str, str, str]]  # each column's name, and its cell before and after
     series: SeriesPair
     panels: list[Preview]

@@ -40,6 +40,11 @@ def probabilities(scores: Array, are_logits: bool) -> Array:
 def guess_in_words(scores: Array) -> str | None:
     """Say how scores from 0 to 1 were read, where they could as well be something else."""
     if scores.min() < 0 or scores.max() > 1 + 1e-5:
+        if scores.shape[1] == 1 and len(scores) >= _LEAST_TELLING_ROWS and not (scores % 1).any():
+            return (
+                "Its one output is whole numbers, which were taken for logits. If they are "
+                "classes, have it return integers or, better, probabilities."
+            )
         return None
     if scores.shape[1] == 1:
         return (
@@ -49,7 +54,6 @@ def guess_in_words(scores: Array) -> str | None:
     if look_like_logits(scores) and len(scores) >= _LEAST_TELLING_ROWS:
         return (
             "Its outputs lie from 0 to 1 without summing to 1, and were taken for logits. If each "
-            "is a probability of its own, the model is multi-label, which askance does not "
-            "support yet."
+            "is a probability of its own, pass --task multilabel."
         )
     return None

@@ -12,7 +12,7 @@ class Remarks(TypedDict, total=False):
     score: float
     kind: str
     given: int | list[str]
-    suggested: int | str
+    suggested: int | str | list[int]
     span: Sequence[int] | None
     reason: str
     inclusion_probability: float | None
@@ -61,4 +61,5 @@ class Review(DataSetMarks):
     count: int
     classes: list[ReviewClass] | None
     contexts: list[str]
+    columns: NotRequired[list[str]]
     rows: list[ReviewRow]

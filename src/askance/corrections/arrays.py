@@ -49,17 +49,21 @@ def from_file(path: Path) -> DataSet:
 def from_object(data: Any, source: str = "The data") -> DataSet:
     arrays = data if isinstance(data, Mapping) else {"labels": data}
     labels = np.asarray(arrays.get("labels", []))
-    if not labels.size or labels.shape[1:] not in ((), (1,)) or labels.dtype == object:
+    if not labels.size or labels.ndim > 2 or labels.dtype == object:
         raise AskanceError(
             f"{source} is not one label per row; give the labels' own file or array, or a .npz "
             "that has them under labels."
         )
 
+    given = (labels if labels.size > len(labels) else labels.ravel()).tolist()
+
     def write(_: Path, edits: Edits) -> Any:
-        cells = [edits.cells.get(row, cell) for row, cell in enumerate(labels.ravel().tolist())]
+        cells = [edits.cells.get(row, cell) for row, cell in enumerate(given)]
         is_text = labels.dtype.kind in "SU"
         try:
             new = np.array(cells, labels.dtype.kind if is_text else labels.dtype)
+            if labels.dtype.kind in "iu" and (new != np.array(cells, float)).any():
+                raise ValueError("it is no whole number")
         except (OverflowError, ValueError) as error:
             raise AskanceError(
                 f"A new label does not fit {labels.dtype} ({error}); mend it."
@@ -76,8 +80,7 @@ def from_object(data: Any, source: str = "The data") -> DataSet:
             return [ARRAY.contents(inputs.items, inputs.lengths)]
         return []
 
-    ids, cells = row_numbers(len(labels)), labels.ravel().tolist()
-    return DataSet(ids, cells, write, read_contents=read_contents)
+    return DataSet(row_numbers(len(labels)), given, write, read_contents=read_contents)
 
 
 def _rows(name: str, array: Array, kept: Array, count: int) -> Array:

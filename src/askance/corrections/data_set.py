@@ -9,7 +9,7 @@ from typing import Any
 from askance.atomic import replacing
 from askance.core.fingerprints import Contents
 from askance.decisions.rows import Rows
-from askance.inputs.label_cells import read_labels
+from askance.inputs.label_cells import labels_in, read_labels
 from askance.tasks.catalogue import tasks_for
 from askance.tasks.editing import TargetCells
 from askance.tasks.task import Task
@@ -50,10 +50,11 @@ class DataSet:
     class_names: list[str] | None = None
     read_contents: Callable[[], list[Contents]] = list
     other_readings: Sequence["DataSet"] = ()
+    settled_task: Task | None = None
 
     @property
     def task(self) -> Task:
-        return next(tasks_for(self.target_role))
+        return self.settled_task or next(tasks_for(self.target_role))
 
     def target_cells(self) -> TargetCells:
         return TargetCells(self.ids, self.cells, self.contexts, self.holds_only_text)
@@ -61,6 +62,9 @@ class DataSet:
     def rows(self, source: str) -> Rows:
         """Return this data as decisions see it."""
         rows = Rows(source, self.ids, self.read_contents, lacking="the data has not")
+        if self.task.has_several_labels or self.task.takes_tolerance:
+            labels = labels_in(self.cells, lambda row: f"The id {self.ids[row]}")["labels"]
+            return replace(rows, labels=labels)
         if self.target_role == "label":
             return replace(
                 rows, labels=read_labels(self.cells, lambda row: f"The id {self.ids[row]}")

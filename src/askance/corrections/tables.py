@@ -76,6 +76,9 @@ def _edited(table: Any, name: str, edits: Edits) -> Any:
     for row, cell in edits.cells.items():
         cells[row] = cell
     cell_type = table[name].type if place >= 0 and table[name].null_count < len(table) else None
+    is_whole = cell_type is not None and pyarrow.types.is_integer(cell_type)
+    if is_whole and any(isinstance(cell, float) for cell in edits.cells.values()):
+        cell_type = pyarrow.float64()  # Arrow would cut the fraction off
     try:
         column = pyarrow.array(cells, cell_type)
     except (pyarrow.ArrowException, OverflowError) as error:
@@ -92,7 +95,8 @@ def _edited_frame(frame: Any, name: Any, edits: Edits) -> Any:
     copy = frame.copy()
     cells = list(copy[name]) if name in copy else [None] * len(copy)
     copy[name] = [edits.cells.get(row, cell) for row, cell in enumerate(cells)]
-    if name in frame and frame[name].notna().any():
+    has_lists = any(isinstance(cell, list) for cell in edits.cells.values())
+    if name in frame and frame[name].notna().any() and not has_lists:
         cell_type = frame[name].dtype
         if cell_type == "category":
             new = set(edits.cells.values()) - set(cell_type.categories)

@@ -11,7 +11,6 @@ from typing import Any, Protocol
 import numpy as np
 
 from askance.arrays import Array, blocks
-from askance.core.inputs import Question
 from askance.coverage.observation import Observation
 from askance.coverage.tally import Tally
 from askance.fuzzing.oracles import Oracle
@@ -96,7 +95,8 @@ class Driver:
     goal: Mapping[str, float] = field(default_factory=dict)
     mutator: Callable[[Any, np.random.Generator], Any] | None = None
     advance: Callable[[int], None] = lambda _: None
-    contexts: Array | None = None  # if the originals are questions
+    as_items: Callable[[Array, Array], Any] = lambda _, inputs: inputs  # also takes their owners
+    for_users: Callable[[Array], Array] = lambda inputs: inputs
 
     def __post_init__(self) -> None:
         rows = np.arange(len(self.before))
@@ -134,7 +134,7 @@ class Driver:
     def mutate(self, owners: Array, parents: Array) -> Any:
         if self.mutator is None:
             return self.space.mutate(owners, parents, self.generator)
-        return [self.mutator(parent, self.generator) for parent in parents.copy()]
+        return [self.mutator(parent, self.generator) for parent in self.for_users(parents.copy())]
 
     def nudge(self, owners: Array, parents: Array) -> Any:
         """Mutate, keeping most of each parent: a whole mutation would undo what it had gained."""
@@ -185,9 +185,7 @@ class Driver:
         self, owners: Array, inputs: Array, *, observe: bool = False, slopes: Any = None
     ) -> tuple[Any, Array]:
         lengths = None if self.space.lengths is None else self.space.lengths[owners]
-        items = inputs.tolist() if inputs.dtype == object else inputs
-        if self.contexts is not None:
-            items = list(map(Question, self.contexts[owners], items))
+        items = self.as_items(owners, inputs)
         seen = self.subject.run(items, lengths, observe=observe, slopes=slopes)
         cost = len(owners) * (1 if seen.gradients is None else 2)
         self.spent += cost

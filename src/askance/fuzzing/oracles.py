@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Protocol
 
 import numpy as np
-from scipy.special import softmax
+from scipy.special import logit, softmax
 
 from askance.arrays import Array
 from askance.core.probabilities import with_both_classes
@@ -83,6 +84,36 @@ class ClassOracle:
             return np.asarray(np.sign(by_logit[:, 1:]))
         slopes = by_logit if self.are_logits else by_logit / np.maximum(after, _LEAST_PROBABILITY)
         return np.asarray(slopes)
+
+
+@dataclass(frozen=True)
+class LabelsOracle:
+    """Fails when any label comes or goes. The margin is in logits."""
+
+    are_logits: bool
+    names: list[str]
+
+    def margins(self, before: Array, after: Array) -> Array:
+        return np.asarray(self._crossings(before, after).max(axis=1))
+
+    def slopes(self, before: Array, after: Array, aim: Array | None = None) -> Array:
+        nearest = np.argsort(-self._crossings(before, after if aim is None else before), axis=1)
+        rows = np.arange(len(after))
+        labels = nearest[rows, 0 if aim is None else aim % min(after.shape[1], 4)]
+        slopes = np.zeros(after.shape)
+        slopes[rows, labels] = np.where(self._logits(before)[rows, labels] > 0, -1, 1)
+        return slopes
+
+    def describe(self, outputs: Array) -> list[str]:
+        rows = self._logits(outputs) > 0
+        return [" · ".join(compress(self.names, row)) or "no label" for row in rows]
+
+    def _logits(self, outputs: Array) -> Array:
+        values = outputs.astype(np.float64)
+        return values if self.are_logits else logit(np.clip(values, 1e-12, 1 - 1e-12))
+
+    def _crossings(self, before: Array, after: Array) -> Array:
+        return np.asarray(np.where(self._logits(before) > 0, -1, 1) * self._logits(after))
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Which of a table's columns plays which role."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
@@ -10,12 +11,14 @@ from askance.inputs.tabular.table import Table
 _USUAL_NAMES = {
     "id": ("id", "qid"),
     "text": ("text", "smiles"),
+    "text_pair": ("text_pair",),
     "label": ("label", "labels"),
     "question": ("question",),
     "context": ("context",),
     "answers": ("answers", "answer"),
     "group": ("group", "title"),
 }
+_PAIRS = ("sentence1", "sentence2"), ("premise", "hypothesis"), ("question1", "question2")
 # These may be in a file of labels, and not in the inputs' own table.
 _MAY_LIE_APART = ("id", "label")
 
@@ -27,6 +30,7 @@ class Columns:
     Attributes:
         header: The names of the columns, for a CSV file of inputs that has no header.
         ignore: Columns to leave out of the inputs.
+        features: The columns that the model was fitted on, where it names them.
     """
 
     id: str | None = None
@@ -38,6 +42,8 @@ class Columns:
     group: str | None = None
     header: str | Sequence[str] | None = None
     ignore: str | Sequence[str] | None = None
+    text_pair: str | None = None
+    features: Sequence[str] | None = None
 
     def __post_init__(self) -> None:
         self._seen: set[str] = set()
@@ -51,7 +57,9 @@ class Columns:
         """Refuse a column that the user named and that none of the files read so far has."""
         for role, asked in self._asked.items():
             if column_key(asked) not in self._seen:
-                raise AskanceError(f"No table has a column {asked!r} for --{role}; check the name.")
+                raise AskanceError(
+                    f"No table has a column {asked!r} for {_flag(role)}; check the name."
+                )
 
     def find(self, present: Collection[str]) -> dict[str, str]:
         """Return the column that plays each role, for the roles that have one."""
@@ -62,7 +70,16 @@ class Columns:
             for name in [*named, *usual]:
                 if name in present:
                     found.setdefault(role, name)
+        for first, second in _PAIRS if not found.keys() & {"text", "text_pair"} else []:
+            if first in present and second in present:
+                return found | {"text": first, "text_pair": second}
         return found
+
+    def feature_keys(self, table: Table) -> list[str] | None:
+        """Return the model's own columns in the table's order, or None unless all are there."""
+        wanted = set(map(feature_key, self.features or []))
+        keys = [key for key in table if feature_key(key) in wanted]
+        return keys if wanted and wanted == set(map(feature_key, keys)) else None
 
     def id_key(self, table: Table) -> str | None:
         """Return the column of ids. A `qid` that repeats names a query, and not a row."""
@@ -80,10 +97,19 @@ class Columns:
                 has_labels_apart and role in _MAY_LIE_APART
             ):
                 raise AskanceError(
-                    f"{table.source} has no column {name!r} for --{role}; "
+                    f"{table.source} has no column {name!r} for {_flag(role)}; "
                     f"its columns are {listing(table, 20)}."
                 )
 
     def insists_on_text(self, present: Collection[str]) -> bool:
         """Tell whether `--text` has made texts the inputs, whatever else the table holds."""
         return bool(self.text) and "text" in self.find(present)
+
+
+def feature_key(name: object) -> str:
+    """Spell a column's name so that it matches what LightGBM and ONNX converters make of it."""
+    return re.sub(r"[\W_]", "_", column_key(name))
+
+
+def _flag(role: str) -> str:
+    return f"--{role.replace('_', '-')}"

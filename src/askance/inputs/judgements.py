@@ -90,6 +90,7 @@ def _open(source: Any, columns: Columns, found: Judgements) -> tuple[Table, bool
         )
         if isinstance(sketch := document.get("sketch"), list):
             found.sketch = list(map(str, sketch))
+        found.task = cell_text(document.get("task"))
         found.has_labels_apart = bool(document.get("labels_apart"))
         if not isinstance(document["decisions"], list):
             raise AskanceError(f"{path} has no list of decisions; export it again.")
@@ -185,6 +186,8 @@ def _judgements(
 def _shown(cells: Mapping[str, Any]) -> Fingerprint | None:
     """Fingerprint the text or question that a file from before fingerprints shows."""
     text, context, question = (cell_text(cells.get(n)) for n in ("text", "context", "question"))
+    if cell_text(cells.get("text_pair")):
+        return None
     if context and question:
         return Fingerprint("qa", hash_text((context, question)), copies=None)
     return None if text is None else Fingerprint("text", hash_text(text), copies=None)

@@ -1,5 +1,6 @@
 """Label Studio's exports of the tasks that `askance export` wrote: JSON, JSON-MIN, CSV and TSV."""
 
+import operator
 import re
 from collections.abc import Iterable, Mapping
 from itertools import combinations
@@ -13,17 +14,18 @@ from askance.inputs.tabular.table import Table
 
 # Label Studio numbers its tasks under "id", so ours has a name of its own.
 ID = "askance_id"
-NO_ANSWER = "no_answer"
+NO_ANSWER, LABELS = "no_answer", "labels"
 PASSED_ON = ("given", "draw", "stratum", "stratum_size", "inclusion_probability", "fingerprint")
-_SHOWN = ("text", "context", "question")
+_SHOWN = ("text", "text_pair", "context", "question")
 _ALIAS = re.compile(r"label (.*), named (.*)", re.DOTALL)
 
 
 class _Said(NamedTuple):
-    """One annotation: a class, or answers with where each starts. [] means unanswerable."""
+    """One annotation: a class, a set of them, or answers with their starts. [] means none."""
 
     label: str | list[str]
     starts: tuple[int, ...] = ()
+    is_set: bool = False
 
 
 def full_alias(label: str, name: str) -> str:
@@ -78,18 +80,24 @@ def _as_result(row: Mapping[str, Any], label_column: str | None, where: str) -> 
     if cell_text(row.get(NO_ANSWER)):
         return [{"from_name": NO_ANSWER, "value": {"choices": [row[NO_ANSWER]]}}]
     cell = row.get(label_column or "")
-    if isinstance(cell, str) and cell.startswith('[{"'):
+    if isinstance(cell, str) and cell.startswith(('[{"', '{"choices"')):
         cell = parse_json(cell, where)
+    if isinstance(cell, Mapping):
+        return [{"from_name": label_column, "value": cell}]
     if isinstance(cell, list):
         return [{"value": part if isinstance(part, Mapping) else {"text": part}} for part in cell]
     label = cell_text(cell)
-    return [] if label is None else [{"value": {"choices": [label]}}]
+    return [] if label is None else [{"from_name": label_column, "value": {"choices": [label]}}]
 
 
 def _said(result: list[Any], data: Mapping[str, Any]) -> _Said | None:
     texts, starts = list[str](), []
     for part in result:
         value = part["value"]
+        if value.get("choices") and (part.get("from_name") == LABELS or len(value["choices"]) > 1):
+            # Among numbers, a class's name is surer than its label.
+            names = (_cells(str(choice)) for choice in value["choices"])
+            return _Said(sorted(n.get("class_name", n["label"]) for n in names), is_set=True)
         if value.get("choices"):
             return _Said([] if part.get("from_name") == NO_ANSWER else str(value["choices"][0]))
         if "start" in value and "end" in value and data.get("context") is not None:
@@ -131,7 +139,8 @@ def _verdict(opinions: list[_Said]) -> dict[str, Any]:
     labels = [said.label for said in opinions]
     if not labels:
         return {"label": None}
-    if not all(_agree(*pair) for pair in combinations(labels, 2)):
+    agree = operator.eq if any(said.is_set for said in opinions) else _agree
+    if not all(agree(*pair) for pair in combinations(labels, 2)):
         return {"rivals": [_cells(label) for label in labels[1:]], **_cells(labels[0])}
     if isinstance(labels[0], str):
         return _cells(labels[0])

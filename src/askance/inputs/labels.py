@@ -9,14 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from askance.arrays import Array
+from askance.arrays import Array, untensored
 from askance.core.cells import IdIndex, row_numbers
 from askance.core.inputs import Inputs
 from askance.errors import AskanceError, listing
 from askance.inputs import label_studio
 from askance.inputs.columns import Columns
 from askance.inputs.files import extension, read_lines
-from askance.inputs.label_cells import read_labels
+from askance.inputs.label_cells import labels_in
 from askance.inputs.numeric import load_arrays, per_row
 from askance.inputs.tabular.csv_files import CSV_EXTENSIONS, column_key, find_header
 from askance.inputs.tabular.objects import is_table, library_of, object_table
@@ -47,15 +47,14 @@ def with_labels(inputs: Inputs, labels: Any, columns: Columns) -> Inputs:
         labels = _by_id(ids, rows, labels, inputs.ids, path)
     is_list = isinstance(labels, list | tuple)
     if not (is_list and len(labels) == len(inputs)):
-        labels = np.asarray(labels, object if is_list else None)
+        labels = np.asarray(untensored(labels), object if is_list else None)
         if labels.ndim != 2 or len(labels) != len(inputs):
             labels = per_row(labels, len(inputs), "labels", inputs.source)
         labels = labels.tolist()
     return replace(
         inputs,
-        labels=read_labels(labels, lambda row: f"In {path}, the id {inputs.ids[row]}"),
+        **labels_in(labels, lambda row: f"In {path}, the id {inputs.ids[row]}"),
         label_names=names,
-        label_error=None,
         labels_of_whole=None,
         reading=(*inputs.reading, f"The labels given apart are matched to the inputs {how}."),
     )

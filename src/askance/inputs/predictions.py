@@ -24,7 +24,7 @@ from askance.inputs.tabular.objects import is_table, object_table
 from askance.inputs.tabular.table import Table
 from askance.inputs.tabular.tables import csv_table, read_table
 
-_KEYS = (
+ARRAY_KEYS = (
     "probs",
     "logits",
     "top1_class",
@@ -38,8 +38,8 @@ _KEYS = (
 _ROLES = ("id", "label", "text")
 _EXPERT_COLUMNS = ("expert", "model")
 _NOT_CLASSES = {"fold", "split", "index", "row", "pred", "prediction", "predicted", "confidence"}
-_CLASS_PREFIX = re.compile(r"(p|prob|probs|proba|probability|score|class|logit|logits)[_ :.]", re.I)
-_CLASS_SUFFIX = re.compile(r"[_ :.](prob|probs|proba|probability|score)$", re.I)
+CLASS_PREFIX = re.compile(r"^(p|prob|probs|proba|probability|score|class|logit|logits)[_ :.]", re.I)
+CLASS_SUFFIX = re.compile(r"[_ :.](prob|probs|proba|probability|score)$", re.I)
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ def _from_file(path: Path, columns: Columns, logits: bool) -> list[SavedPredicti
     if not path.is_file():
         raise AskanceError(f"The predictions file {path} does not exist; check the path.")
     if extension(path) in (".npy", ".npz"):
-        return _from_arrays(load_arrays(path, _KEYS), path.name, logits)
+        return _from_arrays(load_arrays(path, ARRAY_KEYS), path.name, logits)
     refuse_workbook(path)
     if extension(path) not in (*CSV_EXTENSIONS, ".parquet"):
         raise AskanceError(
@@ -93,13 +93,23 @@ def _from_file(path: Path, columns: Columns, logits: bool) -> list[SavedPredicti
     def has_roles(names: Collection[str]) -> bool:
         return sum(map(bool, names)) > 1 and bool(columns.find(names))
 
-    file = CsvFile(path, read_text(path), has_roles, _looks_like_classes, is_strict=False)
+    file = CsvFile(path, read_text(path), has_roles, looks_like_classes, is_strict=False)
     if not file.has_header:
         raise AskanceError(f"{path} has no header; name its columns in a first row.")
     return _from_table(csv_table(file), columns, logits)
 
 
 def _from_arrays(arrays: Mapping[str, Any], source: str, logits: bool) -> list[SavedPredictions]:
+    return [
+        part
+        if part.listed is not None
+        else replace(part, values=with_both_classes(part.values, part.are_logits))
+        for part in saved_in_arrays(arrays, source, logits)
+    ]
+
+
+def saved_in_arrays(arrays: Mapping[str, Any], source: str, logits: bool) -> list[SavedPredictions]:
+    """Read each expert in a dict of arrays. One value a row stays one column."""
     key = next(
         (k for k in ("probs", "logits", "topk_prob", "top1_prob", "inputs") if k in arrays), ""
     )
@@ -122,8 +132,7 @@ def _from_arrays(arrays: Mapping[str, Any], source: str, logits: bool) -> list[S
 
     values, listed = stacked(key), stacked(partner) if partner else None
     if listed is None and values.dtype.kind == "f" and (values.ndim == 1 or values.shape[-1] == 1):
-        second = values.reshape(len(values) if values.ndim == 3 else 1, -1, 1)
-        values = with_both_classes(second, key == "logits" or logits)
+        values = values.reshape(len(values) if values.ndim == 3 else 1, -1, 1)
     if values.ndim != 3 or not values.size or values.dtype.kind not in "biuf":
         raise AskanceError(
             f"{source} holds {values.dtype} of shape {np.shape(arrays[key])}; predictions are "
@@ -225,10 +234,10 @@ def _class_columns(table: Table, roles: dict[str, str]) -> tuple[list[str], list
     check_class_count(len(named.keys() - spare))
     keys = [key for key in named if key not in spare and holds_numbers(table, key)]
     names = [named[key] for key in keys]
-    if len(prefixed := list(filter(_CLASS_PREFIX.match, keys))) > 1:
-        keys, names = prefixed, [_CLASS_PREFIX.sub("", named[key], count=1) for key in prefixed]
-    elif len(suffixed := list(filter(_CLASS_SUFFIX.search, keys))) > 1:
-        keys, names = suffixed, [_CLASS_SUFFIX.sub("", named[key]) for key in suffixed]
+    if len(prefixed := list(filter(CLASS_PREFIX.match, keys))) > 1:
+        keys, names = prefixed, [CLASS_PREFIX.sub("", named[key], count=1) for key in prefixed]
+    elif len(suffixed := list(filter(CLASS_SUFFIX.search, keys))) > 1:
+        keys, names = suffixed, [CLASS_SUFFIX.sub("", named[key]) for key in suffixed]
     if len(keys) < 2:
         raise AskanceError(
             f"{table.source} has the columns {listing(named.values(), 20)}, but needs one of "
@@ -239,7 +248,7 @@ def _class_columns(table: Table, roles: dict[str, str]) -> tuple[list[str], list
     return keys, names
 
 
-def _looks_like_classes(names: Collection[str]) -> bool:
+def looks_like_classes(names: Collection[str]) -> bool:
     """Tell whether a line can be a header. Class numbers can, and probabilities cannot."""
     filled = [name for name in names if name]
     is_data = all(re.fullmatch(r"[-+\d.,e]+", name) for name in filled)

@@ -1,15 +1,17 @@
 """`askance apply`."""
 
+import math
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, cast
 
-from askance.core.cells import label_text
+from askance.core.cells import as_float, label_text
 from askance.core.summaries.common import Details, TableCells
 from askance.core.summaries.others import ApplySummary
 from askance.corrections.changes import Change, plan_edits
+from askance.corrections.data_set import DataSet
 from askance.corrections.opening import fitting_reading, open_data_set
 from askance.decisions.merging import CONFLICTS
 from askance.decisions.placing import place
@@ -18,6 +20,7 @@ from askance.errors import AskanceError, check_count, listing
 from askance.inputs.classes import read_classes, users_classes
 from askance.inputs.columns import Columns
 from askance.inputs.judgements import read_several
+from askance.inputs.label_cells import read_label_list
 from askance.jobs.shared.arguments import with_plain_keywords
 from askance.jobs.shared.finishing import Result, finishing
 from askance.runs.folder import (
@@ -29,6 +32,9 @@ from askance.runs.folder import (
     run_folder,
     write_table,
 )
+from askance.tasks.catalogue import chosen_task, task_named, tasks_for
+from askance.tasks.guessing import task_by_cells
+from askance.tasks.task import Task
 
 _OWN_FILES = (
     "summary.json",
@@ -79,6 +85,8 @@ def apply(
     overwrite: bool = False,
     header: str | Sequence[str] | None = None,
     ignore: str | Sequence[str] | None = None,
+    text_pair: str | None = None,
+    task: str | None = None,
     seed: int = 0,
 ) -> Correction:
     """Write people's `decisions` into a copy of `data`, in its own format.
@@ -95,16 +103,20 @@ def apply(
         overwrite: Drop askance's earlier result in `out`, which otherwise moves to `earlier/`.
         header: The names of the columns, for a CSV file that has no header.
         ignore: Columns to leave out.
+        text_pair: The column of each input's second text.
+        task: "multilabel" or "regress", where the data and the decisions do not show that.
         seed: The seed of a sampled run whose decisions have no fingerprints.
     """
     check_count("--seed", seed, 0)
-    columns = Columns(id, text, label, question, context, answers, header=header, ignore=ignore)
+    columns = Columns(id, text, label, question, context, answers, None, header, ignore, text_pair)
     path = Path(data) if isinstance(data, str | os.PathLike) else None
     name = "" if path is None else _name_of_copy(path, out)
     held = open_data_set(data, columns)
     columns.check_found()
-    files = read_several(decisions, columns, held.task.read_target)
+    settled = _settle_task(task, held, decisions, columns)
+    files = read_several(decisions, columns, settled.read_target)
     held, notes = fitting_reading(held, files)
+    held = replace(held, settled_task=settled)
     rows = held.rows("the data" if path is None else str(path))
     class_list = None if held.class_names is None else read_classes(held.class_names)
     if classes is not None:
@@ -160,6 +172,30 @@ def apply(
             for file, table in merged.tables().items():
                 write_table(draft / file, table)
     return result
+
+
+def _settle_task(asked: str | None, data: DataSet, decisions: Any, columns: Columns) -> Task:
+    """Take `--task`, else the task that a review names, else the one that the labels show."""
+    suitable = list(tasks_for(data.target_role))
+    if asked is not None and chosen_task(asked) not in suitable:
+        names = listing(each.name for each in suitable)
+        raise AskanceError(f"--task {asked} does not suit this data; choose from {names}.")
+    if asked is not None or len(suitable) == 1:
+        return suitable[0] if asked is None else chosen_task(asked)
+    files = read_several(decisions, columns, lambda cell, _: read_label_list(cell))
+    if named := next((file.task for file in files if file.task), None):
+        return task_named(named)
+    cells = [cell for cell in data.cells if read_label_list(cell) is not None]
+    decided = [
+        said.right for file in files for said in file.by_id.values() if said.right is not None
+    ]
+    # Whole numbers may be classes or values, and only a decided fraction tells which.
+    are_numbers = all(math.isfinite(as_float(cell)) for cell in cells)
+    guess = task_by_cells(cells) or (task_by_cells(decided) if are_numbers else None)
+    is_usable = guess is not None and (
+        task_named(guess.task).takes_tolerance or not (cells and are_numbers)
+    )
+    return task_named(guess.task) if guess and is_usable else suitable[0]
 
 
 def _copies_in(run: Run, name: str, original: Path | None) -> dict[str, str]:

@@ -13,7 +13,7 @@ from askance.core.reviews import Review, ReviewClass, ReviewRow
 from askance.core.summaries.common import TableCells
 from askance.core.summaries.others import ExportSummary
 from askance.errors import AskanceError, check_count
-from askance.inputs.label_studio import ID, PASSED_ON, full_alias
+from askance.inputs.label_studio import ID, LABELS, NO_ANSWER, PASSED_ON, full_alias
 from askance.jobs.shared.arguments import with_plain_keywords
 from askance.jobs.shared.finishing import Result, finishing, folder_of
 from askance.modalities.catalogue import MODALITIES
@@ -139,10 +139,18 @@ def _config(review: Review, classes: list[dict[str, str]], fields: Collection[st
     if review["classes"] is None:
         view.extend(task_of_review(review).label_studio_controls())
     else:
+        are_several = task_of_review(review).has_several_labels
+        name, choice = (LABELS, "multiple") if are_several else ("label", "single")
         if len(classes) > _CLASSES_WITHOUT_FILTER:
-            SubElement(view, "Filter", name="filter", toName="label", minlength="1")
-        choices = SubElement(view, "Choices", name="label", toName="input", choice="single")
+            SubElement(view, "Filter", name="filter", toName=name, minlength="1")
+        choices = SubElement(view, "Choices", name=name, toName="input", choice=choice)
         for attributes in classes:
             SubElement(choices, "Choice", attributes)
+        if are_several:
+            SubElement(
+                SubElement(view, "Choices", name=NO_ANSWER, toName="input"),
+                "Choice",
+                value="None of these",
+            )
     indent(view)
     return tostring(view, "unicode") + "\n"

@@ -12,14 +12,15 @@ from askance.core.models import ModelSettings
 from askance.core.summaries.common import TableCells
 from askance.core.summaries.others import TraceSummary
 from askance.engines.engine import open_engine
-from askance.errors import check_count
+from askance.errors import AskanceError, check_count
 from askance.inputs.columns import Columns
 from askance.jobs.shared.arguments import with_plain_keywords
 from askance.jobs.shared.describing import describe_traced
 from askance.jobs.shared.finishing import Result, finish
-from askance.jobs.shared.understanding import Understanding, settle_task, task_by_labels
+from askance.jobs.shared.understanding import Understanding, settle_task
 from askance.runs.folder import make_summary, run_folder
 from askance.tasks.catalogue import task_of
+from askance.tasks.guessing import task_by_labels
 from askance.tracing.filling import Runner, Workplace
 from askance.tracing.rechecking import run_rechecks
 from askance.tracing.sources import inputs_of, open_source
@@ -77,6 +78,7 @@ def trace(
     task: str | None = None,
     header: str | Sequence[str] | None = None,
     ignore: str | Sequence[str] | None = None,
+    text_pair: str | None = None,
     seed: int = 0,
     progress: bool = False,
 ) -> TraceStore:
@@ -103,9 +105,10 @@ def trace(
         id, text, label, question, context, answers: The names of a table's columns, where they
             differ from these.
         group: The column of inputs that belong together, such as an article's questions.
-        task: "classify", "regress" or "qa", in place of what the model declares or is taken for.
+        task: "classify", "multilabel", "regress" or "qa", in place of what the model is taken for.
         header: The names of the columns, for a CSV file that has no header.
         ignore: Columns to leave out.
+        text_pair: The column of each input's second text.
         seed: The seed of all that is random.
         progress: Show progress on standard error.
     """
@@ -120,14 +123,17 @@ def trace(
         device=device,
         precision=precision,
     )
-    columns = Columns(
-        id, text, label, question, context, answers, group, header=header, ignore=ignore
-    )
+    columns = Columns(id, text, label, question, context, answers, group, header, ignore, text_pair)
     read = inputs_of(
         open_source(inputs, columns, "inputs", labels=labels, sample=sample, seed=seed)
     )
     lazy_model, understanding = LazyModel(model), Understanding(progress)
-    settled = settle_task(task, lazy_model.describe(read, settings), read, task_by_labels(read))
+    if not (info := lazy_model.describe(read, settings)).has_layers:
+        raise AskanceError(
+            f"{info.name} has no layers to trace. Pass it to askance rank as it is, where "
+            "--features, --encoder or a table's own columns stand in for traces."
+        )
+    settled = settle_task(task, info, read, task_by_labels(read))
     settings = replace(settings, task=settled.replacing)
     understanding.add_source(read)
     understanding.add(settled.in_words)

@@ -1,7 +1,7 @@
 """Rows of numbers: from NumPy's files, from memory, or from a table that has nothing else."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -11,27 +11,42 @@ from typing import Any
 
 import numpy as np
 
-from askance.arrays import Array, as_numbers
+from askance.arrays import Array, as_numbers, untensored
 from askance.core.cells import label_text, row_numbers
 from askance.core.fingerprints import Contents, Likeness, hash_arrays
 from askance.core.inputs import Inputs
 from askance.core.previews import Preview
+from askance.core.records import Field
+from askance.core.reviews import Shown
 from askance.errors import AskanceError, listing
 from askance.inputs.columns import Columns
 from askance.inputs.files import extension
+from askance.inputs.label_cells import labels_in
 from askance.inputs.numeric import INPUT_KEYS, load_arrays, per_row
 from askance.inputs.tabular.csv_files import is_number
+from askance.inputs.tabular.number_columns import written_numbers
 from askance.inputs.tabular.table import Table
+from askance.inputs.tabular.typed_columns import share_of_numbers, typed_column
+from askance.modalities.domains.cells import CELLS
 from askance.modalities.domains.domain import Domain
 from askance.modalities.domains.noise import PIXELS, SERIES
-from askance.modalities.from_tables import first_filled, with_ids_and_labels
-from askance.modalities.modality import FeatureSet, StoredItems
+from askance.modalities.from_tables import with_ids_and_labels
+from askance.modalities.modality import FeatureSet, ReviewRoom, StoredItems
 from askance.modalities.pictured import Pictured
 from askance.modalities.previews import array_preview
+from askance.modalities.table.numbering import as_features
+from askance.modalities.table.profile import layout_of, usual_in
+from askance.modalities.table.showing import reviewed_rows, row_preview
+
+# A wider table is most likely pictures, a pixel to a column.
+_MOST_SHOWN_COLUMNS = 200
+# With fewer words among its numbers, a column has a typing error, and is no category.
+_LEAST_WORDS, _LEAST_SHARE_OF_WORDS = 3, 0.02
 
 
 class NumberRows(Pictured):
     name, noun = "array", "arrays"
+    domains = (*Pictured.domains, CELLS)
     batch_rows = 256
     holds_numbers = True
 
@@ -43,8 +58,15 @@ class NumberRows(Pictured):
         keys = _feature_keys(table, columns)
         if not keys or not all(holds_feature(table, key) for key in keys):
             return None
-        inputs = with_ids_and_labels(self.name, table, columns, _features(table, keys), keys)
-        return replace(inputs, feature_names=keys if len(keys) > 1 else None)
+        try:
+            items, fields = _features(table, keys)
+        except AskanceError:
+            if _has_gaps_or_categories(table, keys):
+                return None
+            raise
+        inputs = with_ids_and_labels(self.name, table, columns, items, keys)
+        layout = layout_of(items, fields) if fields else None
+        return replace(inputs, feature_names=keys if len(keys) > 1 else None, layout=layout)
 
     def read_path(self, path: Path, columns: Columns) -> Inputs | None:
         if extension(path) not in (".npy", ".npz"):
@@ -73,7 +95,16 @@ class NumberRows(Pictured):
         place = {name: number for number, name in enumerate(names)}
         items = inputs.all_items()[:, [place[name] for name in wanted]]
         said = f"Its columns were put in the order of {like.source}, by name."
-        return replace(inputs, items=items, feature_names=wanted, reading=(*inputs.reading, said))
+        layout = inputs.layout and layout_of(
+            items, [inputs.layout.fields[place[n]] for n in wanted]
+        )
+        return replace(
+            inputs,
+            items=items,
+            feature_names=wanted,
+            layout=layout,
+            reading=(*inputs.reading, said),
+        )
 
     def dump(self, inputs: Inputs) -> StoredItems:
         """Point to the array's file, which may be huge."""
@@ -90,8 +121,15 @@ class NumberRows(Pictured):
     def _preview(
         self, inputs: Inputs, row: int, span: Sequence[int] | None, characters: int, side: int
     ) -> Preview:
+        if _shows_cells(inputs):
+            return row_preview(inputs, row)
         steps = None if inputs.lengths is None else inputs.lengths[row]
         return array_preview(np.squeeze(np.atleast_1d(inputs.item(row))[:steps]), side)
+
+    def for_review(self, inputs: Inputs, rows: Array, room: ReviewRoom) -> Iterator[Shown]:
+        if _shows_cells(inputs):
+            return reviewed_rows(inputs, rows, room)
+        return super().for_review(inputs, rows, room)
 
     def for_table(self, inputs: Inputs, rows: Array) -> dict[str, list[str]]:
         """Return no column, as an input's id is its row."""
@@ -113,6 +151,11 @@ class NumberRows(Pictured):
 
     def features(self, inputs: Inputs, class_count: int) -> list[FeatureSet]:
         return [dense_feature_set("the inputs", inputs.all_items())]
+
+    def as_traces(self, inputs: Inputs, reference: Inputs) -> Array:
+        if inputs.layout is not None and reference.layout is not None:
+            return as_features(inputs, usual_in(reference))
+        return np.reshape(inputs.all_items(), (len(inputs), -1))
 
     def as_numbers(self, opened: Array) -> Array:
         return opened
@@ -152,15 +195,14 @@ def inputs_from_arrays(arrays: Mapping[str, Any], source: str) -> Inputs:
             return None
         return [label_text(value) for value in per_row(arrays[name], len(items), name, source)]
 
-    labels, label_error = None, None
-    try:
-        labels = texts("labels")
-    except AskanceError:
-        if (shape := np.shape(arrays["labels"]))[:1] != (len(items),):
-            raise
-        label_error = (
-            f"{source} has labels of shape {shape}, and askance does not support multi-label data "
-            "yet; give each input one label, and for one-hot rows the place of the 1."
+    labelled: Any = {}
+    if "labels" in arrays:
+        labels = np.asarray(untensored(arrays["labels"]))
+        if labels.ndim != 2 or len(labels) != len(items) or labels.shape[1] == 1:
+            labels = per_row(labels, len(items), "labels", source)
+        labelled = labels_in(
+            labels.tolist() if labels.ndim == 2 else list(labels),
+            lambda row: f"{source}, row {row},",
         )
     lengths = None
     if "lengths" in arrays:
@@ -178,14 +220,15 @@ def inputs_from_arrays(arrays: Mapping[str, Any], source: str) -> Inputs:
         row_numbers(len(items)),
         items,
         lengths=lengths,
-        labels=labels,
-        label_error=label_error,
         predictions=texts("predictions"),
+        **labelled,
     )
 
 
 def _feature_keys(table: Table, columns: Columns) -> list[str]:
     """Return the columns that should be features. One named as a role is, if it holds numbers."""
+    if (keys := columns.feature_keys(table)) is not None:
+        return keys
     roles = columns.find(table.names)
     taken = {columns.id_key(table), roles.get("label"), *table.index_keys}
     if columns.group:
@@ -196,22 +239,41 @@ def _feature_keys(table: Table, columns: Columns) -> list[str]:
 
 def holds_feature(table: Table, key: str) -> bool:
     """Judge a column by its first filled cell, so that a fault further down is reported as one."""
-    cell = first_filled(table, key)
+    cell = table.first_filled(key)
     if table.holds_only_text:
         return is_number(str(cell or next(filter(None, table.texts(key)), "")))
     return isinstance(cell, Real | list | np.ndarray)
 
 
-def _features(table: Table, keys: list[str]) -> Array:
-    from askance.inputs.tabular.number_columns import written_numbers
+def _shows_cells(inputs: Inputs) -> bool:
+    return inputs.layout is not None and len(inputs.layout.fields) <= _MOST_SHOWN_COLUMNS
 
+
+def _features(table: Table, keys: list[str]) -> tuple[Array, list[Field]]:
+    """Return the columns as one array, and their fields unless the cells are lists."""
     if table.holds_only_text:
-        return as_numbers(np.column_stack([written_numbers(table, k) for k in keys]), table.source)
+        written = [written_numbers(table, key) for key in keys]
+        fields = [
+            replace(table.fields[key], type=column.dtype.name)
+            for key, column in zip(keys, written, strict=True)
+        ]
+        return as_numbers(np.column_stack(written), table.source), fields
     columns = list(map(table.cells, keys))
     for key, cells in zip(keys, columns, strict=True):
         if any(cell is None for cell in cells):
             raise table.lacks(next(n for n, c in enumerate(cells) if c is None), table.names[key])
     is_one_array = len(columns) == 1 and np.ndim(columns[0][0])
-    return as_numbers(
+    items = as_numbers(
         columns[0] if is_one_array else list(zip(*columns, strict=True)), table.source
     )
+    has_lists = is_one_array or items.ndim > 2
+    return items, [] if has_lists else [typed_column(table, key)[1] for key in keys]
+
+
+def _has_gaps_or_categories(table: Table, keys: list[str]) -> bool:
+    """Tell whether columns that begin with numbers are a table's, and no array with a fault."""
+    if not table.holds_only_text:
+        return not any(np.ndim(table.first_filled(key)) for key in keys)
+    least = max(_LEAST_WORDS / table.row_count, _LEAST_SHARE_OF_WORDS)
+    shares_of_words = (1 - share_of_numbers(table, key) for key in keys)
+    return all(not share or share >= least for share in shares_of_words)

@@ -8,8 +8,10 @@ from askance.modalities.modality import Modality
 MODALITIES = Catalogue[Modality](
     qa="askance.modalities.question:QUESTION",
     image="askance.modalities.image:IMAGE",
+    pair="askance.modalities.pair:PAIR",
     text="askance.modalities.text:TEXT",
     array="askance.modalities.array:ARRAY",
+    table="askance.modalities.table.modality:TABLE",
 )
 
 

@@ -8,7 +8,7 @@ from askance.core.cells import row_numbers
 from askance.core.inputs import Inputs, OtherColumns
 from askance.errors import listing
 from askance.inputs.columns import Columns
-from askance.inputs.label_cells import LabelError, read_labels
+from askance.inputs.label_cells import labels_in
 from askance.inputs.tabular.csv_files import column_key
 from askance.inputs.tabular.table import Table
 
@@ -43,19 +43,13 @@ def with_labels_and_groups(
 ) -> Inputs:
     """Add a table's labels, its groups, and its columns that are not `taken`."""
     roles = columns.find(table.names)
-    labels, error = [], None
-    try:
-        labels = read_labels(table.cells(roles.get("label")), table.where)
-    except LabelError as refusal:
-        error = str(refusal)
     groups = table.texts(roles.get("group")) if columns.group else []
     # A blank says that an input belongs with no other.
     filled = [group or f"only {name}" for group, name in zip(groups, inputs.ids, strict=False)]
     return replace(
         inputs,
-        labels=labels if any(labels) else None,
+        **labels_in(table.cells(roles["label"]) if "label" in roles else [], table.where),
         label_names=table.class_names.get(roles.get("label", "")),
-        label_error=error,
         groups=filled if any(groups) else None,
         other_columns=other_columns(table, [*taken, roles.get("label")]),
     )
@@ -87,13 +81,6 @@ def unnamed_keys(table: Table, columns: Columns) -> list[str]:
     """Return the columns that may be inputs, although no flag or usual name says so."""
     roles = columns.find(table.names)
     return [key for key in table if key not in map(roles.get, ("id", "label", "text"))]
-
-
-def first_filled(table: Table, key: str) -> object:
-    """Return a column's first cell that is not None, if it has any."""
-    if (first := table.first_cell(key)) is not None:
-        return first
-    return next((cell for cell in table.cells(key) if cell is not None), None)
 
 
 def written_cells(table: Table, key: str) -> list[str]:

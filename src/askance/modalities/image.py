@@ -30,7 +30,6 @@ from askance.inputs.tabular.table import Table
 from askance.modalities.array import ARRAY
 from askance.modalities.domains.domain import Intake
 from askance.modalities.from_tables import (
-    first_filled,
     unnamed_keys,
     with_ids_and_labels,
     with_labels_and_groups,
@@ -111,8 +110,8 @@ class Images(Pictured):
         except UNREADABLE:
             return {"text": "The image is no longer there."}
 
-    def for_review(self, inputs: Inputs, row: int, room: ReviewRoom) -> Shown:
-        return {"file": inputs.item(row).as_uri(), **super().for_review(inputs, row, room)}
+    def _for_review(self, inputs: Inputs, row: int, room: ReviewRoom) -> Shown:
+        return {"file": inputs.item(row).as_uri(), **super()._for_review(inputs, row, room)}
 
     def for_label_studio(
         self, row: ReviewRow, review: Review, image_url: str | None
@@ -135,7 +134,7 @@ class Images(Pictured):
     def contents_in(self, table: Table, columns: Columns) -> list[Contents]:
         found = []
         for key in unnamed_keys(table, columns):
-            if is_picture(first_filled(table, key)):
+            if is_picture(table.first_filled(key)):
                 with suppress(AskanceError):
                     found.append(self.contents(_files(table, key)))
         return found

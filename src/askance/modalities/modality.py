@@ -1,7 +1,7 @@
 """What askance asks of a type of input. The defaults suit items that are short texts."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -27,11 +27,12 @@ StoredItems = Mapping[str, Any]
 
 @dataclass
 class ReviewRoom:
-    """The characters that a review page still has room for, and the passages that it holds."""
+    """The characters that a review page still has room for, and what its rows share."""
 
     for_text: int
     for_pictures: int
     contexts: dict[str, int] = field(default_factory=dict)
+    columns: list[str] = field(default_factory=list)
 
 
 class FeatureSet(NamedTuple):
@@ -54,6 +55,7 @@ class Modality(ABC):
         recheck_in_words: Who speaks, where a report quotes a recheck; empty if it quotes none.
         batch_rows: The most inputs in one forward pass on a CPU.
         holds_numbers: Whether the items are one array, which a module can take as it is.
+        is_text: Whether each item is a text or a pair of them, as a tokenizer takes it.
         points_to_files: Whether the items are paths, whose files may move.
         can_show_two_classes: Whether one input may rightly be of two unrelated classes.
         has_strong_features: Whether `features` are worth an expert even beside an encoder's.
@@ -68,6 +70,7 @@ class Modality(ABC):
     recheck_in_words = ""
     batch_rows = 64
     holds_numbers = False
+    is_text = False
     points_to_files = False
     can_show_two_classes = False
     has_strong_features = False
@@ -136,8 +139,11 @@ class Modality(ABC):
     ) -> Preview:
         return {"text": excerpt(str(inputs.item(row)), 2 * characters)}
 
-    def for_review(self, inputs: Inputs, row: int, room: ReviewRoom) -> Shown:
-        """Show one input in full, and take what it needs from `room`."""
+    def for_review(self, inputs: Inputs, rows: Array, room: ReviewRoom) -> Iterator[Shown]:
+        """Show each input in full, and take what it needs from `room`."""
+        return (self._for_review(inputs, row, room) for row in rows.tolist())
+
+    def _for_review(self, inputs: Inputs, row: int, room: ReviewRoom) -> Shown:
         text = str(inputs.item(row))
         room.for_text -= len(text)
         return {"text": text}
@@ -146,6 +152,9 @@ class Modality(ABC):
         self, row: ReviewRow, review: Review, image_url: str | None
     ) -> dict[str, str]:
         """Return the fields of the Label Studio task that shows a review's row."""
+        if "cells" in row:
+            pairs = zip(review["columns"], row["cells"], strict=True)
+            return {"text": "\n".join(f"{name}: {cell}" for name, cell in pairs)}
         return {"text": row.get("text", row["id"])}
 
     def label_studio_view(self, fields: Collection[str]) -> list[Element]:
@@ -185,6 +194,10 @@ class Modality(ABC):
         raise AskanceError(
             f"Auditing {self.noun} needs a model; pass --model, --encoder or --predictions."
         )
+
+    def as_traces(self, inputs: Inputs, reference: Inputs) -> Array | None:
+        """Return the inputs themselves as traces, on the scale of `reference`; or None."""
+        return None
 
     # Feeding a model
 

@@ -5,6 +5,7 @@ from urllib.parse import quote
 
 from askance.core.inputs import Inputs
 from askance.core.reviews import Review, ReviewRow, Shown
+from askance.modalities.domains.domain import Domain
 from askance.modalities.domains.noise import PIXELS, SERIES
 from askance.modalities.modality import Modality, ReviewRoom
 
@@ -12,10 +13,10 @@ _REVIEW_SIDE = 256
 
 
 class Pictured(Modality):
-    domains = PIXELS, SERIES
+    domains: tuple[Domain, ...] = PIXELS, SERIES
     can_show_two_classes = True
 
-    def for_review(self, inputs: Inputs, row: int, room: ReviewRoom) -> Shown:
+    def _for_review(self, inputs: Inputs, row: int, room: ReviewRoom) -> Shown:
         if room.for_pictures <= 0:
             return {}
         preview = self.preview(inputs, row, side=_REVIEW_SIDE)

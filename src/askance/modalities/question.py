@@ -99,7 +99,7 @@ class Questions(Modality):
             ],
         }
 
-    def for_review(self, inputs: Inputs, row: int, room: ReviewRoom) -> Shown:
+    def _for_review(self, inputs: Inputs, row: int, room: ReviewRoom) -> Shown:
         context, question = inputs.item(row)
         if context not in room.contexts:
             room.contexts[context] = len(room.contexts)

@@ -2,19 +2,23 @@
 
 import os
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from askance.core.cells import row_numbers
 from askance.core.fingerprints import Contents
 from askance.core.inputs import Inputs
 from askance.core.words import split_words
 from askance.errors import AskanceError, listing
-from askance.inputs.columns import Columns
+from askance.inputs.columns import Columns, feature_key
 from askance.inputs.files import extension, json_records, read_text, refuse_workbook
 from askance.inputs.labels import with_labels
+from askance.inputs.log_columns import heads_log, take_log
 from askance.inputs.squad import is_mrqa, is_squad, read_mrqa, read_squad
 from askance.inputs.tabular.csv_files import CSV_EXTENSIONS, CsvFile, column_key, is_number
 from askance.inputs.tabular.objects import is_table, listed, object_table
@@ -26,10 +30,12 @@ from askance.inputs.tabular.tables import (
     read_sharded_table,
     read_table,
 )
-from askance.modalities.array import inputs_from_arrays
+from askance.modalities.array import ARRAY, inputs_from_arrays
 from askance.modalities.catalogue import MODALITIES, modality_of
 from askance.modalities.from_tables import columns_in_words
 from askance.modalities.question import QUESTION
+from askance.modalities.table.modality import TABLE
+from askance.modalities.table.profile import as_table, judged_by
 
 _MOST_WORDS_IN_NAME = 5
 
@@ -67,6 +73,16 @@ def add_labels(inputs: Inputs, labels: Any, columns: Columns) -> Inputs:
     return with_labels(inputs, labels, columns)
 
 
+def side_by_side(inputs: Inputs, reference: Inputs) -> tuple[Inputs, Inputs]:
+    """Put the reference's columns in the inputs' order, and judge the inputs' cells by them."""
+    if inputs.modality != reference.modality:
+        if inputs.layout is None or reference.layout is None:
+            return inputs, reference
+        inputs, reference = as_table(inputs), as_table(reference)  # only one of them has gaps
+    reference = modality_of(inputs).aligned(reference, inputs)
+    return judged_by(inputs, reference), reference
+
+
 def heads_inputs(names: Collection[str], columns: Columns) -> bool:
     """Tell whether a CSV line with these cells is the header of any modality's inputs."""
     return any(modality.is_header(names, columns) for modality in MODALITIES.values())
@@ -85,7 +101,14 @@ def table_contents(table: Table, columns: Columns) -> list[Contents]:
     """Return whatever a job may have taken as a table's inputs. `apply` is not always told."""
     if not table.row_count:
         return []
-    return [c for modality in MODALITIES.values() for c in modality.contents_in(table, columns)]
+    readings = [table]
+    if heads_log(table.names):  # a ranking of this log took its other columns as the inputs
+        with suppress(AskanceError):
+            readings.append(rest := table.take(np.arange(table.row_count)))
+            take_log(rest, list(columns.find(table.names).values()), logits=False)
+    return [
+        c for each in readings for m in MODALITIES.values() for c in m.contents_in(each, columns)
+    ]
 
 
 def _open(data: Any, columns: Columns, role: str) -> Table | Inputs:
@@ -95,16 +118,17 @@ def _open(data: Any, columns: Columns, role: str) -> Table | Inputs:
         return object_table(data, role)
     if isinstance(data, list | tuple) and data and isinstance(data[0], str | Mapping):
         return Table.of_records(({"text": i} if isinstance(i, str) else i for i in data), role)
-    if isinstance(data, list | tuple) and data and _is_text_pair(data[0]):
-        raise AskanceError(
-            f"The {role} are pairs of texts, which askance does not support yet; for question "
-            'answering, pass dicts with a "context" and a "question".'
+    if isinstance(data, list | tuple) and data and all(map(_is_text_pair, data)):
+        return Table.of_records(
+            ({"text": first, "text_pair": second} for first, second in data), role
         )
     return inputs_from_arrays(data if isinstance(data, Mapping) else {"inputs": data}, role)
 
 
 def _is_text_pair(item: object) -> bool:
-    return isinstance(item, list | tuple) and len(item) == 2 and isinstance(item[0], str)
+    return (
+        isinstance(item, list | tuple) and len(item) == 2 and all(isinstance(t, str) for t in item)
+    )
 
 
 def _open_path(path: Path, columns: Columns) -> Table | Inputs:
@@ -146,7 +170,11 @@ def _open_csv(path: Path, columns: Columns) -> Table:
     def has_roles(names: Collection[str]) -> bool:
         return sum(map(bool, names)) > 1 and bool(columns.find(names).keys() & {"id", "label"})
 
-    tests = partial(heads_inputs, columns=columns), has_roles
+    def has_features(names: Collection[str]) -> bool:
+        return bool(wanted) and wanted <= set(map(feature_key, names))
+
+    wanted = set(map(feature_key, columns.features or []))
+    tests = has_features, partial(heads_inputs, columns=columns), has_roles
     file = CsvFile(path, read_text(path), *tests, names=columns.header_names)
     if not (file.has_header or columns.header) and (cause := _sign_of_no_header(file.header.cells)):
         example = "label" if all(map(is_number, file.header.cells)) else "label,text"
@@ -170,21 +198,30 @@ def _sign_of_no_header(cells: list[str]) -> str | None:
     return "holds a sentence" if any(is_sentence) else None
 
 
+def inputs_in(table: Table, columns: Columns) -> Inputs | None:
+    """Return a table's inputs, or None if no modality finds any."""
+    # A model that names its columns takes even a text as one of them.
+    modalities = MODALITIES.values() if columns.feature_keys(table) is None else (ARRAY, TABLE)
+    for modality in modalities:
+        if (inputs := modality.read_table(table, columns)) is not None:
+            reading = (*table.reading, columns_in_words(table, columns, inputs), *inputs.reading)
+            return replace(inputs, reading=reading).with_notes(*table.notes)
+    return None
+
+
 def _from_table(table: Table, columns: Columns) -> Inputs:
     if not table.row_count:
         raise AskanceError(
             f"{table.source} holds no rows; give it a header and at least one input."
         )
     table.drop(map(column_key, columns.ignored))
-    for modality in MODALITIES.values():
-        if (inputs := modality.read_table(table, columns)) is not None:
-            reading = (*table.reading, columns_in_words(table, columns, inputs))
-            return replace(inputs, reading=reading).with_notes(*table.notes)
+    if (inputs := inputs_in(table, columns)) is not None:
+        return inputs
     no_header = (
         " If it has no header, name its columns with --header." if table.holds_only_text else ""
     )
     raise AskanceError(
         f"{table.source} has the columns {listing(table, 20)}, but needs either text, or question "
-        "and context, or only numbers. Name yours with --text, or with --question and --context; "
-        f"or leave out with --ignore those that hold no numbers.{no_header}"
+        "and context, or columns of numbers and categories. Name yours with --text, with --text "
+        f"and --text-pair, or with --question and --context.{no_header}"
     )

@@ -10,14 +10,12 @@ from askance.arrays import Array
 from askance.core.fingerprints import Contents, Likeness
 from askance.core.inputs import Inputs
 from askance.core.words import UNSPACED, has_unspaced, join_words, split_words
-from askance.errors import AskanceError
 from askance.inputs.columns import Columns
 from askance.inputs.tabular.table import Table
 from askance.modalities.domains.domain import Domain
 from askance.modalities.domains.smiles import MOLECULES
 from askance.modalities.domains.words import WORDS
 from askance.modalities.from_tables import (
-    first_filled,
     unnamed_keys,
     with_ids_and_labels,
     written_cells,
@@ -33,16 +31,11 @@ class Text(Modality):
     name, noun = "text", "texts"
     domains = WORDS, MOLECULES
     recheck_roles = "first-half", "second-half"
-    has_strong_features = True
+    is_text = has_strong_features = True
 
     def read_table(self, table: Table, columns: Columns) -> Inputs | None:
         if (key := columns.find(table.names).get("text")) is None:
             return None
-        if "text_pair" in table.names and key != "text_pair" and any(table.texts("text_pair")):
-            raise AskanceError(
-                f"{table.source} has a text_pair column, and askance does not support pairs of "
-                "texts yet. To use the first text alone, pass --ignore text_pair."
-            )
         return with_ids_and_labels(self.name, table, columns, table.required_texts(key), [key])
 
     def is_header(self, names: Collection[str], columns: Columns) -> bool:
@@ -55,7 +48,7 @@ class Text(Modality):
         roles = columns.find(table.names)
         found = [self.contents(written_cells(table, roles["text"]))] if "text" in roles else []
         for key in unnamed_keys(table, columns):
-            if isinstance(first_filled(table, key), str):
+            if isinstance(table.first_filled(key), str):
                 cells = written_cells(table, key)
                 found.append(replace(self.contents(cells), likeness=_likeness(cells)))
         return found

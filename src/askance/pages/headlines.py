@@ -40,7 +40,7 @@ def _of_ranking(summary: RankSummary) -> list[str]:
     if labelled := summary.get("labelled"):
         said += sentences.labelled(labelled)
     if evaluation := summary.get("evaluation"):
-        said += [sentences.quality(evaluation), sentences.top(evaluation)]
+        said += [sentences.quality(summary, evaluation), sentences.top(evaluation)]
     if drift := summary.get("drift"):
         said.append(sentences.drift(summary, drift))
     if errors := summary.get("approximation"):

@@ -119,15 +119,21 @@ def approximation(errors: dict[str, dict[str, float]]) -> str:
     return f"Scores are approximate. Spearman with the exact ones, on {sample:,} inputs: {each}."
 
 
-def quality(result: Evaluation) -> str:
+def quality(summary: RankSummary, result: Evaluation) -> str:
     wrong = f"{result['wrong']:,} of {result['count']:,}"
+    if "mean_absolute_error" in result:
+        return (
+            f"{result['exact_match']:.1f}% of the predictions are within "
+            f"{summary['settings']['tolerance']} of the label: {wrong} are wrong. The mean "
+            f"absolute error is {result['mean_absolute_error']:.4g}."
+        )
     if "f1" not in result:
         return f"Accuracy is {result['exact_match']:.1f}%: {wrong} labelled inputs are wrong."
     threshold = result["wrong_below_f1"]
     rule = "no exact match" if threshold is None else f"F1 under {threshold:g}"
     return (
         f"Exact match is {result['exact_match']:.1f} and F1 is {result['f1']:.1f}: "
-        f"{wrong} answers are wrong ({rule})."
+        f"{wrong} {task_in(summary).words.judged} are wrong ({rule})."
     )
 
 

@@ -15,6 +15,8 @@ from askance.arrays import Array
 
 # A witness is taken to have agreed on this many inputs already, so that a few do not condemn it.
 _CREDIT = 20
+# Where nothing gives a probability of error, the median input is taken to have these log-odds.
+USUAL_LOG_ODDS = -2.0
 
 
 @dataclass(frozen=True)

@@ -54,6 +54,8 @@ def evaluate(
     overall: Quality = {"exact_match": float(quality["exact_match"].mean())}
     if "f1" in quality:
         overall["f1"] = float(quality["f1"].mean())
+    if verdicts.errors is not None:
+        overall["mean_absolute_error"] = float(verdicts.errors.mean())
     return {
         "count": count,
         "wrong": int(wrong.sum()),

@@ -34,11 +34,11 @@ class Doubt:
     """The log-odds that each prediction is wrong.
 
     Attributes:
-        alone: Without experts.
+        alone: Without experts; None if the model itself shows no doubt.
         features: What else the task measured, for labels to weigh.
     """
 
-    alone: Array
+    alone: Array | None
     with_experts: Array
     witnesses: Mapping[str, Witness] = field(default_factory=dict)
     features: Arrays = field(default_factory=dict)

@@ -25,7 +25,7 @@ class StoredFailures:
     originals: Array
     inputs: Array
     lengths: Array | None
-    contexts: Array | None  # of questions
+    contexts: Array | None  # of questions, or the first texts of pairs
     settings: ReplaySettings
 
 

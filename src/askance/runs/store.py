@@ -62,6 +62,14 @@ def open_unfinished(folder: Path, inputs: Inputs | None) -> tuple[Outputs, Array
     return Outputs(inputs or load_inputs(folder), arrays, manifest, folder), done
 
 
+def clear_store(folder: Path) -> None:
+    """Remove a store's own files, and those of the stores inside it."""
+    for inner in filter(is_store, [*folder.glob("*/"), folder]):
+        arrays = read_manifest(inner).arrays
+        for name in [_MANIFEST, *(f"{Path(array).name}.npy" for array in arrays)]:
+            (inner / name).unlink(missing_ok=True)
+
+
 class StoreWriter:
     """Fills a store in any order. A row counts as done only after its data is on disk."""
 

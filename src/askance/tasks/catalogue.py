@@ -16,40 +16,24 @@ from askance.tasks.task import Task
 TASKS = Catalogue[Task](
     classify="askance.tasks.classify.task:CLASSIFY",
     qa="askance.tasks.qa.task:QA",
-    regress="askance.tasks.regress:REGRESS",
+    regress="askance.tasks.regress.task:REGRESS",
+    multilabel="askance.tasks.multilabel.task:MULTILABEL",
 )
-
-
-# Tasks that a model or a user may name, and what askance says to that.
-MULTILABEL = "multilabel"
-_NOT_SUPPORTED = {
-    MULTILABEL: "The model is multi-label, which askance does not support yet. If each input has "
-    "just one class, pass --task classify; to rank or fuzz its raw outputs, --task regress.",
-    "generate": "askance does not support generative models yet; give a model that classifies, "
-    "regresses or picks answers from a passage.",
-}
 
 
 def chosen_task(name: str) -> Task:
     """Return the task that a user names, however it is spelled."""
-    if (plain := re.sub("[-_ ]", "", str(name).lower())) in _NOT_SUPPORTED:
+    if (plain := re.sub("[-_ ]", "", str(name).lower())) == "generate":
         raise AskanceError(
-            f"askance does not support --task {plain} yet; choose from {listing(TASKS)}."
+            f"askance does not support --task generate yet; choose from {listing(TASKS)}."
         )
-    return TASKS[choose("--task", name, TASKS)]
-
-
-def stored_task_name(name: str) -> str:
-    """Return a task's name in a model's hash. Releases took multi-label models for classifiers."""
-    return "classify" if name == MULTILABEL else task_named(name).stored_name
+    return TASKS[plain if plain in TASKS else choose("--task", name, TASKS)]
 
 
 def task_named(name: str) -> Task:
     """Return a task of the catalogue, or the one that askance gives to encoders."""
     if name == EMBED.name:
         return EMBED
-    if name in _NOT_SUPPORTED:
-        raise AskanceError(_NOT_SUPPORTED[name])
     if name not in TASKS:
         raise AskanceError(f"This askance does not know the task {name!r}; upgrade askance.")
     return TASKS[name]

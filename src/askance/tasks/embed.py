@@ -1,6 +1,6 @@
 """What askance asks of a model whose predictions do not matter: an encoder, or one to cover."""
 
-from askance.tasks.regress import REGRESS, Regress
+from askance.tasks.regress.task import REGRESS, Regress
 
 
 class Embed(Regress):

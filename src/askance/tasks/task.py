@@ -1,7 +1,7 @@
 """What askance asks of a task. The defaults suit a target that is one label."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 from xml.etree.ElementTree import Element
@@ -15,6 +15,7 @@ from askance.core.judgements import Judgements
 from askance.core.models import Form
 from askance.core.outputs import Outputs
 from askance.core.predictions import Predictions, Verdicts
+from askance.core.probabilities import look_like_logits
 from askance.core.summaries.fuzz import FuzzSettings, ReplaySettings
 from askance.errors import AskanceError
 from askance.fuzzing.oracles import Oracle
@@ -25,6 +26,7 @@ from askance.ranking.evidence import Doubt, Views
 from askance.tasks.auditing import Audited, AuditRequest, AuditServices
 from askance.tasks.editing import Editor, LabelEditor, TargetCells
 from askance.tasks.foresight import Foresight
+from askance.tasks.logged import Logged, LogRequest
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,8 @@ class TaskWords:
         targets_heading: The heading above an input's right answers.
         correction: What a reviewer types, as in "the right class".
         share_right: The share of predictions that are exactly right.
+        judged: What is counted as right or wrong.
+        nothing: An empty target.
         groups: What the groups of inputs are.
     """
 
@@ -47,6 +51,8 @@ class TaskWords:
     targets_heading: str = "Label"
     correction: str = "class"
     share_right: str = "Accuracy"
+    judged: str = "labelled inputs"
+    nothing: str = "none"
     groups: str = "groups"
 
 
@@ -60,8 +66,8 @@ class Task(ABC):
         has_classes: Whether each prediction is one of a list of classes.
         has_f1: Whether a prediction can be partly right.
         is_rechecked: Whether a model runs again on changed inputs, as a witness.
-        is_reviewed: Whether a ranking has a page on which people judge the predictions.
-        needs_surprise: Whether only surprise can rank its predictions, as they have no confidence.
+        takes_tolerance: Whether a prediction is a number, which is right if it is near enough.
+        has_several_labels: Whether a target is any number of classes.
         audit_page: The template of an audit's report.
     """
 
@@ -72,14 +78,19 @@ class Task(ABC):
     has_classes = False
     has_f1 = False
     is_rechecked = False
-    is_reviewed = True
-    needs_surprise = False
+    takes_tolerance = False
+    has_several_labels = False
     audit_page = "audit.html"
 
     @property
     def stored_name(self) -> str:
-        """The name in a store's manifest and in the model's hash."""
+        """The name in a store's manifest."""
         return self.name
+
+    @property
+    def hashed_name(self) -> str:
+        """The name in a PyTorch model's hash."""
+        return self.stored_name
 
     @property
     def marks_spans(self) -> bool:
@@ -95,6 +106,11 @@ class Task(ABC):
     def write_target(self, target: Target) -> str:
         """Return the CSV cell from which `read_target` reads `target` again."""
         return target[0]
+
+    def with_targets(self, inputs: Inputs, class_names: Sequence[str] | None) -> Inputs:
+        """Return the inputs with targets that this task can read, or refuse theirs."""
+        inputs.check_labels()
+        return inputs
 
     def targets(self, inputs: Inputs) -> dict[int, Target]:
         """Return the targets that came with the inputs, by row."""
@@ -122,6 +138,14 @@ class Task(ABC):
             abstain: Whether "no answer" is a possible prediction.
             classes: The user's own list of the classes, which replaces the model's.
         """
+
+    def tolerating(self, predictions: Predictions, tolerance: Any) -> Predictions:
+        """Return the predictions with `--tolerance` settled, where the task takes one."""
+        return predictions
+
+    def read_logs(self, request: LogRequest) -> list[Logged]:
+        """Put each log in the arrays that a model for this task would have given."""
+        raise AskanceError(f"askance cannot rank logs of {self.words.title}; pass the --model.")
 
     @abstractmethod
     def judge(self, predictions: Predictions, targets: Mapping[int, Target]) -> Verdicts | str:
@@ -159,6 +183,10 @@ class Task(ABC):
     def compared(self, outputs: Outputs, abstain: bool) -> Array:
         """Return, for each input, what the oracle compares with its mutants'."""
         return outputs.arrays["scores"]
+
+    def are_logits(self, outputs: Array) -> bool:
+        """Guess from what `compared` gave whether a model's scores are logits."""
+        return outputs.dtype != object and look_like_logits(outputs)
 
     def tolerances(
         self, before: Array, asked: Any, domain: Domain, notes: list[str]

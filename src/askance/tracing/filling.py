@@ -24,13 +24,14 @@ from askance.modalities.catalogue import modality_of
 from askance.progress import announce, progress_bar
 from askance.runs.store import (
     StoreWriter,
+    clear_store,
     is_finished,
     is_store,
     open_store,
     open_unfinished,
     read_manifest,
 )
-from askance.tasks.catalogue import stored_task_name
+from askance.tasks.catalogue import task_named
 from askance.tracing.batch_check import batch_warning
 
 # The most work that a kill can cost, beyond the batch in hand.
@@ -89,7 +90,9 @@ class Runner:
         """
         parent, identity = parent or self.place.stores, self._identity(inputs, settings)
         name = _store_name(role, identity)
-        if not is_finished(parent / name):
+        if not self.model.hashes(inputs, settings).is_whole:
+            clear_store(parent / name)
+        elif not is_finished(parent / name):
             older = _store_name(role, {key: v for key, v in identity.items() if key != HELD})
             places = [other / name for other in self.place.other_stores]
             if older != name:
@@ -105,7 +108,7 @@ class Runner:
         """Return the arrays of one input, from an earlier run if there was one."""
         name = _store_name(role, self._identity(inputs, settings))
         for folder in (self.place.stores, *self.place.other_stores):
-            if is_finished(folder / name):
+            if is_finished(folder / name) and self.model.hashes(inputs, settings).is_whole:
                 return open_store(folder / name, inputs).take(np.zeros(1, int)).arrays
         here = settings if self.place.engine is LOCAL else replace(settings, device=None)
         with self.model.running(inputs, here.without_traces()) as running:
@@ -137,6 +140,8 @@ class Runner:
             identity["version of askance"] = TRACING_VERSION
         if info.gives_logits and len(info.classes or []) == 1:
             identity["how its one output is read"] = "as a logit"
+        if (task := task_named(info.task)).hashed_name != task.stored_name:
+            identity["task"] = task.stored_name
         if hashes.held is not None:
             identity[HELD] = hashes.held
         return identity
@@ -196,7 +201,7 @@ class Runner:
         inputs = writer.inputs
         info = self.model.describe(inputs, settings)
         batches = self.model.backend.batches(inputs, rows, settings)
-        manifest = Manifest(len(inputs), [], identity, info.name, stored_task_name(info.task))
+        manifest = Manifest(len(inputs), [], identity, info.name, task_named(info.task).stored_name)
         manifest = replace(manifest, gives_logits=info.gives_logits or None)
         tasks, tried = [batch.rows for batch in batches], None
         if role in _NOTED_ROLES:

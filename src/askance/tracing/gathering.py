@@ -56,7 +56,9 @@ class Gatherer:
             self._check_reference(inputs_of(source), inputs_of(reference))
         self._check_stores([each for each in (source, reference) if isinstance(each, Outputs)])
         settings = replace(self.settings.without_traces(), window=None, overlap=None)
-        if isinstance(source, Outputs):  # the task is then the store's, and not the user's word
+        if (
+            isinstance(source, Outputs) and source.folder
+        ):  # the task is then the store's, and not the user's word
             settings = replace(settings, task=None)
         inputs = inputs_of(source)
         self._prepared = [prepare_expert(e, inputs, settings, self.place) for e in self.experts]
@@ -73,8 +75,8 @@ class Gatherer:
     def gather(self, source: Source, reference: Source | None, recheck: bool) -> AllOutputs:
         """Run whatever is not stored, once `check` has passed."""
         main = self._outputs(source, "inputs")
-        if main.manifest is not None:
-            self._follow(main.manifest)
+        if main.folder is not None:
+            self._follow(main.stored)
         of_reference = None if reference is None else self._outputs(reference, "reference")
         rechecks = self._rechecks(main) if recheck else []
         return AllOutputs(main, of_reference, [e.finish() for e in self._prepared], rechecks)
@@ -90,7 +92,7 @@ class Gatherer:
 
     def _check_stores(self, stores: list[Outputs]) -> None:
         """Refuse stores that were made with other settings or another model than this run's."""
-        for store in stores:
+        for store in (stores := [each for each in stores if each.folder]):  # a log is no store
             self._check_settings(store)
             self._follow(store.stored)
             if self._runner is not None and not self._runner.made(store, self.settings):
@@ -143,7 +145,7 @@ class Gatherer:
         if not (modality := modality_of(source)).holds_numbers:
             raise AskanceError(
                 f"{source.source} holds {modality.noun}, which need a model to run on them; "
-                "pass --model."
+                "pass --model, or its logged --predictions."
             )
         traces = as_traces(np.asarray(source.items), f"With no --model to run, {source.source}")
         return Outputs(source, {"traces": traces})

@@ -11,8 +11,8 @@ from askance.tracing.filling import Runner
 
 
 def recheck_roles(outputs: Outputs) -> tuple[str, ...]:
-    """Name each recheck that the task and the modality allow. Ready-made traces allow none."""
-    if outputs.manifest is None or not task_of(outputs).is_rechecked:
+    """Name each recheck that the task and the modality allow. Only a store can have any."""
+    if outputs.folder is None or not task_of(outputs).is_rechecked:
         return ()
     return modality_of(outputs.inputs).recheck_roles
 

@@ -5,16 +5,18 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from askance.arrays import sample_rows
-from askance.backends.lazy_model import LazyModel
+from askance.arrays import Array, sample_rows
+from askance.backends.lazy_model import LazyModel, list_models
+from askance.core.cells import rows_of
 from askance.core.inputs import Inputs
 from askance.core.models import ModelSettings
 from askance.core.outputs import Outputs
 from askance.errors import AskanceError
 from askance.inputs.columns import Columns
 from askance.modalities.catalogue import modality_of
-from askance.modalities.reading import add_labels, read_inputs
+from askance.modalities.reading import add_labels, read_inputs, side_by_side
 from askance.runs.store import is_store, open_store
+from askance.scratch import pick
 from askance.tasks.foresight import Glance, PreparedExpert
 from askance.tracing.filling import Runner, Workplace
 
@@ -47,6 +49,11 @@ def usable_sample(whole: Source, sample: int | None, seed: int) -> Source:
     return modality_of(whole).readable(whole.sample(sample, seed))
 
 
+def lazy_models(sources: Any) -> list[Any]:
+    """Return the models in an argument, each ready to be loaded once. A store stays as it is."""
+    return [each if is_store(each) else LazyModel(each) for each in list_models(sources)]
+
+
 def inputs_of(source: Source) -> Inputs:
     return source.inputs if isinstance(source, Outputs) else source
 
@@ -67,7 +74,7 @@ def prepare_expert(
 ) -> PreparedExpert:
     """Check an expert, a model or its store, now; and return the long work for later."""
     if not is_store(expert):
-        runner = Runner(LazyModel(expert), place)
+        runner = Runner(LazyModel.of(expert), place)
         glance = glance_ahead(runner, "expert", inputs, settings)
         return PreparedExpert(glance, lambda: runner.outputs("expert", inputs, settings))
     store = open_store(Path(expert))
@@ -84,6 +91,8 @@ def prepare_expert(
 def aligned(source: Source, reference: Source) -> tuple[Source, Source]:
     """Put the reference's columns in the inputs' order; or the reverse, if it is traced already."""
     inputs, other = inputs_of(source), inputs_of(reference)
+    if isinstance(source, Inputs) and isinstance(reference, Inputs):
+        return side_by_side(source, reference)
     if inputs.modality != other.modality:
         return source, reference
     modality = modality_of(inputs)
@@ -93,3 +102,16 @@ def aligned(source: Source, reference: Source) -> tuple[Source, Source]:
         return modality.aligned(source, other), reference
     modality.aligned(replace(other, items=None), inputs)  # refuses stores that differ
     return source, reference
+
+
+def read_features(data: Any, everything: Inputs, rows: Array) -> tuple[str, Array]:
+    """Return a name and the features of `rows`, from an array in the inputs' order or a store."""
+    source = open_source(data, Columns(), "features", sample=None, seed=0)
+    held = inputs_of(source)
+    if isinstance(source, Outputs):
+        name, ids = str(source.folder), pick(everything.ids, rows)
+        spare = list(set(held.ids) - set(ids))
+        return name, source.traces[rows_of(ids + spare, held.ids, len(held), name)[: len(ids)]]
+    if not modality_of(held).holds_numbers:
+        raise AskanceError(f"--features takes a .npy or a trace store, which {data} is not.")
+    return held.source, held.items_at(rows_of(everything.ids, None, len(held), held.source)[rows])

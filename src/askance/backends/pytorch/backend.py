@@ -3,19 +3,20 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from askance.arrays import Array
 from askance.backends.backend import Backend, Hashes, Preparation
+from askance.backends.model import Model
 from askance.backends.pytorch.feeding.placement import device_of, placed, rounding_of
 from askance.backends.pytorch.feeding.processors import TextEncoder
 from askance.backends.pytorch.feeding.windows import WindowEncoder
 from askance.backends.pytorch.identity import fingerprint
 from askance.backends.pytorch.loading.adapted import Adapted
 from askance.backends.pytorch.loading.loading import load
-from askance.backends.pytorch.model import Model, form_of, variant_of
+from askance.backends.pytorch.model import form_of, variant_of
 from askance.backends.pytorch.probing.feeding import encoder_for, intake_of, settle_feeding
 from askance.backends.pytorch.probing.precision import full_float32
 from askance.backends.pytorch.probing.subject import ProbedSubject
@@ -23,6 +24,7 @@ from askance.backends.pytorch.traces.pooling import parse_poolings
 from askance.backends.pytorch.traces.tracer import Tracer
 from askance.backends.running import PlannedBatch, Running, plan_batches
 from askance.backends.subjects import Feeding, FeedingRequest, Setup, Subject, Watch
+from askance.backends.user_code import Built
 from askance.core.inputs import Inputs
 from askance.core.models import Form, ModelInfo, ModelSettings
 from askance.modalities.domains.domain import Intake
@@ -37,6 +39,10 @@ class PyTorch(Backend):
     def accepts(cls, source: Any) -> bool:
         """Accept anything, so that loading can say what is wrong with it."""
         return True
+
+    @classmethod
+    def of_built(cls, built: Built, as_encoder: bool) -> Self:
+        return cls(built, as_encoder)
 
     def __init__(self, source: Any, as_encoder: bool) -> None:
         self._loaded, self._as_encoder = load(source, as_encoder), as_encoder

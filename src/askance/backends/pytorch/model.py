@@ -1,4 +1,4 @@
-"""A module, joined to the code that feeds it and reads it."""
+"""What feeds a module, and the same module under another task."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -7,10 +7,9 @@ from typing import Any
 from numpy.typing import ArrayLike
 from torch import Tensor, nn
 
-from askance.backends.pytorch.wrappers import plain_module, refuse_exported
+from askance.backends.model import Model
 from askance.core.models import Form
-from askance.errors import AskanceError
-from askance.tasks.catalogue import chosen_task, task_named
+from askance.tasks.catalogue import task_named
 from askance.tasks.embed import EMBED
 
 
@@ -33,41 +32,6 @@ class Batch:
     offsets: Sequence[Sequence[tuple[int, int] | None]] | None = None
     owners: Sequence[int] | None = None
     pads_left: bool = False
-
-
-class Model:
-    """A PyTorch module with your own code around it.
-
-    Args:
-        module: Run in evaluation mode, and handed back as it came.
-        task: "classify", "qa" or "regress".
-        encode: Turns a batch of raw inputs (an array, or a list of strings, PIL images or
-            `(context, question)` pairs) into a tensor, a dict of keyword tensors, a
-            `(tensors, lengths)` pair or a `Batch`. Arrays and same-sized images need none.
-        decode: Turns the module's output into class scores (logits or probabilities), into
-            `(start_logits, end_logits)` for QA, or into values for regression.
-        classes: Names of the classes, in the order of the scores.
-    """
-
-    def __init__(
-        self,
-        module: nn.Module,
-        *,
-        task: str = "classify",
-        encode: Callable[[Any], Any] | None = None,
-        decode: Callable[[Any], Any] | None = None,
-        classes: Sequence[object] | None = None,
-    ) -> None:
-        refuse_exported(module)
-        if not isinstance(module, nn.Module):
-            raise AskanceError(f"module is a {type(module).__name__}; pass a torch.nn.Module.")
-        self.module = plain_module(module)
-        self.task = chosen_task(task).name
-        self.encode = encode
-        self.decode = decode
-        if isinstance(classes, Mapping):  # such as Hugging Face's id2label
-            classes = [classes[number] for number in sorted(classes, key=int)]
-        self.classes = None if classes is None else [str(name) for name in classes]
 
 
 def form_of(model: Model) -> Form:

@@ -1,6 +1,6 @@
 """The summaries of `askance cover`, `fuzz` and `replay`. docs/fuzz.md explains the figures."""
 
-from typing import NotRequired, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 from askance.core.summaries.common import Summary
 
@@ -32,6 +32,7 @@ class SettledReach(TypedDict, total=False):
     radius: float | None
     relative: bool
     range: list[float | None]
+    columns: list[str]
 
 
 class FuzzSettings(SettledReach):
@@ -79,6 +80,7 @@ class ReplaySettings(TypedDict):
     tolerance: list[float] | None
     are_logits: bool
     own_oracle: bool
+    fields: NotRequired[list[Any]]  # of a table
     overlaps: NotRequired[list[list[int]]]
     classes: NotRequired[list[str]]
     are_pixels: NotRequired[bool]

@@ -16,10 +16,11 @@ class RankSettings(TypedDict):
     sample: int | None
     reference_sample: int | None
     seed: int
+    tolerance: NotRequired[str]
 
 
 class StoredExpert(ModelSummary):
-    store: str
+    store: str | None
 
 
 class Drift(TypedDict):
@@ -51,6 +52,7 @@ class SignalSummary(TypedDict, total=False):
 class Quality(TypedDict):
     exact_match: float
     f1: NotRequired[float]
+    mean_absolute_error: NotRequired[float]
 
 
 class Evaluation(Quality):

@@ -14,6 +14,8 @@ from askance.errors import AskanceError
 from askance.inputs.tabular.csv_files import is_number
 from askance.inputs.tabular.table import Table
 
+# What pandas takes for a gap in a CSV.
+GAPS = ["", "NA", "N/A", "n/a", "#N/A", "#NA", "<NA>", "NaN", "nan", "NULL", "null", "None"]
 _TELLING_CELLS = 3
 
 
@@ -29,7 +31,7 @@ def holds_numbers(table: Table, key: str) -> bool:
 
 def column_numbers(table: Table, key: str) -> Array:
     """Return one float32 per row; or, from a column of lists, rows × entries."""
-    column = _as_arrow(table.columns[key])
+    column = as_arrow(table.columns[key])
     if hasattr(column.type, "value_type") and not pyarrow.types.is_dictionary(column.type):
         if column.null_count or len(compute.unique(compute.list_value_length(column))) > 1:
             raise AskanceError(f"{table.source} has lists of different lengths under {key}.")
@@ -44,7 +46,28 @@ def column_numbers(table: Table, key: str) -> Array:
     return values
 
 
-def _as_arrow(column: Column) -> Any:
+def numbers_or_gaps(table: Table, key: str) -> Array:
+    """Return one float64 per row, with NaN for a blank. A percent sign is left off."""
+    column = as_arrow(table.columns[key])
+    with suppress(pyarrow.ArrowException):
+        return np.asarray(column.cast(pyarrow.float64(), safe=False).to_numpy(False))
+    with suppress(pyarrow.ArrowException):
+        column = compute.utf8_trim(column, " \t%")
+        column = compute.if_else(compute.is_in(column, pyarrow.array(GAPS)), None, column)
+        column = compute.replace_substring(column, ",", ".")
+        return np.asarray(column.cast(pyarrow.float64()).to_numpy(False))
+    cells = enumerate(table.texts(key))
+    row, cell = next(
+        ((n, c) for n, c in cells if c and c not in GAPS and not _is_number(c)), (0, "")
+    )
+    raise AskanceError(
+        f"{table.where(row)} has {cell!r} under {table.names[key]}, where a number is needed; "
+        "mend it."
+    )
+
+
+def as_arrow(column: Column) -> Any:
+    """Return a column as Arrow's, with its cells as text if they are of several types."""
     if not isinstance(column, ObjectColumn):
         return column
     cells = column.to_pylist()
@@ -55,7 +78,7 @@ def _as_arrow(column: Column) -> Any:
 
 
 def _is_number(cell: object) -> bool:
-    return cell is not None and _as_floats(_as_arrow(ObjectColumn([cell]))) is not None
+    return cell is not None and _as_floats(as_arrow(ObjectColumn([cell]))) is not None
 
 
 def _as_floats(column: Any) -> Array | None:
@@ -72,7 +95,19 @@ def _as_floats(column: Any) -> Array | None:
 
 def written_numbers(table: Table, key: str) -> Array:
     """Read a CSV's column as whole numbers if it can, and else as float64, as pandas would."""
-    column = compute.utf8_trim_whitespace(table.columns[key])
+    column = parsed_numbers(table, key, compute.utf8_trim_whitespace(table.columns[key]))
+    if column is not None and not column.null_count:
+        return np.asarray(column)
+    cells = table.cells(key)
+    row = next((n for n, cell in enumerate(cells) if not is_number(cell or "")), 0)
+    raise AskanceError(
+        f"{table.where(row)} has {cells[row] or ''!r} under {table.names[key]}, where a number is "
+        f"needed; mend it, or leave the column out with --ignore."
+    )
+
+
+def parsed_numbers(table: Table, key: str, column: Any) -> Any:
+    """Return a column of trimmed texts as int64 or float64, or None if some are no numbers."""
     has_comma = compute.match_substring(column, ",")
     if compute.any(has_comma).as_py():
         with_comma = column.filter(has_comma)
@@ -86,11 +121,5 @@ def written_numbers(table: Table, key: str) -> Array:
         column = compute.replace_substring(column, ",", ".")
     for number_type in (pyarrow.int64(), pyarrow.float64()):
         with suppress(pyarrow.ArrowException):
-            if not column.null_count:
-                return np.asarray(column.cast(number_type))
-    cells = table.cells(key)
-    row = next((n for n, cell in enumerate(cells) if not is_number(cell or "")), 0)
-    raise AskanceError(
-        f"{table.where(row)} has {cells[row] or ''!r} under {table.names[key]}, where a number is "
-        f"needed; mend it, or leave the column out with --ignore."
-    )
+            return column.cast(number_type)
+    return None

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from askance.core.inputs import Column, ObjectColumn
+from askance.core.records import Field
 from askance.errors import AskanceError, listing
 from askance.inputs.tabular.csv_files import column_key
 from askance.inputs.tabular.table import Table
@@ -40,11 +41,19 @@ def object_table(data: Any, source: str) -> Table:
         frame = _with_index(data)
         table = Table(source, [(name, _column(cells)) for name, cells in frame.items()], len(frame))
         table.index_keys |= {column_key(name) for name in frame.columns if name not in data.columns}
+        table.fields |= {column_key(name): _field(name, cells) for name, cells in frame.items()}
         return table
     table = Table.of_arrow(arrow_table(data, source), source)
     for name, class_names in _class_columns(data).items():
         table.declare_classes(name, class_names)
     return table
+
+
+def _field(name: Any, cells: Any) -> Field:
+    if cells.dtype == "category":
+        return Field(name, categories=cells.cat.categories.tolist(), is_ordered=cells.cat.ordered)
+    gaps = cells[cells.isna()] if cells.dtype == object else []
+    return Field(name, dtype=str(cells.dtype), gap_is_none=next(iter(gaps), 0) is None)
 
 
 def _column(cells: Any) -> Column:
@@ -71,11 +80,8 @@ def listed(data: Any) -> Any:
 
 def _class_columns(data: Any) -> dict[str, list[str]]:
     features = getattr(data, "features", None) if library_of(data) == "datasets" else None
-    return {
-        name: feature.names
-        for name, feature in (features or {}).items()
-        if hasattr(feature, "names")
-    }
+    entries = {name: getattr(each, "feature", each) for name, each in (features or {}).items()}
+    return {name: each.names for name, each in entries.items() if hasattr(each, "names")}
 
 
 def _with_index(frame: Any) -> Any:

@@ -1,21 +1,27 @@
 """The one shape of a table, whichever file or frame it came from."""
 
+import copy
 import json
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from typing import Any
 
+from askance.arrays import Array
 from askance.core.cells import cell_text
 from askance.core.inputs import Column, ObjectColumn
+from askance.core.records import Field
 from askance.errors import AskanceError, listing
 from askance.inputs.files import check_length
 from askance.inputs.tabular.csv_files import column_key
+from askance.scratch import pick
 
 # A row's cells by column key, with the words that locate the row in a message.
 Row = tuple[str, dict[str, Any]]
 # pandas writes its index as a column with no name, or with one that starts like these.
+_NULLABLE = re.compile(r"(U?Int|Float)\d+|boolean")
 _INDEX_NAMES = ("unnamed: ", "__index_level_")
 
 
@@ -28,6 +34,7 @@ class Table:
     Attributes:
         names: The user's own spelling of each key.
         repeated: The keys that several columns have. The last of those columns counts.
+        fields: What is declared of each column beyond its cells, and its exact name.
         index_keys: The columns that were a data frame's index.
         class_names: For a column of class numbers, the names that the data set declares.
         holds_only_text: Whether a number is written as text here, as in a CSV file.
@@ -45,6 +52,7 @@ class Table:
         self.source, self.row_count = source, row_count
         self.names = {column_key(name): str(name).strip() for name, _ in columns}
         self.columns = {column_key(name): column for name, column in columns}
+        self.fields = {column_key(name): Field(name) for name, _ in columns}
         counts = Counter(column_key(name) for name, _ in columns)
         self.repeated = sorted(
             key for key, count in counts.items() if count > 1 and not _is_index(key)
@@ -54,7 +62,9 @@ class Table:
         self.holds_only_text = False
         self.notes: list[str] = []
         self.reading: list[str] = []
-        self._line_numbers = line_numbers and cache(line_numbers)
+        self._line_numbers: Callable[[], Sequence[int]] | None = line_numbers and cache(
+            line_numbers
+        )
 
     @classmethod
     def of_arrow(cls, arrow: Any, source: str) -> "Table":
@@ -62,11 +72,18 @@ class Table:
         table = cls(source, list(zip(arrow.column_names, arrow.columns, strict=True)), len(arrow))
         noted = arrow.schema.metadata or {}
         with suppress(KeyError, ValueError, TypeError):  # no such note, or not in its usual form
-            indexes = json.loads(noted[b"pandas"])["index_columns"]
+            described = json.loads(noted[b"pandas"])
+            for column in described["columns"]:
+                if _NULLABLE.fullmatch(dtype := column["numpy_type"]):
+                    table.fields[column_key(column["name"])] = Field(column["name"], dtype=dtype)
+            indexes = described["index_columns"]
             table.index_keys |= {column_key(name) for name in indexes if isinstance(name, str)}
         with suppress(KeyError, ValueError, TypeError, AttributeError):
             for name, feature in json.loads(noted[b"huggingface"])["info"]["features"].items():
-                if isinstance(feature, dict) and feature.get("_type") == "ClassLabel":
+                feature = (
+                    feature[0] if isinstance(feature, list) else feature.get("feature", feature)
+                )
+                if feature.get("_type") == "ClassLabel":
                     table.declare_classes(name, list(map(str, feature["names"])))
         return table
 
@@ -95,6 +112,14 @@ class Table:
         for key in self.names.keys() & set(keys):
             del self.names[key], self.columns[key]
 
+    def take(self, rows: Array) -> "Table":
+        """Return a table of only these rows."""
+        part, lines = copy.copy(self), self._line_numbers
+        part.row_count, part.names = len(rows), dict(self.names)
+        part.columns = {key: column.take(rows) for key, column in self.columns.items()}
+        part._line_numbers = lines and (lambda: pick(lines(), rows))
+        return part
+
     def declare_classes(self, name: str, class_names: list[str]) -> None:
         """Name the classes of a column of numbers. A split without labels has −1 throughout."""
         if (key := column_key(name)) in self.columns:
@@ -119,6 +144,12 @@ class Table:
 
     def first_cell(self, key: str) -> Any:
         return self.columns[key][:1].to_pylist()[0]
+
+    def first_filled(self, key: str) -> Any:
+        """Return a column's first cell that is not None, if it has any."""
+        if (first := self.first_cell(key)) is not None:
+            return first
+        return next((cell for cell in self.cells(key) if cell is not None), None)
 
     def texts(self, key: str | None) -> list[str | None]:
         """Return a column's cells as stripped text, with None for each blank one."""

@@ -8,7 +8,7 @@ from typing import Any
 
 from askance.arrays import Array
 from askance.auditing.findings import RULES
-from askance.backends.lazy_model import list_models
+from askance.backends.lazy_model import fitted_columns, list_models
 from askance.core.models import ModelSettings
 from askance.core.summaries.audit import AuditSummary
 from askance.core.summaries.common import DataSummary, TableCells
@@ -22,7 +22,6 @@ from askance.inputs.predictions import read_saved_predictions
 from askance.jobs.audit.services import Services
 from askance.jobs.audit.sources import (
     labelled_inputs,
-    read_features,
     stand_in_for_inputs,
     usable_rows,
 )
@@ -37,6 +36,7 @@ from askance.runs.review import REVIEW_FILES, save_review
 from askance.tasks.auditing import AuditRequest
 from askance.tasks.catalogue import chosen_task, usual_task
 from askance.tracing.filling import Workplace
+from askance.tracing.sources import lazy_models, read_features
 
 
 @dataclass(frozen=True)
@@ -108,6 +108,7 @@ def audit(
     task: str | None = None,
     header: str | Sequence[str] | None = None,
     ignore: str | Sequence[str] | None = None,
+    text_pair: str | None = None,
     seed: int = 0,
     progress: bool = False,
 ) -> Audit:
@@ -144,6 +145,7 @@ def audit(
         task: "classify" or "qa", in place of what the labels and the models are taken for.
         header: The names of the columns, for a CSV file that has no header.
         ignore: Columns to leave out.
+        text_pair: The column of each input's second text.
         seed: The seed of all that is random.
         progress: Show progress on standard error.
     """
@@ -158,10 +160,9 @@ def audit(
         device=device,
         precision=precision,
     ).without_traces()
-    columns = Columns(
-        id, text, label, question, context, answers, group, header=header, ignore=ignore
-    )
-    models, encoders = list_models(model), list_models(encoder)
+    models, encoders = lazy_models(model), list_models(encoder)
+    columns = Columns(id, text, label, question, context, answers, group, header, ignore, text_pair)
+    columns.features = None if encoders else fitted_columns(models)
     if inputs is None and (models or encoders):
         raise AskanceError("A model needs inputs to run on; give a table or an image folder.")
 

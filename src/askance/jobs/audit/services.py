@@ -43,7 +43,7 @@ class Services:
     understanding: Understanding
 
     def model(self, source: Any, *, as_encoder: bool = False) -> StoringModel:
-        return StoringModel(Runner(LazyModel(source, as_encoder), self.place), self.settings)
+        return StoringModel(Runner(LazyModel.of(source, as_encoder), self.place), self.settings)
 
     def experts(self, sources: Sequence[Any], inputs: Inputs) -> list[PreparedExpert]:
         return [prepare_expert(source, inputs, self.settings, self.place) for source in sources]

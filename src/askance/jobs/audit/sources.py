@@ -10,7 +10,6 @@ from askance.arrays import Array, sample_rows
 from askance.core.cells import row_numbers, rows_of
 from askance.core.fingerprints import Contents, hash_arrays
 from askance.core.inputs import Inputs
-from askance.core.outputs import Outputs
 from askance.errors import AskanceError, listing
 from askance.inputs.columns import Columns
 from askance.inputs.predictions import SavedPredictions
@@ -18,8 +17,7 @@ from askance.modalities.array import inputs_without_items
 from askance.modalities.catalogue import modality_of
 from askance.modalities.reading import add_labels, read_inputs
 from askance.runs.store import is_store
-from askance.scratch import pick
-from askance.tracing.sources import inputs_of, open_source, open_whole
+from askance.tracing.sources import inputs_of, open_whole
 
 
 def labelled_inputs(
@@ -80,16 +78,3 @@ def stand_in_for_inputs(saved: Sequence[SavedPredictions], inputs: Inputs) -> Co
     rows = rows_of(inputs.ids, part.ids, len(part.values), part.name)
     values = part.values if part.ids is None else part.values[rows]
     return Contents("prediction", "prediction", values, lambda: hash_arrays(values))
-
-
-def read_features(data: Any, everything: Inputs, rows: Array) -> tuple[str, Array]:
-    """Return a name and the features of `rows`, from an array in the inputs' order or a store."""
-    source = open_source(data, Columns(), "features", sample=None, seed=0)
-    held = inputs_of(source)
-    if isinstance(source, Outputs):
-        name, ids = str(source.folder), pick(everything.ids, rows)
-        spare = list(set(held.ids) - set(ids))
-        return name, source.traces[rows_of(ids + spare, held.ids, len(held), name)[: len(ids)]]
-    if not modality_of(held).holds_numbers:
-        raise AskanceError(f"--features takes a .npy or a trace store, which {data} is not.")
-    return held.source, held.items_at(rows_of(everything.ids, None, len(held), held.source)[rows])

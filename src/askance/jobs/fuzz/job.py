@@ -9,10 +9,12 @@ from typing import Any
 import numpy as np
 
 from askance.arrays import Array
+from askance.backends.lazy_model import LazyModel
 from askance.backends.user_code import PluggedIn
 from askance.core.summaries.common import TableCells
 from askance.core.summaries.fuzz import FuzzSettings, FuzzSummary
 from askance.engines.engine import LOCAL, open_engine
+from askance.errors import split_names
 from askance.inputs.columns import Columns
 from askance.jobs.fuzz.measuring import coverage_gates, make_tally, parse_shares, settle_thresholds
 from askance.jobs.fuzz.options import CoverageOptions, SearchOptions
@@ -25,7 +27,7 @@ from askance.jobs.shared.arguments import with_plain_keywords
 from askance.jobs.shared.finishing import Result, finishing
 from askance.jobs.shared.gates import Gate
 from askance.modalities.domains.domain import Reach
-from askance.modalities.reading import read_inputs
+from askance.modalities.reading import read_inputs, side_by_side
 from askance.runs.folder import STORES, run_folder
 from askance.runs.thresholds import thresholds_file
 from askance.tracing.filling import Workplace
@@ -39,7 +41,8 @@ class Fuzzing(Result):
 
     Attributes:
         originals: The id of each failure's original.
-        inputs: The failing inputs: an array shaped as the originals were, or strings.
+        inputs: The failing inputs: an array shaped as the originals were, strings, or a dict
+            for each row of a table.
         coverage: By criterion; empty for a model with no recurrent layer.
     """
 
@@ -115,6 +118,9 @@ def fuzz(
     overwrite: bool = False,
     header: str | Sequence[str] | None = None,
     ignore: str | Sequence[str] | None = None,
+    text_pair: str | None = None,
+    columns: str | Sequence[str] | None = None,
+    label: str | None = None,
     seed: int = 0,
     progress: bool = False,
 ) -> Fuzzing:
@@ -123,15 +129,15 @@ def fuzz(
     Each keyword is a flag of `askance fuzz`; docs/fuzz.md has the methods.
 
     Args:
-        inputs: The originals: arrays, an image folder, or a table of texts, SMILES or questions.
-        model: A Hugging Face or timm name or folder, a Keras file, `file.py:function`, a module, a
-            `(module, tokenizer)` pair or an `askance.Model`.
-        kind: "image", "series", "text", "smiles" or "qa". By default it is guessed.
+        inputs: The originals: arrays, an image folder, or a table of texts, questions or features.
+        model: A Hugging Face or timm name or folder, a Keras or ONNX file, `file.py:function`, a
+            module, a `(module, tokenizer)` pair, a scikit-learn estimator or an `askance.Model`.
+        kind: "image", "series", "text", "smiles", "qa", "pair" or "table". By default, a guess.
         norm: How the distance between arrays is measured: "linf" or "l2".
         radius: How far a mutant may lie from its original. For texts, a share of the words.
         relative: Whether the radius is in each feature's standard deviations.
         range: The least and greatest valid value. For float images it is 0 to 1.
-        task: Whether the outputs are to "classify" or "regress", where the model does not say.
+        task: "classify", "multilabel" or "regress", where the model does not say.
         tolerance: The change at which a value fails: one number, or one for each output.
         budget: The evaluations for the whole run. By default, 50 for each original.
         strategy: "auto", "paper", "random", "gradient" or "coverage".
@@ -143,7 +149,8 @@ def fuzz(
         ranking, top: Start from the `top` riskiest inputs of a ranking's result or folder.
         max_failures: A gate: the most originals that may break.
         layer: The recurrent layer, as `NAME[:INDEX][:reverse]`. By default, the last.
-        reference: Training inputs, on which the thresholds are calibrated.
+        reference: Training inputs, on which the thresholds are calibrated. They also give a
+            table's valid values.
         reference_sample: Use only this many reference inputs, drawn at random.
         thresholds: An earlier run's folder, to measure as that run did.
         criteria: Any of neuron, cell, gate, sequence, boundary, stepwise and temporal.
@@ -165,6 +172,9 @@ def fuzz(
         overwrite: Drop askance's earlier result in `out`, which otherwise moves to `earlier/`.
         header: The names of the columns, for a CSV file that has no header.
         ignore: Columns to leave out.
+        text_pair: The column of each input's second text.
+        columns: The columns of a table that may change. By default, all.
+        label: A table's column of labels, which is no input.
         seed: The seed of all that is random.
         progress: Show progress on standard error.
     """
@@ -201,24 +211,31 @@ def fuzz(
         domain=kind,
         task=task,
         has_tolerance=tolerance is not None,
+        has_columns=bool(columns),
         earlier_steps=start.steps,
         vocabulary=vocabulary,
         steps=steps,
         padding=padding,
         batch_size=batch_size,
     )
-    asked_reach, strategies = Reach(norm, radius, relative, range), options.strategies()
-    columns = Columns(
-        id=id, text=text, question=question, context=context, header=header, ignore=ignore
+    asked_reach = Reach(norm, radius, relative, range, split_names(columns or ()))
+    strategies, lazy_model = options.strategies(), LazyModel(model)
+    roles = Columns(
+        id, text, label, question, context, header=header, ignore=ignore, text_pair=text_pair
     )
     gate_on_failures = Gate("--max-failures", max_failures, is_share=False)
     reads = [inputs, reference, model, vocabulary, taxonomy, thresholds_file(thresholds)]
 
     classes = None if taxonomy is None else read_taxonomy(taxonomy)
-    read = read_inputs(inputs, columns, sample=sample, seed=seed)
+    roles.features = lazy_model.column_names()
+    read = read_inputs(inputs, roles, sample=sample, seed=seed)
     if ranking is not None:
         read = riskiest(read, ranking, top or _RISKIEST)
-    bed = make_testbed(model, read, feeding)
+    bed = make_testbed(lazy_model, read, feeding)
+    if bed.domain.changes_columns and (
+        usual := measuring.read_reference(reference, roles, read, seed)
+    ):
+        read = side_by_side(read, usual)[0]
     originals, calibration, watch = bed.usable(read), None, measuring.watch(start, device)
     mutate = None if mutator is None else PluggedIn(mutator, "The mutator")
 
@@ -231,7 +248,7 @@ def fuzz(
         with bed.subject(originals, here) as subject:
             wanted_reference = reference if subject.is_recurrent else None
             if (
-                training := measuring.read_reference(wanted_reference, columns, read, seed)
+                training := measuring.read_reference(wanted_reference, roles, read, seed)
             ) is not None:
                 calibration = bed.usable(training)
             budget, originals, calibration = within_budget(
@@ -244,7 +261,9 @@ def fuzz(
             settled = settle_thresholds(bed, subject, start, seen, calibration) if seen else None
 
         space, reach = bed.domain.space(originals, asked_reach, bed.intake, seen)
-        replaying = settle_oracle(bed, before, tolerance, classes, oracle is not None)
+        replaying = settle_oracle(
+            bed, before, tolerance, classes, oracle is not None, originals.layout
+        )
         tally = make_tally(settled, wanted, seen) if settled and seen else None
         goals = parse_shares("--goal", goal, tally.criteria if tally else [])
         least = parse_shares("--min-coverage", min_coverage, tally.criteria if tally else [])
@@ -294,4 +313,5 @@ def _result(fuzzed: Fuzzed, summary: FuzzSummary) -> Fuzzing:
     outcome, stored = fuzzed.outcome, fuzzed.stored
     distances = np.array([failure.distance for failure in outcome.failures])
     coverage = outcome.tally.coverage() if outcome.tally else {}
-    return Fuzzing(stored.ids, stored.inputs, distances, coverage, fuzzed.table, summary)
+    inputs = fuzzed.plan.bed.domain.for_users(stored.inputs)
+    return Fuzzing(stored.ids, inputs, distances, coverage, fuzzed.table, summary)

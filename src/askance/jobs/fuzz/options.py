@@ -89,7 +89,7 @@ class CoverageOptions:
         read = read_inputs(
             reference, columns, role="reference", sample=self.reference_sample, seed=seed
         )
-        return modality_of(read).aligned(read, like)
+        return read if read.modality != like.modality else modality_of(read).aligned(read, like)
 
     def watch(self, start: Thresholds, device: str | None) -> Watch:
         return Watch(device, self.layer or start.layer or None, start.state, start.gate_name)
@@ -117,7 +117,7 @@ class SearchOptions:
         if (
             self.tolerance is not None
             and self.task is not None
-            and chosen_task(self.task).has_classes
+            and not chosen_task(self.task).takes_tolerance
         ):
             raise AskanceError("--tolerance is for --task regress; leave one of them out.")
         if not self.has_ranking and self.top is not None:

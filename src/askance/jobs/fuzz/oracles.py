@@ -7,7 +7,8 @@ from typing import Any
 from askance.arrays import Array
 from askance.backends.user_code import PluggedIn
 from askance.core.classes import Classes, same_classes
-from askance.core.probabilities import class_count, guess_in_words, look_like_logits
+from askance.core.probabilities import class_count, guess_in_words
+from askance.core.records import Layout
 from askance.core.summaries.fuzz import ReplaySettings
 from askance.errors import AskanceError
 from askance.fuzzing.oracles import Oracle, OwnOracle
@@ -19,19 +20,25 @@ from askance.wordnet.senses import pick_senses
 
 
 def settle_oracle(
-    bed: Testbed, before: Array, tolerance: Any, classes: Classes | None, has_own_oracle: bool
+    bed: Testbed,
+    before: Array,
+    tolerance: Any,
+    classes: Classes | None,
+    has_own_oracle: bool,
+    layout: Layout | None,
 ) -> ReplaySettings:
     """Settle how this run judges, and record how it feeds the model."""
     settings: ReplaySettings = {
         "kind": bed.domain.name,
         "task": bed.task.name,
         "tolerance": bed.task.tolerances(before, tolerance, bed.domain, bed.notes),
-        "are_logits": before.dtype != object
-        and (bed.info.gives_logits or look_like_logits(before)),
+        "are_logits": bed.info.gives_logits or bed.task.are_logits(before),
         "own_oracle": has_own_oracle,
     }
     if bed.task.has_classes and not bed.info.gives_logits and (guess := guess_in_words(before)):
         bed.notes.append(f"{bed.info.name}: {guess}")
+    if layout is not None:
+        settings["fields"] = layout.stored()
     if classes is not None:
         settings["overlaps"], settings["classes"] = _overlapping_classes(classes, bed, before)
     if (tokenising := bed.setup.feeding.tokenising) is None:

@@ -30,7 +30,7 @@ from askance.runs.folder import make_summary, write_table
 from askance.scratch import pick
 
 _RADIUS_POINTS, _SHOWN_FAILURES = 20, 24
-_CARD_COLUMNS = ("original", "before", "after", "distance", "found_by")
+_CARD_COLUMNS = ("original", "before", "after", "distance", "found_by", "first_text")
 _PYTEST_FILES = ("test_failures.py", "conftest.py")
 FILES = ("failures.csv", "failures.json", *_PYTEST_FILES)
 
@@ -81,17 +81,8 @@ class Fuzzed:
             "before": self.plan.oracle.describe(self.plan.before[self._owners]),
             **{n: [getattr(f, n) for f in failures] for n in ("after", "distance", "found_by")},
         }
-        if stored.inputs.dtype == object:
-            columns |= {
-                "original_text": stored.originals.tolist(),
-                "mutant": stored.inputs.tolist(),
-            }
-        elif stored.inputs.ndim == 3:
-            moves = stored.inputs.astype(float) - stored.originals
-            columns["testrnn_distance"] = [
-                float(np.linalg.norm(m, 2) / max(int(np.count_nonzero(m)), 1)) for m in moves
-            ]
-        return columns
+        domain = self.plan.bed.domain
+        return columns | domain.failure_columns(stored.originals, stored.inputs, stored.contexts)
 
     def summary(
         self,
@@ -184,7 +175,7 @@ class Fuzzed:
         stored = self.stored
         length = None if stored.lengths is None else stored.lengths[row]
         return {
-            **{name: self.table[name][row] for name in _CARD_COLUMNS},
+            **{name: self.table[name][row] for name in _CARD_COLUMNS if name in self.table},
             **self.plan.bed.domain.preview(stored.originals[row], stored.inputs[row], length),
         }
 

@@ -8,6 +8,7 @@ from typing import Any
 from askance.arrays import Array
 from askance.backends.subjects import Watch
 from askance.core.inputs import Inputs
+from askance.core.records import Field, Layout
 from askance.core.summaries.common import TableCells
 from askance.core.summaries.fuzz import ReplaySummary
 from askance.errors import AskanceError, check_count, choose
@@ -60,8 +61,8 @@ def replay(
 
     Args:
         run: The folder that `fuzz` wrote.
-        model: A Hugging Face or timm name or folder, a Keras file, `file.py:function`, a module, a
-            `(module, tokenizer)` pair or an `askance.Model`.
+        model: A Hugging Face or timm name or folder, a Keras or ONNX file, `file.py:function`, a
+            module, a `(module, tokenizer)` pair, a scikit-learn estimator or an `askance.Model`.
         oracle: The function that judged the run, if it was one of your own.
         vocabulary: Token ids in place of the run's.
         max_failures: A gate: the most stored failures that may still fail.
@@ -121,11 +122,14 @@ def replay(
 
 def _as_inputs(stored: StoredFailures, items: Array, source: str) -> Inputs:
     domain = all_domains()[choose("The run's kind", stored.settings["kind"], all_domains())]
+    fields = [Field(**field) for field in stored.settings.get("fields", [])]
+    layout = Layout(fields) if fields else None
     return Inputs(
         domain.modality,
         source,
         stored.ids,
-        domain.items(items, stored.contexts),
+        domain.items(items, stored.contexts, layout),
         stored.lengths,
+        layout=layout,
         declares_unanswerable=stored.settings.get("unanswerable", False),
     )

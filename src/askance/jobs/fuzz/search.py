@@ -76,10 +76,11 @@ def search_each(
     bed = plan.bed
     sources = [bed.model_summary(), bed.hashes, bed.batch_size, plan.originals.digest, *settings]
     sources += [plan.goal, plan.spent, plan.oracle.describe(plan.before)]
+    sources.append(getattr(plan.space, "rules", None))  # they come from more than the originals
     with TemporaryDirectory() as passing:
         # A change to the user's own code would go unseen, so nothing of its runs is kept.
         has_users_code = plan.mutator is not None or isinstance(plan.oracle, OwnOracle)
-        folder = Path(passing) if has_users_code else place.stores
+        folder = Path(passing) if has_users_code or not bed.hashes.is_whole else place.stores
         return [
             _search(plan, name, place.engine, Chunks(folder, name, sources), place.progress)
             for name in strategies
@@ -123,7 +124,12 @@ def _search(plan: Plan, strategy: str, engine: Engine, kept: Chunks, progress: b
 
 @contextmanager
 def _working(plan: Plan, strategy: str, advance: Callable[[int], None] | None) -> Iterator[Work]:
-    shards, contexts = plan.shards, plan.contexts
+    shards, contexts, domain = plan.shards, plan.contexts, plan.bed.domain
+
+    def as_items(shard: slice, owners: Array, inputs: Array) -> Any:
+        fixed = None if contexts is None else contexts[shard][owners]
+        return domain.items(inputs, fixed, plan.originals.layout)
+
     with plan.bed.subject(plan.originals, plan.watch) as subject:
         is_differentiable = subject.differentiable
 
@@ -145,7 +151,8 @@ def _working(plan: Plan, strategy: str, advance: Callable[[int], None] | None) -
                 goal=plan.goal,
                 mutator=plan.mutator,
                 advance=advance or (lambda _: None),
-                contexts=None if contexts is None else contexts[rows],
+                as_items=partial(as_items, rows),
+                for_users=domain.for_users,
             )
             STRATEGIES[strategy](driver)
             driver.shrink()

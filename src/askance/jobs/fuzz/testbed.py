@@ -20,12 +20,13 @@ from askance.jobs.shared.understanding import (
     SettledTask,
     Understanding,
     settle_task,
-    task_by_labels,
 )
 from askance.modalities.catalogue import all_domains, modality_of
+from askance.modalities.domains.cells import CELLS
 from askance.modalities.domains.domain import Domain, Intake
 from askance.modalities.image import IMAGE
-from askance.tasks.catalogue import MULTILABEL, task_named, tasks_for
+from askance.tasks.catalogue import task_named, tasks_for
+from askance.tasks.guessing import task_by_labels
 from askance.tasks.task import Task
 
 _PLAIN = ModelSettings()
@@ -42,6 +43,7 @@ class TestbedOptions:
         domain: `--kind`.
         task: `--task`.
         has_tolerance: Whether `--tolerance` was given, which implies regression.
+        has_columns: Whether `--columns` was given, which implies a table.
         fixed_task: The task of a job that has no such flag.
         earlier_steps: The steps of the run whose thresholds are used; 0 if there is none.
         are_pixels: Whether an array holds what a folder of images became in an earlier run.
@@ -50,6 +52,7 @@ class TestbedOptions:
     domain: str | None
     task: str | None = None
     has_tolerance: bool = False
+    has_columns: bool = False
     fixed_task: Task | None = None
     vocabulary: Any = None
     steps: int | None = None
@@ -97,7 +100,13 @@ class Testbed:
         """Put inputs in the form that the domain changes, without those that it cannot."""
         _check_suits(self.domain, inputs)
         intake = self.intake
-        return self.domain.usable(modality_of(inputs).mutable(inputs, intake), intake, self.notes)
+        usable = self.domain.usable(modality_of(inputs).mutable(inputs, intake), intake, self.notes)
+        # Noise leaves no whole number whole, so a data frame's types no longer hold.
+        return (
+            usable
+            if self.domain.changes_columns
+            else replace(usable, layout=usable.layout and usable.layout.as_floats())
+        )
 
     def understood(self, inputs: Inputs, reference: Inputs | None, progress: bool) -> list[str]:
         """Say what was read and what the model was taken for, and return those sentences."""
@@ -123,16 +132,20 @@ class Testbed:
 
 
 def make_testbed(source: Any, inputs: Inputs, options: TestbedOptions) -> Testbed:
-    model, example = LazyModel(source), inputs.take(np.zeros(1, int))
+    model, example = LazyModel.of(source), inputs.take(np.zeros(1, int))
     if options.are_pixels:
         example = replace(example, modality=IMAGE.name)
     info = model.describe(example, _PLAIN)
     token_ids = None if options.vocabulary is None else read_token_ids(options.vocabulary)
-    if options.domain is None:
+    if options.domain is None and inputs.layout and (options.has_columns or not info.has_layers):
+        domain: Domain = CELLS  # a model that takes a data frame needs its integers whole
+    elif options.domain is None:
         domain = modality_of(inputs).guess_domain(inputs, token_ids)
     else:
         domain = all_domains()[choose("--kind", options.domain, all_domains())]
     _check_suits(domain, inputs)
+    if options.has_columns and not domain.changes_columns:
+        raise AskanceError("--columns is for a table's rows; leave it out, or pass --kind table.")
     request = FeedingRequest(
         token_unit=domain.token_unit,
         token_ids=token_ids,
@@ -158,7 +171,7 @@ def _check_suits(domain: Domain, inputs: Inputs) -> None:
 
 def _settle_task(info: ModelInfo, inputs: Inputs, options: TestbedOptions) -> SettledTask:
     """Settle how the outputs are read. A model that suits only one task keeps it."""
-    role = "label" if info.task == MULTILABEL else task_named(info.task).target_role
+    role = task_named(info.task).target_role
     if role != modality_of(inputs).target_role or len(list(tasks_for(role))) == 1:
         return settle_task(None, info, inputs)
     if options.fixed_task is not None:

@@ -30,13 +30,9 @@ def rank_details(ranked: Ranked, options: RankOptions, cache: Path) -> Details:
     return {"riskiest": _riskiest_inputs(ranked), "map": _trace_map(ranked, options, cache)}
 
 
-def rank_review(
-    ranked: Ranked, whole: Rows, selected: Selected | None, summary: Summary
-) -> Review | None:
+def rank_review(ranked: Ranked, whole: Rows, selected: Selected | None, summary: Summary) -> Review:
     """Gather the selected inputs in their own order, and then the riskiest of the rest."""
     signals, predictions = ranked.signals, ranked.signals.predictions
-    if not signals.task.is_reviewed:
-        return None
     drawn = {} if selected is None else selected.origins_by_row()
     rows = list(dict.fromkeys([*drawn, *ranked.order[:MAX_ROWS].tolist()]))
     labelled = set() if ranked.learned is None else set(ranked.learned.rows.tolist())
@@ -67,9 +63,7 @@ def _explainer(signals: Signals) -> Callable[[int], list[str]]:
     if speaker := modality_of(signals.inputs).recheck_in_words:
         others += [(speaker, recheck) for recheck in signals.rechecks]
     return lambda row: reasons(
-        [] if predictions is None else predictions.candidates(row),
-        [(name, other.values[row]) for name, other in others],
-        None if remoteness is None else float(remoteness[row]),
+        predictions, row, others, None if remoteness is None else float(remoteness[row])
     )
 
 
@@ -109,8 +103,12 @@ def _shown(side: Side, row: int, characters: int) -> Details:
     span = candidates[0].span if candidates else None
     return {
         **modality_of(inputs).preview(inputs, row, span=span, characters=characters),
-        "prediction": None if predictions is None else predictions.values[row],
-        "right": None if target is None else list(dict.fromkeys(target)),
+        "prediction": None if predictions is None else predictions.shown(row),
+        "right": None
+        if target is None
+        else target
+        if task_of(side.outputs).takes_tolerance
+        else list(dict.fromkeys(target)),
     }
 
 
@@ -118,6 +116,8 @@ def _trace_map(ranked: Ranked, options: RankOptions, cache: Path) -> Details | N
     """Place up to `map_points` traces in two dimensions. A fifth or more are the reference's."""
     signals, points, seed = ranked.signals, options.map_points, options.seed
     main, reference = signals.outputs.main, signals.outputs.reference
+    if not main.has_traces:
+        return None
     spare = 0 if reference is None else min(len(reference.inputs), points // 5)
     rows = sample_rows(len(main.inputs), points - spare, seed)
     traces = [main.traces[rows]]

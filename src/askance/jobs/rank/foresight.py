@@ -1,29 +1,32 @@
 """Settling a ranking's task, and all that can be checked before its first long run."""
 
-from askance.backends.lazy_model import LazyModel
 from askance.core.classes import Classes
 from askance.core.judgements import Judgements
 from askance.core.models import ModelSettings
 from askance.core.outputs import Outputs
 from askance.errors import AskanceError
-from askance.jobs.shared.understanding import SettledTask, settle_task, task_by_labels
+from askance.jobs.rank.options import RankOptions
+from askance.jobs.rank.sources import Sources
+from askance.jobs.shared.understanding import SettledTask, check_asked, settle_task, way_to_change
 from askance.modalities.catalogue import modality_of
 from askance.tasks.catalogue import chosen_task, task_named, task_of, usual_task
 from askance.tasks.foresight import Foresight
+from askance.tasks.guessing import Guess, task_by_labels, task_by_log
 from askance.tasks.task import Task
 from askance.tracing.gathering import Gatherer
 from askance.tracing.sources import Source, inputs_of
 
 
 def settle_ranking_task(
-    asked: str | None,
-    source: Source,
-    reference: Source | None,
-    model: LazyModel | None,
-    settings: ModelSettings,
-    has_classes: bool,
+    asked: str | None, sources: Sources, settings: ModelSettings, options: RankOptions
 ) -> SettledTask:
-    inputs = inputs_of(source)
+    inputs, source, model = sources.inputs, sources.source, sources.model
+    by_flag = None if options.tolerance is None else Guess("regress", "as --tolerance is given")
+    if (log := sources.own_log) is not None:
+        guess = Guess(asked, "as --task says") if asked else by_flag or task_by_log(log, inputs)
+        check_asked(task := chosen_task(guess.task), inputs)
+        in_words = f"The log was taken for that of {task.words.model}, {guess.reason}."
+        return SettledTask(task, in_words + ("" if asked else way_to_change(task)), task.name)
     if isinstance(source, Outputs):
         task = task_of(source)
         if asked is not None and chosen_task(asked) is not task:
@@ -42,9 +45,11 @@ def settle_ranking_task(
         return SettledTask(
             task, "With no --model, the inputs are taken as ready-made traces.", None
         )
-    likely = None if has_classes else task_by_labels(inputs)
-    if isinstance(reference, Outputs):
-        likely = reference.stored.task, "as in the reference's store"
+    likely = by_flag or task_by_labels(inputs)
+    if likely and options.has_classes and task_named(likely.task).takes_tolerance:
+        likely = None
+    if isinstance(reference := sources.reference, Outputs):
+        likely = Guess(reference.stored.task, "as in the reference's store")
     return settle_task(asked, model.describe(inputs, settings), inputs, likely)
 
 
@@ -54,7 +59,7 @@ def foresee(
     """Refuse experts and labels that do not suit the model, and say how its classes are matched."""
     model, experts = gatherer.glances(source)
     if experts and model is None:
-        raise AskanceError("--expert needs a classifier or QA model to compare with; leave it out.")
+        raise AskanceError("--expert needs a model to compare with; leave it out.")
     for expert in experts:
         if task_named(expert.task) is not task:
             raise AskanceError(

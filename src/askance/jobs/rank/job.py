@@ -7,48 +7,36 @@ from pathlib import Path
 from typing import Any
 
 from askance.arrays import Array
-from askance.backends.lazy_model import LazyModel, list_models
 from askance.core.models import ModelSettings
 from askance.core.summaries.common import TableCells
 from askance.core.summaries.rank import RankSummary
-from askance.decisions.rows import Rows
 from askance.engines.engine import open_engine
-from askance.errors import AskanceError
 from askance.inputs.classes import users_classes
 from askance.inputs.columns import Columns
 from askance.jobs.rank.details import rank_details, rank_review
-from askance.jobs.rank.foresight import foresee, settle_ranking_task
+from askance.jobs.rank.foresight import settle_ranking_task
 from askance.jobs.rank.labels import learn_from
 from askance.jobs.rank.options import RankOptions, is_given
 from askance.jobs.rank.ordering import Ranked, order_inputs
 from askance.jobs.rank.outputs import rank_summary, write_rank_tables
 from askance.jobs.rank.rounds import Rounds
+from askance.jobs.rank.running import Models, with_targets
 from askance.jobs.rank.scoring import Scoring
 from askance.jobs.rank.selection import select_inputs
 from askance.jobs.rank.signals import gather_signals
+from askance.jobs.rank.sources import Given, open_sources
 from askance.jobs.shared.arguments import with_plain_keywords
 from askance.jobs.shared.finishing import Result, finishing
 from askance.jobs.shared.gates import Gate
 from askance.jobs.shared.understanding import Understanding
-from askance.modalities.catalogue import modality_of
 from askance.progress import announce
 from askance.ranking.projection import MAX_MAP_POINTS
 from askance.ranking.surprises import Scores
 from askance.runs.folder import STORES, run_folder
 from askance.runs.listing import LABELLED, SELECTED
 from askance.runs.review import save_review
-from askance.runs.store import is_store
 from askance.scratch import pick
-from askance.tasks.catalogue import usual_task
 from askance.tracing.filling import Workplace
-from askance.tracing.gathering import Gatherer
-from askance.tracing.sources import (
-    aligned,
-    inputs_of,
-    open_source,
-    open_whole,
-    usable_sample,
-)
 
 
 @dataclass(frozen=True)
@@ -92,7 +80,7 @@ class Ranking(Result):
 
 @with_plain_keywords
 def rank(
-    inputs: Any,
+    inputs: Any = None,
     *,
     model: Any = None,
     reference: Any = None,
@@ -135,6 +123,12 @@ def rank(
     task: str | None = None,
     header: str | Sequence[str] | None = None,
     ignore: str | Sequence[str] | None = None,
+    text_pair: str | None = None,
+    predictions: Any = None,
+    logits: bool = False,
+    features: Any = None,
+    encoder: Any = None,
+    tolerance: Any = None,
     seed: int = 0,
     progress: bool = False,
 ) -> Ranking:
@@ -144,8 +138,10 @@ def rank(
 
     Args:
         inputs: A file, an image folder, a trace store, an array, a data frame or a list of texts.
-        model: A Hugging Face or timm name or folder, a Keras file, `file.py:function`, a module, a
-            `(module, tokenizer)` pair or an `askance.Model`. Without one, the inputs are traces.
+            It may be left out with `predictions`.
+        model: A Hugging Face or timm name or folder, a Keras or ONNX file, `file.py:function`, a
+            module, a `(module, tokenizer)` pair, a scikit-learn estimator or an `askance.Model`.
+            With neither this nor `predictions`, the inputs are traces.
         reference: Training inputs, against which surprise and drift are measured.
         sample: Use only this many inputs, drawn at random.
         reference_sample: Use only this many reference inputs, drawn at random.
@@ -179,9 +175,16 @@ def rank(
         map_points: How many traces the report's map shows; 0 for no map.
         out: The folder for the report and the tables. Without it, nothing is kept.
         overwrite: Drop askance's earlier result in `out`, which otherwise moves to `earlier/`.
-        task: "classify", "regress" or "qa", in place of what the model declares or is taken for.
+        task: "classify", "multilabel", "regress" or "qa", in place of what the model is taken for.
         header: The names of the columns, for a CSV file that has no header.
         ignore: Columns to leave out.
+        text_pair: The column of each input's second text.
+        predictions: What models said, in place of running one: a log, an array, a data frame, or a
+            list of those. The first model is under test, unless `model` is; the others are experts.
+        logits: Whether those arrays and tables hold logits.
+        features: An array or trace store that stands in for traces. The reference is then one too.
+        encoder: A pretrained model, whose features stand in for traces.
+        tolerance: How far a predicted number may be off: as 2.5 or "10%", or one for each output.
         seed: The seed of all that is random.
         progress: Show progress on standard error.
     """
@@ -202,7 +205,9 @@ def rank(
         map_points=map_points,
         seed=seed,
         has_reference=reference is not None,
-        has_experts=is_given(expert),
+        tolerance=tolerance,
+        has_classes=classes is not None,
+        has_experts=is_given(expert) or predictions is not None,
         has_labelled=is_given(labelled),
     )
     settings = ModelSettings(
@@ -214,37 +219,36 @@ def rank(
         device=device,
         precision=precision,
     )
-    columns = Columns(
-        id, text, label, question, context, answers, group, header=header, ignore=ignore
+    given = Given(
+        inputs=inputs,
+        model=model,
+        predictions=predictions,
+        logits=logits,
+        expert=expert,
+        reference=reference,
+        labels=labels,
+        features=features,
+        encoder=encoder,
+        task=task,
     )
+    columns = Columns(id, text, label, question, context, answers, group, header, ignore, text_pair)
     (scorers, signal), purpose = options.scorers_and_signal(), options.purpose()
     gate = Gate("--max-drift", max_drift)
-    reads = [inputs, reference, labelled, labels, classes]
+    reads = [inputs, reference, labelled, labels, classes, predictions, features]
 
     class_list = None if classes is None else users_classes(classes)
-    whole = open_whole(inputs, columns, "inputs", labels)
-    source = usable_sample(whole, sample, seed)
-    rows = Rows.of(inputs_of(whole), inputs_of(source))
-    rows = replace(rows, has_labels_apart=labels is not None)
-    inputs_of(source).check_labels()
-    options.check_suits(usual_task(modality_of(inputs_of(source))), scorers)
-    if model is None and reference is None and not is_store(inputs):
-        raise AskanceError("Pass --model; or, if the inputs are traces already, --reference.")
-    if reference is not None:
-        reference = open_source(reference, columns, "reference", sample=reference_sample, seed=seed)
-        source, reference = aligned(source, reference)
-    lazy_model, rounds = None if model is None else LazyModel(model), None
-    settled = settle_ranking_task(
-        task, source, reference, lazy_model, settings, classes is not None
-    )
+    sources = open_sources(given, columns, options)
+    settled = settle_ranking_task(task, sources, settings, options)
     settings = replace(settings, task=settled.replacing)
-    options.check_can_rank(settled.task, scorers)
+    options.check_suits(settled.task, scorers)
+    sources = with_targets(sources, settled.task, class_list, settings)
+    rows, rounds = sources.rows, None
     if options.has_labelled:
         rounds = Rounds.read(labelled, columns, rows, settled.task, options)
     understanding = Understanding(progress)
-    understanding.add_source(source)
-    if reference is not None:
-        understanding.add_source(reference, "reference")
+    understanding.add_source(sources.source)
+    if sources.reference is not None:
+        understanding.add_source(sources.reference, "reference")
 
     writes = ["ranking.csv", *([SELECTED] if select else []), *([LABELLED] if rounds else [])]
     with (
@@ -252,16 +256,13 @@ def rank(
         open_engine(engine, address, device) as workers,
     ):
         place = Workplace(run.folder / STORES, workers, progress, _stores_beside(labelled))
-        gatherer = Gatherer(lazy_model, list_models(expert), settings, place)
-        inputs_hash, model_hash = gatherer.hashes(source)
+        models = Models(given, sources, settled.task, class_list, settings, place)
+        inputs_hash, model_hash = models.hashes()
         run.expect(inputs=inputs_hash, model=model_hash)
         files = [] if rounds is None else rounds.with_earlier(run, inputs_hash)
-        gatherer.check(source, reference)
-        understanding.add(
-            settled.in_words, *foresee(settled.task, gatherer, source, class_list, files)
-        )
+        understanding.add(settled.in_words, *models.checked(files))
         understanding.tell()
-        outputs = gatherer.gather(source, reference, recheck)
+        outputs = models.outputs(recheck)
 
         announce("Scoring", progress)
         scoring = Scoring(device, approximate, place)

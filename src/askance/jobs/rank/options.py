@@ -1,6 +1,7 @@
 """The options of `askance rank`, checked as far as can be before any model runs."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from askance.errors import AskanceError, check_count, choose
 from askance.ranking.projection import MAX_MAP_POINTS
@@ -40,6 +41,8 @@ class RankOptions:
     wrong_below_f1: float | None
     map_points: int
     seed: int
+    tolerance: Any
+    has_classes: bool
     has_reference: bool
     has_experts: bool
     has_labelled: bool
@@ -92,13 +95,6 @@ class RankOptions:
             scorers |= make_scorers([score], self.seed)
         return scorers, by
 
-    def check_can_rank(self, task: Task, scorers: Scorers) -> None:
-        if task.needs_surprise and not scorers and self.by in (None, "risk", "doubt", "confidence"):
-            raise AskanceError(
-                f"The model was taken for {task.words.model}, which gives no confidence, so only "
-                "surprise can rank its inputs; pass --reference, or another --task."
-            )
-
     def check_suits(self, task: Task, scorers: Scorers) -> None:
         """Refuse the options that `task` gives no meaning."""
         needs_classes = self.per_class or any(isinstance(s, DSA) for s in scorers.values())
@@ -108,7 +104,11 @@ class RankOptions:
                 "use lsa, mdsa, mlsa or knn."
             )
         if self.wrong_below_f1 is not None and not task.has_f1:
-            raise AskanceError("--wrong-below-f1 is for question answering; leave it out.")
+            raise AskanceError("--wrong-below-f1 is for answers and multiple labels; leave it out.")
+        if self.tolerance is not None and not task.takes_tolerance:
+            raise AskanceError(
+                "--tolerance is for predicted numbers; leave it out, or pass --task regress."
+            )
 
 
 def is_given(value: object) -> bool:

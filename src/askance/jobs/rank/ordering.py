@@ -10,7 +10,7 @@ from askance.jobs.rank.labels import Learned
 from askance.jobs.rank.options import RankOptions
 from askance.jobs.rank.signals import Signals
 from askance.ranking.evaluation import evaluate, wrong_rows
-from askance.ranking.signals.catalogue import LEARNED
+from askance.ranking.signals.catalogue import LEARNED, SIGNALS
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,9 @@ class Ranked:
 def order_inputs(
     signals: Signals, by: str | None, learned: Learned | None, options: RankOptions
 ) -> Ranked:
-    by = signals.available(by)
+    asked, by = by, signals.available(by)
+    if asked != by and by in SIGNALS and (caution := SIGNALS[by].caution):
+        signals.notes.append(caution)
     risk, wrong, evaluation = signals.measured[by].risk, {}, None
     if (verdicts := _verdicts(signals)) is not None:
         misses = wrong_rows(verdicts, options.wrong_below_f1)

@@ -35,7 +35,10 @@ def rank_summary(
         "inputs": describe_traced(outputs.main),
         "reference": None if outputs.reference is None else describe_traced(outputs.reference),
         "model": None if outputs.main.manifest is None else outputs.main.manifest.model_summary(),
-        "experts": [{**e.stored.model_summary(), "store": str(e.folder)} for e in outputs.experts],
+        "experts": [
+            {**e.stored.model_summary(), "store": None if e.folder is None else str(e.folder)}
+            for e in outputs.experts
+        ],
         "settings": {
             "by": ranked.by,
             "scores": {name: repr(s) if is_scorer(s) else name for name, s in scorers.items()},
@@ -56,6 +59,8 @@ def rank_summary(
         "evaluation": ranked.evaluation,
         "gates": [] if drift is None else gate.on("drift", drift["auroc"]),
     }
+    if signals.predictions and (tolerance := signals.predictions.tolerance_in_words()):
+        content["settings"]["tolerance"] = tolerance
     return make_summary("rank", content)
 
 

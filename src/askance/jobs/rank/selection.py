@@ -6,7 +6,8 @@ from typing import Any, cast
 import numpy as np
 from scipy.special import expit
 
-from askance.arrays import sample_rows
+from askance.arrays import Array, sample_rows
+from askance.core.inputs import Inputs
 from askance.core.judgements import Origin
 from askance.core.reviews import Remarks
 from askance.core.summaries.rank import SelectedSummary
@@ -20,6 +21,9 @@ from askance.ranking.signals.catalogue import LEARNED
 from askance.scratch import pick
 
 _CENTRING_ROWS = 2000
+# An input's column with such a name would be read back as part of a decision.
+_OWN_COLUMNS = {"id", "prediction", "label", "risk", "fingerprint", *Origin._fields}
+_OWN_COLUMNS |= {"decision", "given", "class_name", "answer_start", "rivals", "askance_id"}
 
 
 @dataclass(frozen=True)
@@ -49,9 +53,10 @@ class Selected:
     def table(self, ranked: Ranked, whole: Rows) -> dict[str, list[Any]]:
         rows, inputs = self.selection.rows, ranked.signals.inputs
         predictions = ranked.signals.predictions
+        shown = {} if inputs.items is None else modality_of(inputs).for_table(inputs, rows)
         return {
             "id": pick(inputs.ids, rows),
-            **modality_of(inputs).for_table(inputs, rows),
+            **{f"input_{n}" if n.casefold() in _OWN_COLUMNS else n: c for n, c in shown.items()},
             "prediction": [""] * len(rows)
             if predictions is None
             else pick(predictions.values, rows),
@@ -66,7 +71,7 @@ def select_inputs(ranked: Ranked, count: int, purpose: str, seed: int) -> Select
     signals = ranked.signals
     if purpose == "accuracy" and signals.predictions is None:
         raise AskanceError("An accuracy needs predictions; pass --model, or add them to the .npz.")
-    ids, traces = signals.inputs.ids, signals.outputs.main.traces
+    ids, main = signals.inputs.ids, signals.outputs.main
     done = np.empty(0, np.intp) if ranked.learned is None else ranked.learned.rows
     open_rows = np.setdiff1d(np.arange(len(ids)), done)
     if len(open_rows) < count:
@@ -77,7 +82,11 @@ def select_inputs(ranked: Ranked, count: int, purpose: str, seed: int) -> Select
         selection = Selection(open_rows, np.empty(0))
     elif purpose == "accuracy":
         selection = draw_for_accuracy(chances, open_rows, count, np.random.default_rng(seed))
+    elif not main.has_traces:
+        rows = _without_copies(signals.inputs, candidates(ranked.risk, open_rows, count, 1))[:count]
+        selection = Selection(rows, np.ones(len(rows)))
     else:
+        traces = main.traces
         rows = candidates(ranked.risk, open_rows, count, traces.shape[1])
         centre = traces[sample_rows(len(ids), _CENTRING_ROWS, 0)].mean(axis=0, dtype=np.float64)
         # Sorted, the chances follow the risk even where --by has made that another signal.
@@ -87,3 +96,13 @@ def select_inputs(ranked: Ranked, count: int, purpose: str, seed: int) -> Select
     return Selected(
         selection, purpose, name_draw(purpose, pick(ids, selection.rows), pick(ids, done))
     )
+
+
+def _without_copies(inputs: Inputs, rows: Array) -> Array:
+    """Move the later copies of an input to the end."""
+    if inputs.items is None:
+        return rows
+    first_of: dict[bytes, int] = {}
+    keys = map(modality_of(inputs).duplicate_key, inputs.items_at(rows))
+    is_copy = [first_of.setdefault(key, place) != place for place, key in enumerate(keys)]
+    return np.asarray(rows[np.argsort(is_copy, kind="stable")])

@@ -13,6 +13,7 @@ from askance.errors import AskanceError
 from askance.jobs.rank.options import RankOptions
 from askance.jobs.rank.scoring import Scoring, checked_scores
 from askance.jobs.rank.surprise import Side, Surprise, measure_surprise
+from askance.ranking.doubt import USUAL_LOG_ODDS
 from askance.ranking.evidence import Evidence, Views
 from askance.ranking.signals.catalogue import LEARNED, SIGNALS, measure_all
 from askance.ranking.signals.signal import Measurement
@@ -20,9 +21,6 @@ from askance.ranking.surprises import Scorers, blend, is_scorer
 from askance.tasks.catalogue import task_of
 from askance.tasks.task import Task
 from askance.tracing.gathering import AllOutputs
-
-# Surprise is no probability. Where it is all there is, the median input is taken to have these.
-_USUAL_LOG_ODDS = -2.0
 
 
 @dataclass(kw_only=True)
@@ -69,11 +67,12 @@ class Signals:
         for name in [LEARNED, *SIGNALS] if by is None or by == LEARNED else [by]:
             if name in self.measured:
                 return name
-        if self.predictions is not None and self.predictions.confidence is not None:
+        if by is not None and self.measured:
             raise AskanceError(f"--by {by} cannot be measured on these inputs; leave --by out.")
         raise AskanceError(
-            "These inputs come with no confidence, so only surprise can rank them; "
-            "pass --reference, and leave --by out or name a score."
+            "The predictions come with no confidence, so nothing tells the risky ones. Give the "
+            "model's probabilities (in a log, under confidence or as prob_cat), a second model as "
+            "an expert, or --reference. If they are numbers, pass --task regress."
         )
 
 
@@ -87,6 +86,8 @@ def gather_signals(
     main, reference, task = outputs.main, outputs.reference, task_of(outputs.main)
     abstain = main.inputs.may_abstain(options.unanswerable)
     predictions = task.predictions(main, abstain=abstain, classes=classes)
+    if predictions is not None:
+        predictions = task.tolerating(predictions, options.tolerance)
     surprise, reference_predictions = Surprise(), None
     if reference is not None:
         reference_predictions = task_of(reference).predictions(
@@ -112,11 +113,13 @@ def gather_signals(
     if doubt is not None:
         features |= {name: witness.against for name, witness in doubt.witnesses.items()}
     features |= {name: blend([values]) for name, values in surprise.scores.items()}
-    log_odds = np.full(len(main.inputs), _USUAL_LOG_ODDS)
+    log_odds = np.full(len(main.inputs), USUAL_LOG_ODDS)
     if doubt is not None:
         log_odds = doubt.with_experts
     elif "surprise" in measured:
         log_odds += measured["surprise"].values
+    elif measured:
+        log_odds += blend([next(iter(measured.values())).values])
     return Signals(
         outputs=outputs,
         task=task,

@@ -1,6 +1,9 @@
 """Gathering inputs for people to judge. docs/formats.md has the layout."""
 
 from collections.abc import Callable, Iterable
+from itertools import repeat
+
+import numpy as np
 
 from askance.core.classes import Classes, spellings_in_data
 from askance.core.inputs import Inputs
@@ -26,7 +29,7 @@ def make_review(
     *,
     task: Task,
     classes: Classes | None,
-    rows: Iterable[int],
+    rows: list[int],
     about: Callable[[int], Remarks],
 ) -> Review:
     """Gather `rows` of `inputs`, which are part of `whole`, for the review page and for export.
@@ -35,9 +38,11 @@ def make_review(
     """
     modality, room = modality_of(inputs), ReviewRoom(_TEXT_CHARACTERS, _PICTURE_CHARACTERS)
     entries: list[ReviewRow] = []
-    for row in rows:
+    showing: Iterable[Shown] = repeat({})
+    if inputs.items is not None:
+        showing = modality.for_review(inputs, np.array(rows, np.intp), room)
+    for row, shown in zip(rows, showing, strict=False):
         name = inputs.ids[row]
-        shown: Shown = {} if inputs.items is None else modality.for_review(inputs, row, room)
         entries.append({"id": name, "fingerprint": whole.fingerprint(name), **about(row), **shown})
         if room.for_text < 0:
             break
@@ -51,13 +56,14 @@ def make_review(
         "count": len(inputs),
         "classes": None if classes is None else _describe_classes(classes, inputs),
         "contexts": list(room.contexts),
+        "columns": room.columns,
         "rows": entries,
     }
 
 
 def _describe_classes(classes: Classes, inputs: Inputs) -> list[ReviewClass]:
     """Give each class its name, the data's spelling of it, and any synonyms and gloss."""
-    spellings, described = spellings_in_data(classes, inputs.labels or []), []
+    spellings, described = spellings_in_data(classes, inputs.labels or inputs.distinct_labels), []
     for name, label, sense in zip(classes.titles, spellings, _sure_senses(classes), strict=True):
         entry: ReviewClass = {"name": name, "label": label}
         if sense:

@@ -30,7 +30,7 @@ class Understanding:
         inputs = inputs_of(source)
         what = f"{len(inputs):,} {modality_of(inputs).noun_in_reports}"
         what = what if role == "inputs" else f"the {role}, {what},"
-        if isinstance(source, Outputs):
+        if isinstance(source, Outputs) and source.folder:
             self.add(
                 f"Opened {what} with their traces, in the store {source.folder}.", *inputs.reading
             )
@@ -70,10 +70,14 @@ def settle_task(
     in_words = f"The model was taken for {task.words.model}, {how}."
     if asked is None and info.task_source is None and likely is None:
         in_words = f"The model declares no task, and was taken for {task.words.model}."
-    others = [each.name for each in tasks_for(task.target_role) if each is not task]
-    if asked is None and others:
-        in_words += f" --task {' or '.join(others)} changes that."
+    if asked is None:
+        in_words += way_to_change(task)
     return SettledTask(task, in_words, None if task.name == info.task else task.name)
+
+
+def way_to_change(task: Task) -> str:
+    others = [each.name for each in tasks_for(task.target_role) if each is not task]
+    return f" --task {' or '.join(others)} changes that." if others else ""
 
 
 def check_asked(task: Task, inputs: Inputs) -> None:
@@ -83,8 +87,3 @@ def check_asked(task: Task, inputs: Inputs) -> None:
             f"--task {task.name} does not suit the {modality.noun} of {inputs.source}; choose "
             f"from {listing(each.name for each in tasks_for(modality.target_role))}."
         )
-
-
-def task_by_labels(inputs: Inputs) -> tuple[str, str] | None:
-    """Suggest regression for labels that are numbers, some of them fractional."""
-    return ("regress", "as the labels are fractional") if inputs.has_fractional_labels else None

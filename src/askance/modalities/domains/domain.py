@@ -10,6 +10,8 @@ import numpy as np
 from askance.arrays import Array
 from askance.core.inputs import Inputs
 from askance.core.previews import PairPreview
+from askance.core.records import Layout
+from askance.core.summaries.common import TableCells
 from askance.core.summaries.fuzz import SettledReach
 from askance.coverage.observation import Observation
 from askance.errors import AskanceError
@@ -24,6 +26,7 @@ class Reach:
     radius: float | None = None
     relative: bool = False
     range: tuple[float, float] | None = None
+    columns: Sequence[str] = ()
 
     def __post_init__(self) -> None:
         if self.radius is not None and not 0 < self.radius < np.inf:
@@ -62,6 +65,7 @@ class Domain(ABC):
         token_unit: For texts, what a vocabulary lists: "word" or "character".
         is_continuous: Whether a search can follow gradients.
         usual_tolerance: How far a regressor's output may move; None to go by the outputs' spread.
+        changes_columns: Whether `--columns` can say what it may change.
         caution: What a report says under the failures.
         shows_grid: Whether a report sets the failures side by side.
     """
@@ -71,6 +75,7 @@ class Domain(ABC):
     token_unit: str | None = None
     is_continuous = False
     usual_tolerance: float | None = None
+    changes_columns = False
     caution = ""
     shows_grid = False
 
@@ -96,6 +101,25 @@ class Domain(ABC):
         """Return the part of each original that stays as it is, where the space has only a part."""
         return None
 
-    def items(self, mutants: Array, contexts: Array | None) -> Any:
+    def items(self, mutants: Array, contexts: Array | None, layout: Layout | None) -> Any:
         """Return a space's inputs as the items of their modality."""
         return mutants.tolist() if mutants.dtype == object else mutants
+
+    def for_users(self, mutants: Array) -> Array:
+        """Return a space's inputs as a user's mutator gets them, and as a result holds them."""
+        return mutants
+
+    def failure_columns(
+        self, originals: Array, mutants: Array, contexts: Array | None
+    ) -> TableCells:
+        """Return the columns of failures.csv that show the inputs."""
+        if mutants.dtype == object:
+            return {"original_text": originals.tolist(), "mutant": mutants.tolist()}
+        if mutants.ndim != 3:
+            return {}
+        moves = mutants.astype(float) - originals
+        return {
+            "testrnn_distance": [
+                float(np.linalg.norm(m, 2) / max(int(np.count_nonzero(m)), 1)) for m in moves
+            ]
+        }

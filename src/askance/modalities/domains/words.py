@@ -1,12 +1,14 @@
-"""Texts and questions, changed word by word."""
+"""Texts, pairs and questions, changed word by word."""
 
 from difflib import SequenceMatcher
 
 import numpy as np
 
 from askance.arrays import Array
-from askance.core.inputs import Inputs, Question
+from askance.core.inputs import Inputs, Question, TextPair
 from askance.core.previews import PairPreview
+from askance.core.records import Layout
+from askance.core.summaries.common import TableCells
 from askance.core.summaries.fuzz import SettledReach
 from askance.core.words import join_words, split_words
 from askance.coverage.observation import Observation
@@ -50,7 +52,9 @@ class QuestionWording(Wording):
     def contexts(self, originals: Inputs) -> Array:
         return np.array([item.context for item in originals.all_items()], object)
 
-    def items(self, mutants: Array, contexts: Array | None) -> list[Question]:
+    def items(
+        self, mutants: Array, contexts: Array | None, layout: Layout | None
+    ) -> list[Question]:
         assert contexts is not None
         return list(map(Question, contexts, mutants))
 
@@ -58,7 +62,35 @@ class QuestionWording(Wording):
         return [item.question for item in originals.all_items()]
 
 
-WORDS, QUESTION_WORDING = Wording(), QuestionWording()
+class PairWording(Wording):
+    """Only the second text of a pair changes."""
+
+    name = modality = "pair"
+    token_unit = None
+
+    def reach_in_words(self, reach: SettledReach) -> str:
+        return f"{super().reach_in_words(reach)} of the second text"
+
+    def contexts(self, originals: Inputs) -> Array:
+        return np.array([pair.text for pair in originals.all_items()], object)
+
+    def items(
+        self, mutants: Array, contexts: Array | None, layout: Layout | None
+    ) -> list[TextPair]:
+        assert contexts is not None
+        return list(map(TextPair, contexts, mutants))
+
+    def failure_columns(
+        self, originals: Array, mutants: Array, contexts: Array | None
+    ) -> TableCells:
+        assert contexts is not None
+        return super().failure_columns(originals, mutants, None) | {"first_text": contexts.tolist()}
+
+    def _texts(self, originals: Inputs) -> list[str]:
+        return [pair.text_pair for pair in originals.all_items()]
+
+
+WORDS, QUESTION_WORDING, PAIR_WORDING = Wording(), QuestionWording(), PairWording()
 
 
 def _word_differences(before: list[str], after: list[str]) -> list[tuple[str, str]]:

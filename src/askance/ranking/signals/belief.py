@@ -15,7 +15,7 @@ def _experts(evidence: Evidence) -> Measurement | None:
 
 
 def _doubt(evidence: Evidence) -> Measurement | None:
-    if (doubt := evidence.doubt) is None:
+    if (doubt := evidence.doubt) is None or doubt.alone is None:
         return None
     chances = expit(doubt.alone)
     return Measurement(chances, chances, {**doubt.features, "doubt": doubt.alone})

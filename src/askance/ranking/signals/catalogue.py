@@ -9,6 +9,7 @@ SIGNALS = Catalogue[Signal](
     doubt="askance.ranking.signals.belief:DOUBT",
     confidence="askance.ranking.signals.belief:CONFIDENCE",
     surprise="askance.ranking.signals.surprise:SURPRISE",
+    extremity="askance.ranking.signals.extremity:EXTREMITY",
 )
 # The risk that labels teach is made from the others, and comes before them.
 LEARNED = "learned"

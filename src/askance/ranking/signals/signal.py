@@ -33,7 +33,9 @@ class Signal:
     Attributes:
         meaning: Finishes the sentence "Ranked by this signal: …".
         measure: Returns None where the evidence does not allow this signal.
+        caution: What a run says if it has nothing better to go by.
     """
 
     meaning: str
     measure: Callable[[Evidence], Measurement | None]
+    caution: str | None = None

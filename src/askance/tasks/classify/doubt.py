@@ -6,7 +6,7 @@ from askance.arrays import Array
 from askance.core.classes import same_classes
 from askance.core.predictions import Predictions
 from askance.errors import AskanceError
-from askance.ranking.doubt import Witness, pooled
+from askance.ranking.doubt import USUAL_LOG_ODDS, Witness, pooled
 from askance.ranking.evidence import Doubt, Views, numbered
 from askance.tasks.classify.predictions import Classified, read_classified
 
@@ -26,12 +26,14 @@ def doubt_classes(views: Views) -> Doubt:
         pooled(log_odds, list(heard.values()), _TOLERATED_DISPUTES)
         for heard in (witnesses, witnesses | experts)
     )
-    return Doubt(alone, with_experts, witnesses | experts)
+    shows_doubt = predictions.confidence is not None or bool(witnesses)
+    return Doubt(alone if shows_doubt else None, with_experts, witnesses | experts)
 
 
 def _log_odds(predictions: Classified) -> Array:
     """Return the log-odds of 1 − confidence."""
-    assert predictions.confidence is not None
+    if predictions.confidence is None:
+        return np.full(len(predictions.numbers), USUAL_LOG_ODDS)
     against = predictions.chance_against(predictions.numbers)
     against, confidence = np.maximum([against, predictions.confidence], 1e-300)
     return np.asarray(np.log(against) - np.log(confidence))

@@ -40,10 +40,11 @@ class Classifiers:
     def declared_classes(self, inputs: Inputs) -> Classes | None:
         """Return the first classes that a model names. Loading all makes a wrong name fail now."""
         infos = [model.describe(inputs) for model in self.models]
-        if any(task_named(info.task).name != "classify" for info in infos):
+        if other := next((info for info in infos if info.task != "classify"), None):
             raise AskanceError(
-                "--model must be a classifier. Pass a feature model as --encoder; or, if this one "
-                "does classify, say so with --task classify."
+                f"--model must be a classifier, but {other.name} is "
+                f"{task_named(other.task).words.model}. Pass a feature model as --encoder; or, if "
+                "this one picks one class, say so with --task classify."
             )
         names = next((info.classes for info in infos if info.classes), None)
         return None if names is None else model_classes(names, len(names), inputs.distinct_labels)

@@ -21,9 +21,11 @@ from askance.tasks.auditing import Audited, AuditRequest, AuditServices
 from askance.tasks.classify.doubt import doubt_classes
 from askance.tasks.classify.foresight import foresee_classes
 from askance.tasks.classify.judging import judge_classes, renumbered
+from askance.tasks.classify.logs import read_class_logs
 from askance.tasks.classify.matching import match_labels
 from askance.tasks.classify.predictions import Classified, bare_predictions, read_classified
 from askance.tasks.foresight import Foresight
+from askance.tasks.logged import Logged, LogRequest
 from askance.tasks.task import Task, TaskWords, check_finite
 
 
@@ -43,6 +45,9 @@ class Classify(Task):
     def foresee(self, ranking: Foresight) -> list[str]:
         return foresee_classes(ranking)
 
+    def read_logs(self, request: LogRequest) -> list[Logged]:
+        return read_class_logs(request)
+
     def understood_labels(
         self, file: Judgements, predictions: Predictions, inputs: Inputs
     ) -> Judgements:
@@ -57,6 +62,16 @@ class Classify(Task):
         if not isinstance(views.predictions, Classified):
             return super().doubt(views)
         return doubt_classes(views)
+
+    def compared(self, outputs: Outputs, abstain: bool) -> Array:
+        """Return the scores, with the highest moved to the class that the model itself chose."""
+        scores, chosen = outputs.arrays["scores"], outputs.arrays.get("chosen")
+        if chosen is None or scores.shape[1] == 1:
+            return scores
+        rows, best, moved = np.arange(len(scores)), scores.argmax(axis=1), scores.copy()
+        moved[rows, best] = scores[rows, chosen]
+        moved[rows, chosen] = scores[rows, best] + 1e-6  # to win a tie
+        return moved
 
     def oracle(self, before: Array, settings: ReplaySettings, classes: list[str] | None) -> Oracle:
         check_finite(before)

@@ -37,6 +37,8 @@ class QuestionAnswering(Task):
         targets_heading="Answers",
         correction="answer",
         share_right="Exact match",
+        judged="answers",
+        nothing="none, it is unanswerable",
         groups="articles or passages",
     )
     target_role = "answers"

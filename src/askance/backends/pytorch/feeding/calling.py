@@ -12,8 +12,9 @@ import torch
 from torch import Tensor, nn
 
 from askance.arrays import Array
+from askance.backends.model import Model
 from askance.backends.pytorch.feeding.placement import device_of
-from askance.backends.pytorch.model import Batch, Model, form_of
+from askance.backends.pytorch.model import Batch, form_of
 from askance.backends.user_code import users_code
 from askance.core.inputs import Inputs
 from askance.core.models import Form

@@ -7,8 +7,9 @@ import numpy as np
 import torch
 
 from askance.arrays import Array
+from askance.backends.model import Model
 from askance.backends.pytorch.feeding.calling import Call
-from askance.backends.pytorch.model import Model, form_of
+from askance.backends.pytorch.model import form_of
 from askance.backends.pytorch.traces.hooks import first_tensor
 from askance.backends.user_code import users_code
 from askance.core.models import Form

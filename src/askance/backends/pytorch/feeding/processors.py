@@ -14,6 +14,8 @@ from askance.arrays import Array
 from askance.backends.pytorch.feeding.windows import count_longer, token_counts
 from askance.errors import AskanceError
 
+Texts = Sequence[str | tuple[str, str]]
+
 
 class TextEncoder:
     """Pads so that each text gets what it would get alone.
@@ -28,27 +30,36 @@ class TextEncoder:
         self._padding: str | bool = "max_length" if "siglip" in config.model_type else True
         self._counts_ends = bool(config.is_encoder_decoder)
 
-    def count_tokens(self, texts: Sequence[str]) -> list[int]:
-        return [min(count, self.window) for count in token_counts(self.tokenizer, texts)]
+    def count_tokens(self, texts: Texts) -> list[int]:
+        return [min(count, self.window) for count in token_counts(self.tokenizer, _joined(texts))]
 
-    def runs_alone(self, texts: Sequence[str]) -> list[bool]:
+    def runs_alone(self, texts: Texts) -> list[bool]:
         """Mark the texts that spell the end token. BART and T5 need as many in each row."""
         end = self.tokenizer.eos_token if self._counts_ends else None
-        return [end is not None and end in text for text in texts]
+        return [end is not None and end in text for text in _joined(texts)]
 
-    def notes(self, texts: Sequence[str]) -> list[str]:
-        room = self.window - self.tokenizer.num_special_tokens_to_add()
-        if not (cut := count_longer(self.tokenizer, texts, room)):
+    def notes(self, texts: Texts) -> list[str]:
+        room = self.window - self.tokenizer.num_special_tokens_to_add(len(_sides(texts)) == 2)
+        if not (cut := count_longer(self.tokenizer, _joined(texts), room)):
             return []
         return [f"{cut:,} texts are longer than {self.window:,} tokens, and were cut to that."]
 
-    def __call__(self, texts: Sequence[str]) -> Any:
+    def __call__(self, texts: Texts) -> Any:
         return self._tokenise(
             texts, padding=self._padding, padding_side=self._side, return_tensors="pt"
         )
 
-    def _tokenise(self, texts: Sequence[str], **options: Any) -> Any:
-        return self.tokenizer(list(texts), truncation=True, max_length=self.window, **options)
+    def _tokenise(self, texts: Texts, **options: Any) -> Any:
+        return self.tokenizer(*_sides(texts), truncation=True, max_length=self.window, **options)
+
+
+def _sides(texts: Texts) -> list[list[Any]]:
+    """Return the texts as one list; or, of pairs, the first and the second texts."""
+    return [list(texts)] if isinstance(texts[0], str) else list(map(list, zip(*texts, strict=True)))
+
+
+def _joined(texts: Texts) -> list[str]:
+    return [text if isinstance(text, str) else " ".join(text) for text in texts]
 
 
 class DecoderEncoder(TextEncoder):
@@ -61,7 +72,7 @@ class DecoderEncoder(TextEncoder):
         super().__init__(tokenizer, config, limit, window)
         self._config, self._padding_id = config, getattr(config, "pad_token_id", None)
 
-    def __call__(self, texts: Sequence[str]) -> Any:
+    def __call__(self, texts: Texts) -> Any:
         rows = self._tokenise(texts)["input_ids"]
         if not all(rows):
             raise AskanceError("A text is empty, and this model needs a token to read; drop it.")

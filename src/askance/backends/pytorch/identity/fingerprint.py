@@ -11,14 +11,14 @@ import numpy as np
 import torch
 from torch import nn
 
+from askance.backends.model import Model
 from askance.backends.pytorch.feeding.calling import Caller, evaluating
 from askance.backends.pytorch.identity.held_objects import held_state
 from askance.backends.pytorch.identity.members import DEEPEST, add_tensor, described, own_values
-from askance.backends.pytorch.model import Model
 from askance.backends.pytorch.wrappers import uncompiled
 from askance.core.inputs import Inputs
 from askance.digests import digest_of
-from askance.tasks.catalogue import stored_task_name
+from askance.tasks.catalogue import task_named
 
 _ENCODED_SAMPLE = 8
 # Per live module, what running it was seen to change (counters, caches), with the first values.
@@ -28,7 +28,7 @@ _RUNNING_STATE, _RUNNING_HELD_STATE = _FirstValues(), _FirstValues()
 
 def model_digest(model: Model, code: bytes) -> str:
     """Hash a model's weights, structure and settings, and the user's own code."""
-    digest = hashlib.sha256(code + stored_task_name(model.task).encode())
+    digest = hashlib.sha256(code + task_named(model.task).hashed_name.encode())
     module = model.module
     for name, value in chain(module.state_dict().items(), module.named_buffers()):
         digest.update(name.encode())

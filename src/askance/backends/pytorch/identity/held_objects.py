@@ -18,6 +18,7 @@ from typing import Any
 import numpy as np
 from torch import Tensor, nn
 
+from askance.backends.model import Model
 from askance.backends.pytorch.identity.members import (
     DEEPEST,
     described,
@@ -25,7 +26,6 @@ from askance.backends.pytorch.identity.members import (
     members_of,
     own_values,
 )
-from askance.backends.pytorch.model import Model
 from askance.digests import digest_of
 
 # An object may lead to a whole training set, so the walk ends somewhere.

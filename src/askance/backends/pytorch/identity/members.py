@@ -12,7 +12,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from askance.backends.pytorch.model import Model
+from askance.backends.model import Model
 from askance.digests import digest_of
 
 _LIBRARIES = ("torch.", "transformers.", "timm.", "askance.")

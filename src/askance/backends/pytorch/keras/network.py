@@ -10,7 +10,6 @@ from torch import Tensor, nn
 from askance.backends.pytorch.keras.files import KerasFile, read_keras_file
 from askance.backends.pytorch.keras.layers import Rule, build_layer
 from askance.errors import AskanceError
-from askance.tasks.catalogue import MULTILABEL
 
 _CLASS_LOSSES = "hinge|crossentropy|focal|kld|kl_?div|^[bc]ce$"
 _VALUE_LOSSES = "mse|mae|mape|msle|squared|absolute|huber|log_?cosh|poisson|cosine"
@@ -73,7 +72,7 @@ def _declared(file: KerasFile) -> tuple[str, str | None, bool]:
     activation, units = last.get("activation"), last.get("units", 0)
     gives_logits = activation == "linear"
     if activation in ("sigmoid", "linear") and units > 1 and "binary" in loss:
-        return MULTILABEL, "its loss", gives_logits
+        return "multilabel", "its loss", gives_logits
     if re.search(_CLASS_LOSSES, loss):
         return "classify", "its loss", gives_logits
     if re.search(_VALUE_LOSSES, loss):

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from askance.backends.pytorch.model import Model
+from askance.backends.model import Model
 
 
 @dataclass(frozen=True)

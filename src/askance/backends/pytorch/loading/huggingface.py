@@ -12,17 +12,17 @@ import transformers
 from torch import nn
 from transformers.utils import logging
 
+from askance.backends.model import Model
 from askance.backends.pytorch.feeding.processors import DecoderEncoder, ImageEncoder, TextEncoder
 from askance.backends.pytorch.feeding.windows import WindowEncoder
 from askance.backends.pytorch.loading.adapted import Adapted
 from askance.backends.pytorch.loading.encoders import features_of, has_two_towers
 from askance.backends.pytorch.loading.hub import Location, loading_error
-from askance.backends.pytorch.model import Model, as_embedding, variant_of
+from askance.backends.pytorch.model import as_embedding, variant_of
 from askance.core.inputs import Inputs
 from askance.core.models import ModelSettings
 from askance.errors import AskanceError, listing
 from askance.modalities.catalogue import MODALITIES, modality_of
-from askance.tasks.catalogue import MULTILABEL
 
 # The modality that each head takes.
 _HEADS = {
@@ -112,7 +112,7 @@ def _declared_task(config: Any) -> tuple[str, str | None]:
     if config.problem_type == "regression":
         return "regress", "its config"
     if config.num_labels > 1 and config.problem_type == "multi_label_classification":
-        return MULTILABEL, "its config"
+        return "multilabel", "its config"
     return "classify", "its config" if config.problem_type or config.num_labels > 1 else None
 
 
@@ -132,10 +132,14 @@ def _text_config(module: Any) -> Any:
 
 
 def _check_modality(name: str, modality: str, inputs: Inputs) -> None:
-    if inputs.modality != modality:
+    takes_texts = MODALITIES[modality].is_text
+    if inputs.modality != modality and not (takes_texts and modality_of(inputs).is_text):
+        remedy = (
+            ", or name the column of texts with --text" if takes_texts and inputs.layout else ""
+        )
         raise AskanceError(
             f"{name} takes {MODALITIES[modality].noun}, but {inputs.source} holds "
-            f"{modality_of(inputs).noun}; choose a model for those."
+            f"{modality_of(inputs).noun}; choose a model for those{remedy}."
         )
 
 

@@ -1,5 +1,6 @@
 """From whatever the user calls a model to an `askance.Model`."""
 
+import copy
 import os
 import re
 from dataclasses import dataclass
@@ -8,13 +9,14 @@ from typing import Any
 
 from torch import nn
 
+from askance.backends.model import Model
 from askance.backends.pytorch.keras.network import KerasModel
 from askance.backends.pytorch.loading.adapted import Adapted
 from askance.backends.pytorch.loading.hub import Location, check_folder
 from askance.backends.pytorch.loading.timm_models import TimmEncoder, load_timm
-from askance.backends.pytorch.model import Model, as_embedding, variant_of
+from askance.backends.pytorch.model import as_embedding, variant_of
 from askance.backends.pytorch.wrappers import plain_module, refuse_exported
-from askance.backends.user_code import FILE_AND_FUNCTION, beside, load_function, users_code
+from askance.backends.user_code import Built, build
 from askance.core.inputs import Inputs
 from askance.core.models import ModelSettings
 from askance.errors import AskanceError
@@ -65,15 +67,18 @@ def load_model(model: str | os.PathLike[str]) -> nn.Module:
         model: A Hugging Face or timm name or folder, a Keras file, or `file.py:function`.
     """
     loaded = load(model).model
-    return (loaded.module if isinstance(loaded, Model) else loaded).eval()
+    module: nn.Module = loaded.module if isinstance(loaded, Model) else loaded
+    return module.eval()
 
 
 def load(source: Any, as_encoder: bool = False) -> Loaded:
+    if isinstance(source, Built):
+        return from_built(source)
     if not isinstance(source, str | os.PathLike):
         return _from_object(source, "model")
     name = os.fspath(source)
-    if match := FILE_AND_FUNCTION.fullmatch(name):
-        return _from_file(Path(match[1]), name)
+    if (built := build(name)) is not None:
+        return from_built(built)
     if Path(name).is_file() and Path(name).suffix.lower() in (".h5", ".hdf5", ".keras"):
         return Loaded(name, KerasModel(Path(name)).eval(), code=Path(name).read_bytes())
     if Path(name).is_file():
@@ -99,17 +104,23 @@ def _other_file(path: Path) -> AskanceError:
     if extension(path) in _DATA_SUFFIXES and path.name != "config.json":
         return AskanceError(
             f"{path} is a file of data, and no model. Give inputs before the flags, and saved "
-            "predictions to askance audit as --predictions."
+            "predictions as --predictions."
         )
     if (path.parent / "config.json").exists():
         return AskanceError(
             f"{path} is one file of a model; askance does not open it alone, "
             f"so pass the folder {path.parent}."
         )
-    if extension(path) in (".onnx", ".joblib", ".pt2", ".tflite", ".pb", ".gguf"):
+    if extension(path) in (".joblib", ".pkl", ".pickle"):
         return AskanceError(
-            f"{path} is a model in a format that askance cannot run; give a Hugging Face model, "
-            "a Keras file, or a PyTorch module from file.py:function."
+            f"{path} is a pickle, which can run any code, so askance does not open it. If you "
+            f"trust it, write def build(): return joblib.load({str(path)!r}) in a file model.py, "
+            "and pass model.py:build."
+        )
+    if extension(path) in (".pt2", ".tflite", ".pb", ".gguf"):
+        return AskanceError(
+            f"askance does not support {extension(path)} files such as {path}. Export the model to "
+            "ONNX, or pass a file.py:function that returns askance.Model(function)."
         )
     what = "a file of weights, which" if extension(path) in _WEIGHT_SUFFIXES else "a file that"
     return AskanceError(
@@ -120,19 +131,22 @@ def _other_file(path: Path) -> AskanceError:
 
 def _from_object(source: Any, what: str) -> Loaded:
     model, processor = source if isinstance(source, tuple) and len(source) == 2 else (source, None)
-    refuse_exported(model)
-    model = plain_module(model) if isinstance(model, nn.Module) else model
-    if not isinstance(model, Model | nn.Module):
+    refuse_exported(module := model.module if isinstance(model, Model) else model)
+    if not isinstance(module, nn.Module):
         raise AskanceError(
-            f"{what} is a {type(source).__name__}; it must be an nn.Module, an askance.Model, "
-            "or a Hugging Face (module, tokenizer) pair."
+            f"{what} is a {type(module).__name__}; it must be an nn.Module, a Hugging Face "
+            "(module, tokenizer) pair or a scikit-learn estimator. Wrap any other function that "
+            "predicts as askance.Model(function, task=..., classes=...)."
         )
-    module = model.module if isinstance(model, Model) else model
+    module = plain_module(module)
+    if isinstance(model, Model):
+        model = copy.copy(model)
+        model.module = module
+    else:
+        model = module
     return Loaded(getattr(module, "name_or_path", "") or type(module).__name__, model, processor)
 
 
-def _from_file(path: Path, name: str) -> Loaded:
-    build = load_function(name)
-    with beside(path), users_code(name):
-        built = _from_object(build(), f"What {name} returned")
-    return Loaded(name, built.model, built.processor, path.read_bytes())
+def from_built(built: Built) -> Loaded:
+    loaded = _from_object(built.model, f"What {built.name} returned")
+    return Loaded(built.name, loaded.model, loaded.processor, built.code)

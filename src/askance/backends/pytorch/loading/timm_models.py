@@ -5,8 +5,9 @@ from typing import Any
 
 import torch
 
+from askance.backends.model import Model
 from askance.backends.pytorch.loading.hub import Location, loading_error
-from askance.backends.pytorch.model import Model, as_embedding
+from askance.backends.pytorch.model import as_embedding
 from askance.errors import AskanceError
 
 

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from torch import nn
 
+from askance.backends.model import Model
 from askance.backends.pytorch.feeding.calling import lengths_parameter
 from askance.backends.pytorch.feeding.pixels import PixelEncoder
 from askance.backends.pytorch.feeding.tokens import TokenEncoder
-from askance.backends.pytorch.model import Model
 from askance.backends.subjects import Feeding, FeedingRequest, Tokenising
 from askance.core.inputs import Inputs
 from askance.errors import AskanceError, choose

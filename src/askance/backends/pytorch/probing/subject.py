@@ -11,9 +11,9 @@ import torch
 from torch import Tensor
 
 from askance.arrays import Array
+from askance.backends.model import Model
 from askance.backends.pytorch.feeding.calling import Call, Caller
 from askance.backends.pytorch.feeding.outputs import output_scores, to_array
-from askance.backends.pytorch.model import Model
 from askance.backends.pytorch.probing.layouts import Layout, find_layout
 from askance.backends.pytorch.probing.precision import without_cudnn
 from askance.backends.pytorch.probing.recurrent import SIGNALS, Pass, Probe

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import torch
 from torch import nn
 
-from askance.backends.pytorch.model import Model, form_of
+from askance.backends.model import Model
+from askance.backends.pytorch.model import form_of
 from askance.backends.pytorch.traces.hooks import Tap, find_tap, survey
 from askance.backends.pytorch.traces.pooling import CONTEXT_MEAN, POOLINGS, parse_poolings, suits
 from askance.core.models import Form

@@ -10,9 +10,10 @@ import numpy as np
 import torch
 
 from askance.arrays import Array, Arrays, blocks, joined
+from askance.backends.model import Model
 from askance.backends.pytorch.feeding.calling import Call, Caller, is_built_in
 from askance.backends.pytorch.feeding.outputs import read_scores, read_span_logits, to_array
-from askance.backends.pytorch.model import Model, form_of
+from askance.backends.pytorch.model import form_of
 from askance.backends.pytorch.traces.hooks import watching
 from askance.backends.pytorch.traces.layers import Reading, plan_reading
 from askance.backends.pytorch.traces.pooling import POOLINGS, Passed, join_windows, unseen_context

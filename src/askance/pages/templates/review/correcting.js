@@ -7,6 +7,8 @@ let matches = [];
 let chosenMatch = -1;
 // What was decided on the row when the form opened.
 let decisionWhenOpened;
+// Where a row takes several labels, the places of those in the open form.
+let picked = [];
 
 // Returns each class's digit key, or undefined. A digit never picks a class that is named by another.
 function digitKeys() {
@@ -46,6 +48,30 @@ function correct(row) {
   decisionWhenOpened = decisionOn(row.id);
   $("correction").hidden = false;
   $("label").value = "";
+  if (severalLabels) {
+    const decided = decisionWhenOpened?.label && classesOf(decisionWhenOpened).map((known) => classes.indexOf(known));
+    showPicked(decided ?? row.suggested);
+  }
+  listMatches();
+  $("label").focus();
+}
+
+function showPicked(places) {
+  picked = places;
+  const buttons = picked.map((place) => {
+    const button = element("button", `${classes[place].name} ✕`);
+    [button.type, button.onclick] = ["button", () => pickClass(place)];
+    return button;
+  });
+  tell("picked", ...(buttons.length ? buttons : [element("span", NOTHING, "faint")]));
+}
+
+// Saves a class; or, where a row takes several, adds it to the form or drops it.
+function pickClass(place) {
+  if (!severalLabels) return saveCorrection(place);
+  if ($("correction").hidden) correct(view[cursor]);
+  showPicked(picked.includes(place) ? picked.filter((other) => other !== place) : [...picked, place].sort((a, b) => a - b));
+  $("label").value = "";
   listMatches();
   $("label").focus();
 }
@@ -78,7 +104,7 @@ function listMatches() {
     const others = (known.synonyms ?? []).filter((word) => !known.name.includes(word)).join(", ");
     item.append(element("b", known.name), " ", element("span", [others, known.gloss].filter(Boolean).join(": "), "faint"));
     item.role = "option";
-    item.onclick = () => saveCorrection(classes.indexOf(known));
+    item.onclick = () => pickClass(classes.indexOf(known));
     return item;
   });
   const more = all.length > matches.length ? [element("li", `Type more to narrow ${number(all.length)} classes down.`, "faint")] : [];
@@ -111,14 +137,18 @@ function refuse(message) {
 function submitCorrection(event) {
   event.preventDefault();
   const text = $("label").value.trim();
-  if (classes) {
+  if (severalLabels && !text && chosenMatch < 0) {
+    saveCorrection(picked);
+  } else if (classes) {
     const spelled = classesByName.get(text.toLowerCase()) ?? (hasNumbersAsNames ? undefined : classesByLabel.get(text.toLowerCase()));
     const known = matches[chosenMatch] ?? spelled;
-    if (known) saveCorrection(classes.indexOf(known));
+    if (known) pickClass(classes.indexOf(known));
     else if (matches.length) chooseMatch(1);
     else refuse("That names no class.");
   } else if (marksSpans && !lowerContexts[view[cursor].context].replace(/\s+/g, " ").includes(text.toLowerCase().replace(/\s+/g, " "))) {
     refuse("That is not in the passage.");
+  } else if (takesNumber && !(text && text.split(/\s+/).every((word) => Number.isFinite(Number(word))))) {
+    refuse("Type a number, as 1234.5.");
   } else if (text) {
     saveCorrection(text);
   }

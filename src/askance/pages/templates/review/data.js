@@ -5,7 +5,8 @@ const PROVENANCE = ["draw", "stratum", "stratum_size", "inclusion_probability"];
 const $ = (id) => document.getElementById(id);
 const review = JSON.parse($("data").textContent);
 const { rows, classes } = review;
-const marksSpans = "marksSpans" in $("data").dataset;
+const [marksSpans, severalLabels, takesNumber] = ["marksSpans", "severalLabels", "takesNumber"].map((trait) => trait in $("data").dataset);
+const NOTHING = severalLabels ? "no label" : "no answer";
 const rowsById = new Map(rows.map((row) => [row.id, row]));
 const classesBy = (key) => new Map((classes ?? []).map((known) => [known[key].toLowerCase(), known]));
 const [classesByLabel, classesByName] = ["label", "name"].map(classesBy);
@@ -23,11 +24,13 @@ function tell(id, ...content) {
   $(id).hidden = !content.length;
 }
 
-// In a row, a class is its number in `classes`, and an answer is its text.
-const nameOf = (value) => (classes ? classes[value]?.name : [value ?? []].flat().join(" · "));
+// In a row, a class is its number in `classes`, and an answer is its text. Either may come in a list.
+const namesOf = (value) => [value ?? []].flat().map((part) => (classes ? classes[part]?.name : part));
+const nameOf = (value) => namesOf(value).join(" · ");
 
 // A decision holds a class as the data spells it, and its name too, since "3" could be either.
 function labelling(value) {
+  if (severalLabels) return { label: value.map((place) => classes[place].label) };
   if (classes) return { label: classes[value].label, class_name: classes[value].name };
   return { label: marksSpans ? [value].flat().filter(Boolean) : value };
 }
@@ -38,12 +41,16 @@ function classOf(record) {
   return meant.find((known) => known.name === record.class_name) ?? meant[0];
 }
 
+// Each class of a record that lists several; undefined for a label that names none.
+const classesOf = (record) => [record.label].flat().map((label) => classOf({ label }));
+
 const givenLabels = (row) => [labelling(row.given).label].flat();
 const isSettled = (record) => Boolean(record) && record.decision !== "skip";
 
 function inWords(record) {
   if (!("label" in record)) return record.decision === "remove" ? "removed" : "skipped";
-  return `✓ ${classOf(record)?.name ?? ([record.label].flat().sort().join(" · ") || "no answer")}`;
+  if (severalLabels) return `✓ ${classesOf(record).map((known) => known?.name).sort().join(" · ") || NOTHING}`;
+  return `✓ ${classOf(record)?.name ?? ([record.label].flat().sort().join(" · ") || NOTHING)}`;
 }
 
 function provenance(row) {

@@ -3,6 +3,7 @@ function recordFor(row, decision, value, start) {
   const record = { decision, ...provenance(row), ...(value === undefined ? {} : labelling(value)) };
   if (start !== undefined) record.answer_start = start;
   if ("given" in row) record.given = givenLabels(row)[0];
+  else if (severalLabels) record.prediction = `[${namesOf(row.suggested).map((name) => JSON.stringify(name)).join(", ")}]`;
   else if ("suggested" in row) record.prediction = nameOf(row.suggested);
   return record;
 }
@@ -42,7 +43,7 @@ const ON_A_ROW = {
   accept: ["a", (row) => "suggested" in row && decide(row, "accept", row.suggested, row.span?.[0])],
   keep: ["g", (row) => "given" in row && decide(row, "correct", row.given)],
   correct: ["c", correct],
-  none: ["n", (row) => marksSpans && decide(row, "correct", [])],
+  none: ["n", (row) => (marksSpans || severalLabels) && decide(row, "correct", [])],
   skip: ["s", skip],
   remove: ["r", (row) => decide(row, "remove")],
 };
@@ -66,7 +67,7 @@ const KEYS = new Map([
 ]);
 digitKeys().forEach((digit, place) => {
   const button = element("button", classes[place].name);
-  button.onclick = onCurrentRow((row) => decide(row, "correct", place));
+  button.onclick = onCurrentRow((row) => (severalLabels ? pickClass(place) : decide(row, "correct", place)));
   if (digit) KEYS.set(digit, button.onclick);
   if (digit === classes[place].name) button.replaceChildren(element("kbd", digit));
   else if (digit) button.append(" ", element("kbd", digit));

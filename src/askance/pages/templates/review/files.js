@@ -12,6 +12,7 @@ function exportDecisions() {
   const content = {
     format_version: FORMAT_VERSION,
     subject: review.subject,
+    task: severalLabels || takesNumber ? review.task : undefined,
     decisions: records.map((record) => without(record, ["job", "time"])),
     outline: review.outline ?? undefined,
     sketch: review.sketch ?? undefined,
@@ -81,7 +82,10 @@ function importDecisions(text, source) {
       }
       const unwanted = [...(isSameSubject ? [] : PROVENANCE), ...(["skip", "remove"].includes(opinion.decision) ? ["label"] : [])];
       const theirs = { source, ...without(opinion, unwanted) };
-      if (classes && "label" in theirs) Object.assign(theirs, labelling(classes.indexOf(classOf(theirs))));
+      if (classes && "label" in theirs) {
+        const places = severalLabels ? classesOf(theirs).map((known) => classes.indexOf(known)) : classes.indexOf(classOf(theirs));
+        Object.assign(theirs, labelling(places));
+      }
       const joined = withOpinion(changed.get(id) ?? decisionOn(id), theirs);
       if (joined) changed.set(id, joined);
       else known++;

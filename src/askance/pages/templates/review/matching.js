@@ -56,7 +56,7 @@ function isSameData(sketch, records, found) {
   return count >= LEAST_FOUND * telling.length || (count > 0 && review.count > rows.length);
 }
 
-const hasKnownClass = (record) => !classes || !("label" in record) || Boolean(classOf(record));
+const hasKnownClass = (record) => !classes || !("label" in record) || (severalLabels ? classesOf(record).every(Boolean) : Boolean(classOf(record)));
 
 // Whether the row has the label that the decision was made on, or the one that it asked for.
 function isAboutThisLabel(record, row) {

@@ -17,7 +17,7 @@ const lowerContexts = review.contexts.map((context) => context.toLowerCase());
 const sample = rows.filter((row) => row.draw);
 
 function mentions(row, word) {
-  row.words ??= [row.id, row.text, nameOf(row.given), nameOf(row.suggested)].join("\n").toLowerCase();
+  row.words ??= [row.id, row.text, row.text_pair, ...(row.cells ?? []), nameOf(row.given), nameOf(row.suggested)].join("\n").toLowerCase();
   return row.words.includes(word) || lowerContexts[row.context]?.includes(word);
 }
 
@@ -70,7 +70,7 @@ function verdict(row) {
 
 function showLine(id, title, present, text) {
   $(id).hidden = !present;
-  $(id).replaceChildren(`${title}: `, element("b", text || "no answer"));
+  $(id).replaceChildren(`${title}: `, element("b", text || NOTHING));
 }
 
 function drawPassage(row) {
@@ -83,6 +83,16 @@ function drawPassage(row) {
   if (end) $("passage").scrollTop = mark.offsetTop - $("passage").offsetTop - 100;
 }
 
+function drawCells(row) {
+  const cells = (row.cells ?? []).map((text, place) => {
+    const [cell, value, mark] = [element("div", "", row.marks[place] ? "unusual" : ""), element("dd", text || "–"), row.marks[place]];
+    if (mark) value.append(" ", element("small", mark));
+    cell.append(element("dt", review.columns[place]), value);
+    return cell;
+  });
+  tell("cells", ...cells);
+}
+
 function drawInput(row) {
   const measure = review.job === "audit" ? "score" : "risk";
   $("about").replaceChildren(element("span", row.kind, "tag"), ` ${measure} ${row.score} · id ${row.id}`);
@@ -93,6 +103,8 @@ function drawInput(row) {
   $("question").textContent = "context" in row ? row.text : "";
   $("passage").scrollTop = 0;
   drawPassage(row);
+  drawCells(row);
+  tell("second", ...("text_pair" in row ? [row.text_pair] : []));
   showLine("given", "Given", "given" in row, nameOf(row.given));
   showLine("suggested", review.job === "audit" ? "Suggested" : "Predicted", "suggested" in row, nameOf(row.suggested));
   $("accept").hidden = !("suggested" in row);
@@ -135,7 +147,7 @@ function drawList() {
     const change = "given" in row && row.kind !== "fine" ? `${nameOf(row.given)} → ` : "";
     const tone = statusOf(row) === "conflict" ? "wrong" : "right";
     const last = verdict(row) ? element("span", verdict(row), tone) : element("span", change + nameOf(row.suggested));
-    item.append(element("span", row.score.toFixed(3)), element("span", (row.text ?? row.id).slice(0, 150)), last);
+    item.append(element("span", row.score.toFixed(3)), element("span", (row.text ?? row.cells?.join(" · ") ?? row.id).slice(0, 150)), last);
     if (first + offset === cursor) item.setAttribute("aria-current", "true");
     item.onclick = () => goTo(first + offset);
     return item;

@@ -1,0 +1,1 @@
+"""Models that show only their outputs: estimators, functions and ONNX files."""

@@ -1,0 +1,51 @@
+"""The backend for a plain function in an `askance.Model`."""
+
+from typing import Any
+
+import numpy as np
+
+from askance.arrays import Array, Arrays
+from askance.backends.backend import Hashes
+from askance.backends.black_box.feeding import raw_batch
+from askance.backends.black_box.opaque import Declared, Opaque
+from askance.backends.black_box.returned import as_form, named_scores
+from askance.backends.model import Model, is_from_torch
+from askance.core.inputs import Inputs
+from askance.core.models import Form, ModelInfo
+from askance.tasks.catalogue import task_named
+
+_TRIED_ROWS = 2
+
+
+class Function(Opaque):
+    @classmethod
+    def accepts(cls, source: Any) -> bool:
+        return isinstance(source, Model) and not is_from_torch(source.module)
+
+    def __init__(self, source: Model, as_encoder: bool) -> None:
+        super().__init__(as_encoder)
+        self._model = source
+        self.name = getattr(source.module, "__name__", type(source.module).__name__).strip("<>")
+
+    def declared(self, inputs: Inputs, task: str | None) -> Declared:
+        classes, form = self._model.classes, task_named(task or self._model.task).form
+        if classes is None and form in (Form.CLASS_SCORES, Form.LABEL_SCORES):
+            output = self._call(inputs, np.arange(min(_TRIED_ROWS, len(inputs))))
+            if (named := named_scores(output)) is not None:
+                # A pipeline lists each row's classes from the likeliest down.
+                is_pipelines = isinstance(output, list) and isinstance(output[0], list)
+                classes = sorted(named[0]) if is_pipelines else list(named[0])
+        return Declared(self._model.task, "its askance.Model", classes)
+
+    def own_hashes(self) -> Hashes:
+        """Hash only the name. A function may depend on anything, such as a file or a server."""
+        return Hashes(getattr(self._model.module, "__qualname__", ""), is_whole=False)
+
+    def predict(self, inputs: Inputs, rows: Array, form: Form, info: ModelInfo) -> Arrays:
+        return as_form(self._call(inputs, rows), len(rows), form, info.classes)
+
+    def _call(self, inputs: Inputs, rows: Array) -> Any:
+        value = raw_batch(inputs, rows)
+        for step in (self._model.encode, self._model.module, self._model.decode):
+            value = value if step is None else step(value)
+        return value

@@ -1,0 +1,33 @@
+"""A table's rows as the pandas data frame that a model takes."""
+
+from typing import Any
+
+import numpy as np
+
+from askance.arrays import Array
+from askance.core.inputs import Inputs
+from askance.core.records import Field
+from askance.errors import require_extra
+from askance.modalities.table.profile import records_at
+
+
+def frame_at(inputs: Inputs, rows: Array) -> Any:
+    """Return rows under the names and in the types that their file or frame had."""
+    assert inputs.layout is not None
+    pandas = require_extra("pandas", "pandas", "Running a model on a table")
+    columns = zip(inputs.layout.fields, records_at(inputs, rows).table.columns, strict=True)
+    return pandas.DataFrame({f.name: _series(pandas, f, column) for f, column in columns})
+
+
+def _series(pandas: Any, field: Field, column: Any) -> Any:
+    if field.categories is not None:
+        code_of = {str(category): code for code, category in enumerate(field.categories)}
+        codes = [-1 if cell is None else code_of[str(cell)] for cell in column.to_pylist()]
+        return pandas.Categorical.from_codes(codes, list(field.categories), field.is_ordered)
+    if field.dtype is not None and column.null_count and field.dtype != "object":
+        return pandas.Series(column.to_pylist(), dtype=field.dtype)  # large integers stay exact
+    series = column.to_pandas()
+    series = series if field.dtype is None else series.astype(field.dtype)
+    if series.dtype == object and column.null_count:
+        series = series.where(series.notna(), None if field.gap_is_none else np.nan)
+    return series

@@ -1,0 +1,1 @@
+"""Multi-label classification: a prediction is any number of labels."""

@@ -1,0 +1,1 @@
+"""Regression: a prediction is one or more numbers."""
