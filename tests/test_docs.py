@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import subjects
+import tabular
 import typer
 
 import askance
@@ -55,6 +56,13 @@ def stand_ins(tmp_path, monkeypatch, qa_folder, text_folder):
     Path("classes.txt").write_text(
         "\n".join(["cat", "dog", "fox", "hen", "owl", "ant", "bee", "cow", "pig", "rat"])
     )
+    subjects.write_csv(
+        Path("log.csv"),
+        [{"text": text, "prediction": label, "confidence": 0.9} for text, label in texts],
+    )
+    for seed, name in enumerate(["loans.csv", "past_loans.csv"]):
+        tabular.loans(40, seed).to_csv(name, index=False)
+    Path("loan_model.py").write_text("from tabular import pipeline as build")
     Path("my_model.py").write_text(MODELS)
     qa_names = ["MODEL", "distilbert/distilbert-base-cased-distilled-squad"]
     return dict.fromkeys(qa_names, qa_folder) | {"CLASSIFIER": text_folder}

@@ -28,6 +28,28 @@ except askance.AskanceError as error:
 """
 
 
+BLACK_BOXES = """
+import os, pathlib, sys, askance, ray, tabular
+from skl2onnx import to_onnx
+os.chdir(sys.argv[1])
+os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+frame, model = tabular.loans(70), tabular.pipeline()
+example = frame[["Age", "net income"]][:1].astype("float32").assign(job="clerk")
+pathlib.Path("m.onnx").write_bytes(to_onnx(model, example).SerializeToString())
+pathlib.Path("m.py").write_text("from tabular import pipeline")
+function = askance.Model(lambda rows: model.predict_proba(rows), classes=["no", "yes"])
+ray.init(num_cpus=2, include_dashboard=False, _node_ip_address="127.0.0.1")
+address = ray.get_runtime_context().gcs_address
+for job, options in (
+    (askance.rank, {"model": "m.py:pipeline", "expert": [function, "m.onnx"], "batch_size": 9}),
+    (askance.audit, {"model": model}),
+    (askance.fuzz, {"model": function}),
+):
+    assert job(frame, **options).to_dict() == job(frame, address=address, **options).to_dict()
+print("equal")
+"""
+
+
 def without_network(*arguments):
     pytest.importorskip("ray")
     return subjects.in_namespace("--net", "ip link set lo up", *arguments)
@@ -39,6 +61,10 @@ def test_two_nodes_and_a_killed_worker_give_the_local_results(tmp_path):
 
 def test_a_local_ray_keeps_to_loopback_and_passes_bad_input_on():
     assert "NaN or infinity for row 77" in without_network("-c", LOCAL_RAY)
+
+
+def test_black_boxes_give_the_local_results_on_a_table(tmp_path):
+    assert "equal" in without_network("-c", BLACK_BOXES, tmp_path)
 
 
 @pytest.mark.parametrize(

@@ -104,3 +104,17 @@ def test_a_corrected_number_keeps_the_files_decimal_comma(tmp_path):
 def test_refusals(options, message):
     with pytest.raises(AskanceError, match=message):
         askance.rank(subjects.points(4), predictions=SMALL, **options)
+
+
+def test_the_labels_of_the_nearest_training_inputs_show_where_errors_are_large():
+    def sample(count):
+        frame = pd.DataFrame(
+            {"x": RANDOM.normal(size=count), "site": RANDOM.choice(["calm", "wild"], count)}
+        )
+        return frame.assign(
+            label=frame["x"] + np.where(frame["site"] == "wild", 3, 0.1) * RANDOM.normal(size=count)
+        )
+
+    inputs, model = sample(200), askance.Model(lambda rows: rows["x"], task="regress")
+    ranking = askance.rank(inputs, model=model, reference=sample(500), tolerance=1)
+    assert set(inputs["site"][list(map(int, ranking.ids[:80]))]) == {"wild"}

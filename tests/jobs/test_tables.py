@@ -177,3 +177,10 @@ def test_a_mutator_gets_rows_and_cannot_leave_the_valid_ones():
 def test_columns_that_cannot_be_fuzzed(options, message):
     with pytest.raises(AskanceError, match=message):
         askance.fuzz(LOANS, model=pipeline(), **options)
+
+
+def test_a_reference_does_not_blur_the_doubt_of_a_black_box():
+    alone, beside = (
+        askance.rank(LOANS, model=pipeline(), reference=r) for r in (None, loans(seed=1))
+    )
+    assert alone.ids == beside.ids

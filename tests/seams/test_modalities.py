@@ -59,8 +59,7 @@ def test_every_modality_is_here_under_its_own_name():
 def test_a_table_is_read_by_its_modality_first(modality, table, inputs):
     assert (inputs.modality, inputs.ids) == (modality.name, ["r0", "r1", "r2", "r3"])
     table = object_table(table, "inputs")
-    readers = [each for each in MODALITIES.values() if each.read_table(table, Columns())]
-    assert readers[0] is modality
+    assert next(m for m in MODALITIES.values() if m.read_table(table, Columns())) is modality
 
 
 def test_other_columns_are_kept_beside_their_rows_and_out_of_the_hash(modality, table, inputs):

@@ -19,7 +19,7 @@ MATRIX, POINTS = np.random.default_rng(0).normal(size=(4, 3)), subjects.points(1
 QUESTIONS = [{"context": f"a1 b{n} c2 d0", "question": "Which?"} for n in range(3, 15)]
 CASES = {
     "classify": (lambda: Weights(MATRIX), POINTS, lambda right: str((int(right) + 1) % 3)),
-    "regress": (lambda: Weights(MATRIX, "regress"), POINTS, lambda right: "700"),
+    "regress": (lambda: Weights(MATRIX, "regress"), POINTS, lambda right: "700 0 0"),
     "multilabel": (
         lambda: Weights(MATRIX, "multilabel"),
         POINTS,
@@ -78,7 +78,7 @@ def test_doubt_comes_with_confidence_and_ignores_the_targets(task, outputs):
 
 @pytest.mark.parametrize("text", ["7", 'a "quoted", word', "Zoë"])
 def test_a_target_survives_a_csv_cell_and_a_data_set(task, text):
-    text = str(len(text) / 8) if task.takes_tolerance else text
+    text = f"{len(text)}.5" if task.takes_tolerance else text
     assert task.read_target(task.write_target([text]), "here") == [text]
     assert task.read_target(" ", "here") is None
     cells = TargetCells(

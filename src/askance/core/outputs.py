@@ -34,6 +34,11 @@ class Outputs:
         return "traces" in self.arrays
 
     @property
+    def has_own_traces(self) -> bool:
+        """Whether the traces are the model's own, and no features in their place."""
+        return self.manifest is None or not self.manifest.identity["outputs_only"]
+
+    @property
     def stored(self) -> Manifest:
         """The manifest of outputs that are known to come from a store or a log."""
         assert self.manifest is not None

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.stats import beta
+from scipy.special import betaincinv
 
 from askance.core.summaries.rank import Accuracy
 
@@ -41,7 +41,7 @@ def estimate_accuracy(samples: Sequence[Sequence[Stratum]]) -> Accuracy:
 
 
 def jeffreys_interval(share: float, count: float) -> list[float]:
-    low, high = beta.ppf([0.025, 0.975], share * count + 0.5, (1 - share) * count + 0.5)
+    low, high = betaincinv(share * count + 0.5, (1 - share) * count + 0.5, [0.025, 0.975])
     return [float(min(low, share)), float(max(high, share))]
 
 

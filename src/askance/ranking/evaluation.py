@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from scipy.stats import mannwhitneyu
+from scipy.special import ndtr
 
 from askance.arrays import Array
 from askance.core.measures import Auroc, apfd, riskiest_first
@@ -15,6 +15,7 @@ _RANDOM_DRAWS = 20
 _RESAMPLES = 1000
 # An interval from fewer groups than this is too narrow to trust, so inputs are resampled instead.
 _LEAST_GROUPS = 5
+_MOST_FOR_EXACT_TEST = 8
 
 
 def wrong_rows(verdicts: Verdicts, wrong_below_f1: float | None) -> Array:
@@ -93,15 +94,34 @@ def _by_order(signal: Array, quality: Mapping[str, Array], top: int, sizes: Arra
 
 
 def _separation(signal: Array, wrong: Array) -> SignalSummary:
-    test = mannwhitneyu(signal[~wrong], signal[wrong], alternative="less")
+    statistic, p_value = mann_whitney(signal, wrong, auroc := Auroc(signal, wrong)())
     return {
-        "auroc": Auroc(signal, wrong)(),
+        "auroc": auroc,
         "apfd": apfd(wrong, riskiest_first(signal)),
-        "mann_whitney_u": float(test.statistic),
-        "p_value": float(np.nan_to_num(test.pvalue, nan=1.0)),
+        "mann_whitney_u": statistic,
+        "p_value": p_value,
         "right": _spread(signal[~wrong]),
         "wrong": _spread(signal[wrong]),
     }
+
+
+def mann_whitney(signal: Array, wrong: Array, auroc: float) -> tuple[float, float]:
+    """Return U and p for the test that right predictions score lower, as SciPy gives them.
+
+    Importing scipy.stats would be a quarter of a small run, so only its exact test is used.
+    """
+    count, of_wrong = len(wrong), int(wrong.sum())
+    pairs, ties = of_wrong * (count - of_wrong), np.unique(signal, return_counts=True)[1]
+    statistic = round(2 * pairs * (1 - auroc)) / 2
+    if min(of_wrong, count - of_wrong) <= _MOST_FOR_EXACT_TEST and ties.max() == 1:
+        from scipy.stats import mannwhitneyu
+
+        return statistic, float(
+            mannwhitneyu(signal[~wrong], signal[wrong], alternative="less").pvalue
+        )
+    tied = (ties.astype(float) ** 3 - ties).sum() / (count * (count - 1))
+    deviation = np.sqrt(pairs / 12 * max(count + 1 - tied, 0))
+    return statistic, float(ndtr((statistic + 0.5 - pairs / 2) / deviation)) if deviation else 1.0
 
 
 def _spread(values: Array) -> Spread:

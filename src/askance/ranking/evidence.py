@@ -2,14 +2,23 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from askance.arrays import Array, Arrays
+from askance.core.inputs import Target
 from askance.core.outputs import Outputs
 from askance.core.predictions import Predictions
 from askance.ranking.doubt import Witness
 
 Value = TypeVar("Value")
+
+
+class Neighbours(NamedTuple):
+    """Each input's nearest rows among `total` training inputs, and those inputs' own targets."""
+
+    rows: Array
+    total: int
+    targets: Mapping[int, Target]
 
 
 @dataclass(frozen=True)
@@ -27,6 +36,7 @@ class Views:
     rechecks: Sequence[Predictions] = ()
     experts: Sequence[Predictions] = ()
     distrust: Array | None = None
+    neighbours: Neighbours | None = None
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from askance.jobs.rank.options import RankOptions
 from askance.jobs.rank.scoring import Scoring, checked_scores
 from askance.jobs.rank.surprise import Side, Surprise, measure_surprise
 from askance.ranking.doubt import USUAL_LOG_ODDS
-from askance.ranking.evidence import Evidence, Views
+from askance.ranking.evidence import Evidence, Neighbours, Views
 from askance.ranking.signals.catalogue import LEARNED, SIGNALS, measure_all
 from askance.ranking.signals.signal import Measurement
 from askance.ranking.surprises import Scorers, blend, is_scorer
@@ -105,7 +105,11 @@ def gather_signals(
     )
     unlabelled, doubt = replace(main, inputs=main.inputs.without_targets()), None
     if predictions is not None:
-        doubt = task.doubt(Views(main, predictions, rechecks, experts, surprise.distrust))
+        views = Views(main, predictions, rechecks, experts, surprise.distrust)
+        if reference is not None and (near := surprise.neighbourhood) is not None:
+            known = Neighbours(near.rows, len(reference.inputs), task.targets(reference.inputs))
+            views = replace(views, neighbours=known)
+        doubt = task.doubt(views)
     whole_trace = {name: surprise.scores[name] for name in scorers}
     measured = measure_all(Evidence(unlabelled, predictions, doubt, experts, whole_trace))
 

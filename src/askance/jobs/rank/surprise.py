@@ -65,6 +65,8 @@ def measure_surprise(
     surprise.neighbourhood = near = scoring.neighbours(traces, reference.outputs, options.seed)
     surprise.notes += _constant_columns(traces, reference_traces)
     has_doubt = inputs.predictions is not None and inputs.predictions.confidence is not None
+    # Other features than the model's own know less than it does, and would only blur its doubt.
+    has_doubt &= inputs.outputs.has_own_traces
     if has_doubt and classes and np.isin(*classes).all() and len(np.unique(classes[1])) > 1:
         surprise.distrust = scoring.scores("classes", Distrust(), traces, reference_traces, classes)
 

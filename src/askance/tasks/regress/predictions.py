@@ -111,26 +111,37 @@ def judge_values(predictions: Valued, targets: Mapping[int, Target]) -> Verdicts
 
 
 def doubt_values(views: Views) -> Doubt | None:
-    """Estimate each error's size from the model's own spread, and from the experts' distance."""
+    """Estimate each error's size from the model's own spread, its neighbours and the experts."""
     own = views.predictions
     assert isinstance(own, Valued)
     unit = np.maximum(own.allowed(own.numbers), _TINY * (own.numbers.std(axis=0) + _TINY))
-    variances, alone = [], None
-    if own.spread is not None:
-        variances.append((own.spread / unit) ** 2)
-        alone = _log_odds(variances[0])
+    spreads = own.spread, _from_neighbours(own, views)
+    variances = [(spread / unit) ** 2 for spread in spreads if spread is not None]
+    alone = _log_odds(np.mean(variances, axis=0)) if variances else None
     if views.experts:
         squares = np.array([_gaps(own, expert) / unit for expert in views.experts]) ** 2
         # An expert that is usually far off says little, and one that agrees here proves little.
         usual = np.median(squares, axis=1, keepdims=True) + 0.1 * squares.mean(
             axis=1, keepdims=True
         )
-        weights = 1 / (usual + _TINY)
+        weights = (usual + _TINY) ** -2
         variances.append((weights * (squares + usual)).sum(axis=0) / weights.sum(axis=0))
     if not variances:
         return None
     with_experts = _log_odds(np.mean(variances, axis=0))
     return Doubt(alone, with_experts)
+
+
+def _from_neighbours(own: Valued, views: Views) -> Array | None:
+    """Return how far each prediction lies from the labels of its nearest training inputs."""
+    if (near := views.neighbours) is None or len(near.targets) < near.total:
+        return None
+    rows = [numbers_in(near.targets[row]) for row in range(near.total)]
+    if {len(row) for row in rows} != {own.numbers.shape[1]} or not np.isfinite(
+        right := np.array(rows)
+    ).all():
+        return None
+    return np.asarray(np.sqrt(np.mean((right[near.rows] - own.numbers[:, None]) ** 2, axis=1)))
 
 
 def _gaps(own: Valued, expert: Predictions) -> Array:
