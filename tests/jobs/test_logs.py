@@ -215,3 +215,12 @@ def test_stand_ins_give_surprise_neighbours_and_a_map(stand_in, tmp_path, plain_
 def test_features_need_a_reference_of_the_same_features():
     with pytest.raises(AskanceError, match="the same 3 features"):
         askance.rank(predictions=log(), features=LOGITS, reference=subjects.points(9))
+
+
+def test_the_labels_of_a_reference_vote_on_bare_predictions():
+    frame = loans()
+    logged = frame.assign(prediction=np.where(np.arange(300) % 5, frame["label"], "yes"))
+    signals = askance.rank(predictions=logged, reference=loans(900, 1)).summary["evaluation"][
+        "signals"
+    ]
+    assert signals["risk"]["auroc"] > 0.75 > signals["surprise"]["auroc"]

@@ -72,7 +72,7 @@ class Signals:
         raise AskanceError(
             "The predictions come with no confidence, so nothing tells the risky ones. Give the "
             "model's probabilities (in a log, under confidence or as prob_cat), a second model as "
-            "an expert, or --reference. If they are numbers, pass --task regress."
+            "an expert, or a labelled --reference. If they are numbers, pass --task regress."
         )
 
 

@@ -36,7 +36,9 @@ class Understanding:
             )
         else:
             place = "memory" if inputs.source == role else inputs.source
-            self.add(f"Read {what} from {place}.", *inputs.reading)
+            # A reference that was read as the inputs were needs no sentences of its own.
+            new = [sentence for sentence in inputs.reading if sentence not in self.sentences]
+            self.add(f"Read {what} from {place}.", *new)
         self._notes += inputs.notes
 
     def tell(self, notes: Iterable[str] = ()) -> None:

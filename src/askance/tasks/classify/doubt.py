@@ -8,6 +8,8 @@ from askance.core.predictions import Predictions
 from askance.errors import AskanceError
 from askance.ranking.doubt import USUAL_LOG_ODDS, Witness, pooled
 from askance.ranking.evidence import Doubt, Views, numbered
+from askance.tasks.classify.judging import NO_LABEL, label_numbers
+from askance.tasks.classify.matching import match_spellings
 from askance.tasks.classify.predictions import Classified, read_classified
 
 _TOLERATED_DISPUTES, _DISTRUST_POWER = 0.02, 5
@@ -21,6 +23,8 @@ def doubt_classes(views: Views) -> Doubt:
     experts = numbered("expert", [_as_witness(predictions, other) for other in views.experts])
     if views.distrust is not None:
         witnesses["neighbours"] = _neighbours_as_witness(views.distrust)
+    if predictions.confidence is None and (voters := _labels_as_witness(views)) is not None:
+        witnesses["labels of neighbours"] = voters
     log_odds = _log_odds(predictions)
     alone, with_experts = (
         pooled(log_odds, list(heard.values()), _TOLERATED_DISPUTES)
@@ -50,6 +54,22 @@ def _as_witness(predictions: Classified, other: Predictions) -> Witness:
     shares = (np.bincount(c, minlength=count) / len(c) for c in (predicted, other.numbers))
     support = np.clip(1 - other.chance_against(predicted), 0, 1)
     return Witness(support, predicted == other.numbers, float(np.dot(*shares)))
+
+
+def _labels_as_witness(views: Views) -> Witness | None:
+    """Have the labels of the nearest training inputs vote on each prediction."""
+    own, near = views.predictions, views.neighbours
+    if near is None or not near.targets or not isinstance(own, Classified):
+        return None
+    labels = [near.targets[row][0] if row in near.targets else None for row in range(near.total)]
+    classes = match_spellings(own.classes, set(filter(None, labels))).classes
+    if isinstance(numbers := label_numbers(classes, labels), str):
+        return None
+    votes = numbers[near.rows]
+    support = ((votes == own.numbers[:, None]).sum(axis=1) + 0.5) / (
+        (votes != NO_LABEL).sum(axis=1) + 1
+    )
+    return Witness(support, support >= 0.5)
 
 
 def _neighbours_as_witness(distrust: Array) -> Witness:
