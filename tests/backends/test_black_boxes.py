@@ -14,15 +14,25 @@ import subjects
 import torch
 import xgboost
 from skl2onnx import to_onnx
-from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.cluster import KMeans
+from sklearn.compose import make_column_transformer
+from sklearn.ensemble import (
+    BaggingClassifier,
+    IsolationForest,
+    RandomForestClassifier,
+    RandomForestRegressor,
+)
+from sklearn.feature_extraction import DictVectorizer
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import BayesianRidge, LinearRegression, LogisticRegression
 from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.multioutput import MultiOutputClassifier
+from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
-from sklearn.svm import LinearSVC
+from sklearn.svm import SVC, LinearSVC, OneClassSVM
 from tabular import by_id, loans, notes, pipeline
 
 import askance
@@ -64,7 +74,8 @@ def test_a_pipelines_own_predictions_stand(last):
 def test_boosted_trees_get_their_categories(library, form, tmp_path):
     frame = FEATURES.drop(columns="since")
     frame["job"] = pd.Categorical(frame["job"], ["pilot", "clerk", "baker"])
-    model = lightgbm.LGBMClassifier(n_estimators=9, verbose=-1)
+    frame["owns"] = pd.Categorical(np.where(LOANS["Age"] > 50, 7, 20), [20, 7])
+    model = make_pipeline(lightgbm.LGBMClassifier(n_estimators=9, verbose=-1))
     if library == "xgboost":
         model = xgboost.XGBClassifier(n_estimators=9, enable_categorical=True)
     model.fit(frame, (LOANS["label"] == "yes").astype(int))
@@ -306,3 +317,75 @@ print({{"torch", "transformers"}} & set(sys.modules))
     tests = subjects.__file__.removesuffix("subjects.py")
     done = subprocess.run([sys.executable, "-c", script], cwd=tests, capture_output=True, text=True)
     assert done.stdout.strip() == "set()", done.stderr
+
+
+@pytest.mark.parametrize(
+    ("model", "target", "options"),
+    [
+        (SVC(), CLASSES > 0, {}),
+        (KMeans(3, random_state=0), None, {}),
+        (OneClassSVM(nu=0.3), None, {}),
+        (GaussianNB(), np.array(["lo", "hi", "mid"])[CLASSES], {"zipmap": False}),
+        (
+            BaggingClassifier(LogisticRegression(), 3, random_state=0),
+            CLASSES + 1,
+            {"zipmap": False},
+        ),
+        (LogisticRegression(), CLASSES, {"zipmap": "columns"}),
+    ],
+    ids=range(6),
+)
+def test_converted_estimators_keep_their_classes_and_the_sense_of_their_scores(
+    tmp_path, model, target, options
+):
+    model.fit(POINTS, target.astype(int) if getattr(target, "dtype", None) == "bool" else target)
+    ranking = askance.rank(
+        POINTS, model=save_onnx(tmp_path / "m.onnx", model, POINTS, options=options or None)
+    )
+    assert by_id(ranking) == list(map(str, model.predict(POINTS)))
+    assert np.median(ranking.confidence) > 1 / 3 + 0.05
+
+
+class Renaming(TransformerMixin, BaseEstimator):
+    def fit(self, frame, target=None):
+        return self
+
+    def transform(self, frame):
+        return frame[["Age"]]
+
+
+@pytest.mark.parametrize(
+    ("model", "fed"),
+    [
+        (make_pipeline(Renaming(), LogisticRegression()), lambda frame: frame),
+        (make_pipeline("passthrough", LogisticRegression()), lambda frame: frame[["owns", "Age"]]),
+        (
+            make_pipeline(DictVectorizer(sparse=False), LinearSVC()),
+            lambda frame: frame.to_dict("records"),
+        ),
+        (IsolationForest(random_state=0), lambda frame: frame[["Age"]]),
+    ],
+    ids=range(4),
+)
+def test_pipelines_that_name_no_columns_and_detectors(model, fed):
+    frame = FEATURES[["Age", "owns", "job"]]
+    model.fit(fed(frame), LOANS["label"])
+    assert by_id(askance.rank(frame, model=model)) == list(map(str, model.predict(fed(frame))))
+
+
+def test_guesses_about_a_model_are_said():
+    frame = pd.DataFrame(POINTS, columns=list("abcd"))
+    said = notes(askance.rank(frame, model=LogisticRegression().fit(POINTS, CLASSES)))
+    assert "so it got a, b, c, d in that order" in said
+    said = notes(askance.rank(frame, model=askance.Model(lambda rows: 200 + rows["a"])))
+    assert "declares no task, and was taken for a regressor" in said
+    with pytest.raises(AskanceError, match="'ovr'"):
+        askance.rank(POINTS, model=SVC(decision_function_shape="ovo").fit(POINTS, CLASSES))
+
+
+def test_a_pipeline_over_a_text_column_is_fuzzed_as_text():
+    frame = pd.DataFrame({"text": [subjects.sentence(6, n) for n in range(40)]})
+    model = make_pipeline(
+        make_column_transformer((TfidfVectorizer(), "text")), LogisticRegression()
+    )
+    assert len(askance.fuzz(frame, model=model.fit(frame, np.arange(40) % 2), radius=0.5))

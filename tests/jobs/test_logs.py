@@ -224,3 +224,50 @@ def test_the_labels_of_a_reference_vote_on_bare_predictions():
         "signals"
     ]
     assert signals["risk"]["auroc"] > 0.75 > signals["surprise"]["auroc"]
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"predict": BEST, **{f"p{n}": PROBS[:, n] for n in range(3)}},
+        {"prediction_label": NAMES[BEST], "prediction_score": PROBS.max(axis=1)},
+        {"predictions": PROBS.tolist()},
+        {"prediction": BEST, "probability": PROBS.tolist()},
+        {"probs": [json.dumps(dict(zip(NAMES, row, strict=True))) for row in PROBS]},
+        {f"prob_{name}": 100 * PROBS[:, n] for n, name in enumerate(NAMES)},
+        LAYOUTS["plain beside a prediction"] | {"latency": np.arange(200)},
+        SURE | {"prob_default_before": PROBS[:, 0]},
+        SURE | {"model": ["v1"] * 100 + ["v2"] * 100, "text": [None, *map(str, range(199))]},
+    ],
+    ids=range(9),
+)
+def test_logs_as_other_programs_write_them(columns):
+    check(askance.rank(predictions=log(columns), classes=NAMES))
+    check(askance.rank(predictions=columns | {"label": TRUTH, "id": range(200)}, classes=NAMES))
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ([{"label": n, "score": 0.9} for n in ("NEG", "POS")], "prediction and confidence"),
+        ([{"prediction": 0, "confidence": 0.02}] * 9, "the probability of"),
+        ([{"probs": [], "id": 1}], "lacks a prediction"),
+        ([{"prediction": "a", "y_prob": n / 3} for n in range(3)], "rename them so: y_prob"),
+    ],
+)
+def test_misleading_logs_are_refused(rows, message):
+    with pytest.raises(AskanceError, match=message):
+        askance.rank(predictions=rows)
+
+
+def test_a_later_round_may_name_the_classes(tmp_path, plain_pages):
+    options = {"predictions": pd.DataFrame({"prob_fraud": [0.1, 0.8]}), "out": tmp_path}
+    assert askance.rank(**options).predictions == ["fraud", "not fraud"]
+    assert askance.rank(**options, classes=["ok", "fraud"]).predictions == ["fraud", "ok"]
+
+
+def test_applying_labels_to_a_log_of_one_column_keeps_its_predictions(tmp_path):
+    (tmp_path / "in").mkdir()
+    (path := tmp_path / "in/log.csv").write_text("prediction\n1.5\n2.5\n")
+    fixed = askance.apply(path, decisions={"1": 3.5}, out=tmp_path / "fixed")
+    assert fixed.data.read_text() == "prediction,label\n1.5,\n2.5,3.5\n"

@@ -30,6 +30,9 @@ SPELLINGS = {
     "multi-hot": MARKS.astype(int).tolist(),
     "printed": list(map(str, LISTS)),
     "printed by NumPy": [str(row.astype(float)) for row in MARKS],
+    "tuples": [str(tuple(names)) for names in LISTS],
+    "marks in a text": [" ".join(map(str, row)) for row in MARKS.astype(int)],
+    "spaces": [" ".join(names) or "[]" for names in LISTS],
     "bars": ["|".join(names) or "[]" for names in LISTS],
     "commas": [", ".join(names).upper() or "[]" for names in LISTS],
 }
@@ -181,3 +184,13 @@ def test_fuzzing_fails_on_any_label_that_comes_or_goes():
     points = LOGITS[:40].astype(np.float32)
     found = askance.fuzz(points, model=MODEL, kind="series", radius=0.3)
     assert set(map(int, found.originals)) == set(np.flatnonzero(np.abs(points).min(axis=1) < 0.299))
+
+
+def test_a_log_of_spaced_labels_and_a_row_of_marks_with_a_gap():
+    frame = pd.DataFrame(
+        {"prediction": ["art sea", "art", "sea"], "label": ["sea art", "art", "art"]}
+    )
+    ranking = askance.rank(predictions=frame.assign(confidence=[0.1, 0.2, 0.3]), task="multilabel")
+    assert ranking.wrong == [False, False, True]
+    ranking = askance.rank(LOGITS[:2], model=MODEL, labels=np.array([[1, np.nan, 1], [0, 1, 1]]))
+    assert ranking.summary["evaluation"]["count"] == 1

@@ -118,3 +118,17 @@ def test_the_labels_of_the_nearest_training_inputs_show_where_errors_are_large()
     inputs, model = sample(200), askance.Model(lambda rows: rows["x"], task="regress")
     ranking = askance.rank(inputs, model=model, reference=sample(500), tolerance=1)
     assert set(inputs["site"][list(map(int, ranking.ids[:80]))]) == {"wild"}
+
+
+def test_gaps_and_large_numbers():
+    frame = pd.DataFrame(
+        {"prediction": [1.7e9 + 0.5, "NA", 1.7e9, 1.7e9], "label": [1.7e9 + 100, 1, -999, 1.7e9]}
+    )
+    ranking = askance.rank(predictions=frame, tolerance=10)
+    assert dict(zip(ranking.ids, ranking.wrong, strict=True)) == {"0": True, "2": None, "3": False}
+
+
+def test_runs_with_two_tolerances_are_not_compared(tmp_path, plain_pages):
+    runs = [askance.rank(predictions=SMALL, tolerance=n, out=tmp_path / str(n)) for n in (1, 4)]
+    with pytest.raises(AskanceError, match="one --tolerance"):
+        askance.report(runs)

@@ -50,9 +50,10 @@ def received(inputs):
         TYPED,
         TYPED[["small", "code", "is"]],
         pd.DataFrame(np.eye(3)),
+        pd.DataFrame({"children": [1, 2, "3+"], "age": [20, 30, 40]}),
         pd.DataFrame({" a ": pd.cut([1, 5, 9], 2), 7: pd.Series(["x", np.nan, "y"], dtype=object)}),
     ],
-    ids=range(4),
+    ids=range(5),
 )
 def test_a_model_gets_the_frame_as_it_was(frame):
     pd.testing.assert_frame_equal(received(frame), frame)
@@ -184,3 +185,24 @@ def test_a_reference_does_not_blur_the_doubt_of_a_black_box():
         askance.rank(LOANS, model=pipeline(), reference=r) for r in (None, loans(seed=1))
     )
     assert alone.ids == beside.ids
+
+
+def test_intervals_replay_and_codes_stay_codes(tmp_path, plain_pages):
+    frame = pd.DataFrame({"band": pd.cut(np.arange(60), 2), "code": [10, 20, 50] * 20})
+
+    def score(rows):
+        assert set(rows["code"]) <= {10, 20, 50}
+        return np.array([0.9 if 5 in band else 0.1 for band in rows["band"]])
+
+    assert len(askance.fuzz(frame, model=watching([], score), out=tmp_path)) == 60
+    assert all(askance.replay(tmp_path, model=watching([], score)).still_fails)
+
+
+def test_only_the_reference_may_have_the_label_or_more_columns():
+    inputs, train = LOANS[["Age"]].assign(b=1.5), LOANS[["Age", "label"]].assign(b=2.5, extra=1)
+    train = train.rename(columns={"label": "Survived"})
+    assert askance.rank(inputs, model=watching([]), reference=train, label="Survived").summary[
+        "drift"
+    ]
+    with pytest.raises(AskanceError, match="'Survive' for --label"):
+        askance.rank(inputs, model=watching([]), reference=train, label="Survive")

@@ -7,6 +7,13 @@ from askance.errors import AskanceError
 from askance.tasks.catalogue import chosen_task
 
 
+class _Unsaid(str):
+    """A default that can be told from the same word when a user passes it."""
+
+
+_USUAL_TASK = _Unsaid("classify")
+
+
 class Model:
     """A PyTorch module, a scikit-learn estimator or any function, with what askance must know.
 
@@ -27,7 +34,7 @@ class Model:
         self,
         module: Any,
         *,
-        task: str = "classify",
+        task: str = _USUAL_TASK,
         encode: Callable[[Any], Any] | None = None,
         decode: Callable[[Any], Any] | None = None,
         classes: Iterable[object] | None = None,
@@ -39,6 +46,7 @@ class Model:
             )
         self.module = module
         self.task = chosen_task(task).name
+        self.declares_task = task is not _USUAL_TASK or classes is not None
         self.encode = encode
         self.decode = decode
         if isinstance(classes, Mapping):  # such as Hugging Face's id2label

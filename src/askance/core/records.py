@@ -2,9 +2,12 @@
 
 import json
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
+
+import numpy as np
 
 from askance.arrays import Array, blocks
 
@@ -55,7 +58,9 @@ class Layout:
 
     def stored(self) -> list[Any]:
         """Return the fields as JSON can hold them."""
-        return list(json.loads(json.dumps(list(map(asdict, self.fields)), default=str)))
+        return list(
+            json.loads(json.dumps(list(map(asdict, self.fields)), default=_stored_category))
+        )
 
     @cached_property
     def titles(self) -> list[str]:
@@ -101,3 +106,15 @@ class Records(Sequence[dict[str, Any]]):
 def plain_column(column: Any) -> Any:
     """Return an Arrow column with its dates as ISO text."""
     return column.cast("string") if str(column.type).startswith(("date", "timestamp")) else column
+
+
+def _stored_category(value: Any) -> dict[str, Any]:
+    """Spell a category that is no JSON value. Only pandas' intervals can be made again."""
+    if type(value).__name__ == "Interval":
+        with suppress(TypeError):
+            return {
+                "interval": json.loads(
+                    json.dumps([value.left, value.right, value.closed], default=np.generic.item)
+                )
+            }
+    return {"lost": str(value)}

@@ -16,6 +16,7 @@ from askance.errors import AskanceError
 from askance.inputs.columns import Columns
 from askance.inputs.files import extension, json_records, parse_json, read_text, split_lines
 from askance.inputs.labels import label_lines
+from askance.inputs.log_columns import heads_log
 from askance.inputs.squad import is_mrqa, is_squad, read_squad
 from askance.inputs.tabular.csv_files import CsvFile, CsvRecord, find_header
 from askance.inputs.tabular.table import Table
@@ -28,7 +29,7 @@ _MARK = "\ufeff"
 
 def from_csv(path: Path, columns: Columns) -> DataSet:
     def is_header(names: Collection[str]) -> bool:
-        return heads_inputs(names, columns) or "label" in columns.find(names)
+        return heads_inputs(names, columns) or "label" in columns.find(names) or heads_log(names)
 
     mark, text = _read(path)
     lines = list(split_lines(text))

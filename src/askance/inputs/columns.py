@@ -31,6 +31,7 @@ class Columns:
         header: The names of the columns, for a CSV file of inputs that has no header.
         ignore: Columns to leave out of the inputs.
         features: The columns that the model was fitted on, where it names them.
+        may_lack_labels: Whether `label` may be a column of another file than the inputs.
     """
 
     id: str | None = None
@@ -44,9 +45,11 @@ class Columns:
     ignore: str | Sequence[str] | None = None
     text_pair: str | None = None
     features: Sequence[str] | None = None
+    may_lack_labels: bool = False
 
     def __post_init__(self) -> None:
         self._seen: set[str] = set()
+        self._has_read_table = False
         named = {role: getattr(self, role) for role in _USUAL_NAMES}
         self._asked = {
             role: name for role, name in named.items() if name is not None and name != ""
@@ -61,6 +64,11 @@ class Columns:
                     f"No table has a column {asked!r} for {_flag(role)}; check the name."
                 )
 
+    def check_labels_found(self) -> None:
+        """Refuse a `label` that the inputs' table was allowed to lack, if no other has it."""
+        if self._has_read_table and self.label and column_key(self.label) not in self._seen:
+            raise AskanceError(f"No table has a column {self.label!r} for --label; check the name.")
+
     def find(self, present: Collection[str]) -> dict[str, str]:
         """Return the column that plays each role, for the roles that have one."""
         found: dict[str, str] = {}
@@ -71,7 +79,8 @@ class Columns:
                 if name in present:
                     found.setdefault(role, name)
         for first, second in _PAIRS if not found.keys() & {"text", "text_pair"} else []:
-            if first in present and second in present:
+            # With a third, these are a survey's questions.
+            if first in present and second in present and f"{first[:-1]}3" not in present:
                 return found | {"text": first, "text_pair": second}
         return found
 
@@ -79,6 +88,10 @@ class Columns:
         """Return the model's own columns in the table's order, or None unless all are there."""
         wanted = set(map(feature_key, self.features or []))
         keys = [key for key in table if feature_key(key) in wanted]
+        roles = self.find(table.names)
+        texts = [feature_key(roles[role]) for role in ("text", "text_pair") if role in roles]
+        if texts == list(dict.fromkeys(map(feature_key, self.features or []))):
+            return None  # a model of only texts gets texts, which can be edited and shown as such
         return keys if wanted and wanted == set(map(feature_key, keys)) else None
 
     def id_key(self, table: Table) -> str | None:
@@ -91,11 +104,13 @@ class Columns:
 
     def check_in(self, table: Table, has_labels_apart: bool = False) -> None:
         """Refuse a table that lacks a column which the user named."""
+        self._has_read_table = True
         asked = [*self._asked.items(), *(("ignore", name) for name in self.ignored)]
         for role, name in asked:
-            if column_key(name) not in table.names and not (
-                has_labels_apart and role in _MAY_LIE_APART
-            ):
+            may_lack = has_labels_apart and role in _MAY_LIE_APART
+            may_lack |= self.may_lack_labels and role == "label"
+            # The table's fields still have the columns that were dropped from it.
+            if column_key(name) not in table.fields and not may_lack:
                 raise AskanceError(
                     f"{table.source} has no column {name!r} for {_flag(role)}; "
                     f"its columns are {listing(table, 20)}."
@@ -108,7 +123,7 @@ class Columns:
 
 def feature_key(name: object) -> str:
     """Spell a column's name so that it matches what LightGBM and ONNX converters make of it."""
-    return re.sub(r"[\W_]", "_", column_key(name))
+    return re.sub(r"^_(?=\d)", "", re.sub(r"[\W_]", "_", column_key(name)))
 
 
 def _flag(role: str) -> str:

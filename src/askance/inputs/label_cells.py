@@ -12,12 +12,15 @@ from askance.arrays import untensored
 from askance.core.cells import label_text
 from askance.core.inputs import Target
 from askance.errors import AskanceError, listing
+from askance.inputs.tabular.csv_files import is_number
 
 MAX_LABEL_CHARACTERS = 1000
 _ENTRY = re.compile(r"""'[^']*'|"(?:[^"\\]|\\.)*"|-?\d+(?:\.\d*)?(?:e[-+]?\d+)?""")
 _NUMPY = re.compile(r"np\.\w+\(('[^']*'|[^()]*)\)")
 # A list as JSON, Python or NumPy prints it.
 _PRINTED_LIST = re.compile(rf"\[\s*(?:(?:{_ENTRY.pattern})(?:[\s,]+|(?=\])))*\]")
+# A tuple or set of texts, as Python or R prints it.
+_PRINTED_TUPLE = re.compile(r"""c?\((['"].*['"],?)?\)|\{'[^:]*'\}|set\(\)""")
 
 
 class LabelError(AskanceError):
@@ -35,6 +38,8 @@ class Labelled(TypedDict):
 def listed_labels(cell: object) -> Target | None:
     """Return the labels in a cell that holds a list, also a printed one; None for any other."""
     if isinstance(cell, str):
+        if _PRINTED_TUPLE.fullmatch(cell.strip()):
+            cell = f"[{cell.strip().removeprefix('c').removeprefix('set')[1:-1]}]"
         if "[" not in cell or not _PRINTED_LIST.fullmatch(cell := _NUMPY.sub(r"\1", cell.strip())):
             return None
         cell = [_unquoted(entry) for entry in _ENTRY.findall(cell)]
@@ -43,7 +48,12 @@ def listed_labels(cell: object) -> Target | None:
         cell = np.ravel(cast(Any, cell)).tolist()
     if not isinstance(cell, list | tuple | set):
         return None
-    return list(filter(None, map(label_text, cell)))
+    labels = list(map(label_text, cell))
+    # Dropping a gap from a row of 0 and 1 would shift the rest.
+    is_numbers = all(label is None or is_number(label) for label in labels)
+    return (
+        ["NA"] if None in labels and is_numbers and len(labels) > 1 else list(filter(None, labels))
+    )
 
 
 def read_label(cell: object, where: str) -> str | None:

@@ -11,6 +11,7 @@ import numpy as np
 
 from askance.arrays import untensored
 from askance.core.cells import cell_text
+from askance.core.inputs import ObjectColumn
 from askance.core.logs import Log
 from askance.errors import AskanceError, listing
 from askance.inputs.columns import Columns
@@ -18,7 +19,7 @@ from askance.inputs.files import extension, json_records, read_text, refuse_work
 from askance.inputs.log_columns import heads_log, take_log
 from askance.inputs.numeric import load_arrays, per_row
 from askance.inputs.predictions import ARRAY_KEYS, looks_like_classes, saved_in_arrays
-from askance.inputs.tabular.csv_files import CSV_EXTENSIONS, CsvFile
+from askance.inputs.tabular.csv_files import CSV_EXTENSIONS, CsvFile, column_key
 from askance.inputs.tabular.objects import is_table, object_table
 from askance.inputs.tabular.table import Table
 from askance.inputs.tabular.tables import (
@@ -28,8 +29,10 @@ from askance.inputs.tabular.tables import (
     read_sharded_table,
     read_table,
 )
+from askance.scratch import pick
 
 _PREDICTED_KEYS = ("prediction", "predictions")
+_ALL_KEYS = {*ARRAY_KEYS, *_PREDICTED_KEYS, "confidence"}
 _EXTENSIONS = (".npy", ".npz", ".json", *TABLE_EXTENSIONS)
 _LONGEST_STRICT_FILE = 64 << 20
 
@@ -72,9 +75,24 @@ def _read(part: Any, name: str, columns: Columns, logits: bool) -> Logs:
         part = object_table(part, name)
     elif isinstance(part, list | tuple) and part and isinstance(part[0], Mapping):
         part = Table.of_records(part, name)
+    elif (
+        isinstance(part, Mapping)
+        and heads_log(list(map(column_key, part)))
+        and part.keys() - _ALL_KEYS
+    ):
+        part = _table_of_columns(part, name)
     if isinstance(part, Table):
         return _from_table(part, columns, logits)
     return Logs(_from_arrays(part if isinstance(part, Mapping) else {"inputs": part}, name, logits))
+
+
+def _table_of_columns(cells: Mapping[str, Any], name: str) -> Table:
+    columns = {key: ObjectColumn(_cells(column, as_text=False)) for key, column in cells.items()}
+    if len(counts := {len(column.entries) for column in columns.values()}) > 1:
+        raise AskanceError(
+            f"The columns of {name} differ in length; give each a cell for every row."
+        )
+    return Table(name, list(columns.items()), counts.pop())
 
 
 def _open(path: Path, columns: Columns) -> Table | Mapping[str, Any]:
@@ -86,7 +104,7 @@ def _open(path: Path, columns: Columns) -> Table | Mapping[str, Any]:
     if path.is_dir() or extension(path) not in _EXTENSIONS:
         raise AskanceError(f"{path} is no log that askance reads; give {listing(_EXTENSIONS, 20)}.")
     if extension(path) in (".npy", ".npz"):
-        return load_arrays(path, (*ARRAY_KEYS, *_PREDICTED_KEYS, "confidence"))
+        return load_arrays(path, list(_ALL_KEYS))
     if extension(path) == ".json":
         document, records = json_records(text := read_text(path), str(path))
         if document is None:
@@ -109,7 +127,7 @@ def _open_csv(path: Path, columns: Columns) -> Table:
     if not (file.has_header or columns.header):
         raise AskanceError(f"{path} has no header; name its columns there, or with --header.")
     # Checking quotes takes a slow pass, and a huge log of numbers has no text to go astray.
-    has_text = "text" in columns.find([name.strip().lower() for name in file.header.cells])
+    has_text = "text" in columns.find(list(map(column_key, file.header.cells)))
     file.is_strict = has_text or len(file.text) < _LONGEST_STRICT_FILE
     return csv_table(file)
 
@@ -118,15 +136,17 @@ def _from_table(table: Table, columns: Columns, logits: bool) -> Logs:
     table.check_distinct("rename one, or head the columns with class numbers and pass --classes")
     if not table.row_count:
         raise AskanceError(f"{table.source} holds no rows; give it a prediction for each input.")
+    table.drop(map(column_key, columns.ignored))
     roles, id_key = columns.find(table.names), columns.id_key(table)
     ids = None if id_key is None else table.texts(id_key)
     if ids is not None and None in ids:
         raise table.lacks(ids.index(None), str(id_key))
     labels = table.cells(roles["label"]) if "label" in roles else None
-    spare = [*roles.values(), *(name.strip().lower() for name in columns.ignored)]
-    whole = replace(take_log(table, spare, logits), ids=ids, labels=labels)  # type: ignore[arg-type]
+    for text in filter(None, map(roles.get, ("text", "text_pair"))):  # no model needs it here
+        table.columns[text] = ObjectColumn(["" if c is None else c for c in table.cells(text)])
+    whole = replace(take_log(table, list(roles.values()), logits), ids=ids, labels=labels)  # type: ignore[arg-type]
     key = next((key for key in ("expert", "model") if key in table.names), None)
-    rows_of = _rows_by_model(table.texts(key), ids) if key else None
+    rows_of = _rows_by_model(table, key, ids) if key else None
     if key is None or rows_of is None:
         return Logs([_with_distinct_ids(whole)], table)
     table.drop([key])
@@ -134,14 +154,19 @@ def _from_table(table: Table, columns: Columns, logits: bool) -> Logs:
     return Logs(logs, table.take(next(iter(rows_of.values()))))
 
 
-def _rows_by_model(names: list[str | None], ids: list[Any] | None) -> dict[str, Any] | None:
+def _rows_by_model(table: Table, key: str, ids: list[Any] | None) -> dict[str, Any] | None:
     """Split a log in which several models saw the same inputs. Otherwise it is one model's."""
-    counts = Counter(names)
+    counts = Counter(names := table.texts(key))
     share_inputs = len(set(counts.values())) == 1 if ids is None else len(set(ids)) < len(ids)
     if None in counts or not (share_inputs or len(counts) == 1):
         return None
     column = np.array(names, object)
-    return {str(name): np.flatnonzero(column == name) for name in counts}
+    rows_of = {str(name): np.flatnonzero(column == name) for name in counts}
+    for other in table.names.keys() - {key, *table.index_keys} if ids is None else []:
+        cells = table.texts(other)
+        if len({tuple(pick(cells, rows)) for rows in rows_of.values()}) > 1:
+            return None
+    return rows_of
 
 
 def _with_distinct_ids(log: Log) -> Log:
@@ -198,9 +223,11 @@ def _are_scores(value: Any) -> bool:
     )
 
 
-def _cells(values: Any) -> list[Any]:
+def _cells(values: Any, as_text: bool = True) -> list[Any]:
     cells = untensored(values)
-    cells = cells.tolist() if hasattr(cells, "tolist") else cells
+    cells = cells.tolist() if hasattr(cells, "tolist") else list(cells)
+    if not as_text:
+        return list(cells)
     return [
         cell if isinstance(cell, list | tuple | set | np.ndarray) else cell_text(cell)
         for cell in cells

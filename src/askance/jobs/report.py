@@ -59,6 +59,7 @@ def report(
         if earlier is None or job not in READERS:
             continue
         old = folders[earlier]
+        _check_same_tolerance(old, folder, summaries[earlier], summary)
         hashes = [
             s["inputs"]["sha256"] if "inputs" in s else None for s in (summaries[earlier], summary)
         ]
@@ -89,6 +90,16 @@ def report(
         details: Details = {"summaries": summaries, "links": links, "examples": examples}
         finish(run, result.summary, details, changes=table)
     return replace(result, out=run.folder)
+
+
+def _check_same_tolerance(old: Path, new: Path, before: Any, after: Any) -> None:
+    tolerances = [each["settings"].get("tolerance") for each in (before, after)]
+    are_judged = before.get("evaluation") and after.get("evaluation")
+    if are_judged and tolerances[0] != tolerances[1]:
+        raise AskanceError(
+            f"{old} and {new} call different things wrong, with the tolerances {tolerances[0]} and "
+            f"{tolerances[1]}; rank both with one --tolerance."
+        )
 
 
 def _figures(

@@ -174,14 +174,19 @@ def _open_csv(path: Path, columns: Columns) -> Table:
         return bool(wanted) and wanted <= set(map(feature_key, names))
 
     wanted = set(map(feature_key, columns.features or []))
-    tests = has_features, partial(heads_inputs, columns=columns), has_roles
+
+    def is_as_named(names: Collection[str]) -> bool:
+        return bool(columns.header) and list(names) == list(map(column_key, columns.header_names))
+
+    tests = is_as_named, has_features, partial(heads_inputs, columns=columns), has_roles
     file = CsvFile(path, read_text(path), *tests, names=columns.header_names)
     if not (file.has_header or columns.header) and (cause := _sign_of_no_header(file.header.cells)):
         example = "label" if all(map(is_number, file.header.cells)) else "label,text"
         raise AskanceError(
             f"{path} seems to have no header, as its first line {cause}: "
             f"{listing(file.header.cells, 3)}. Name its columns in order, as in --header "
-            f"{example}; columns of numbers at the end need no name."
+            f"{example}; columns of numbers at the end need no name. If that line is the header, "
+            "repeat it there."
         )
     table = csv_table(file)
     table.check_distinct()

@@ -9,6 +9,7 @@ from askance.core.cells import as_float
 from askance.core.inputs import Inputs, Target
 from askance.core.logs import Log
 from askance.inputs.label_cells import listed_labels
+from askance.tasks.classify.matching import placeholders
 
 _TELLING_ROWS = 2000
 
@@ -43,6 +44,7 @@ def task_by_cells(cells: Sequence[Any]) -> Guess | None:
 def task_by_log(log: Log, inputs: Inputs) -> Guess:
     classes = Guess("classify", "as the log holds classes or their scores")
     by_labels = task_by_labels(inputs)
+    labels = inputs.distinct_labels - placeholders(inputs.distinct_labels, None)
     if log.values is not None and (log.class_names or log.listed is not None or log.are_logits):
         by_labels = None if inputs.has_fractional_labels else by_labels
     cells = (log.predicted or [])[:_TELLING_ROWS]
@@ -54,12 +56,14 @@ def task_by_log(log: Log, inputs: Inputs) -> Guess:
         and not (log.class_names or log.are_logits)
     ):
         is_unit = log.listed is not None or not ((log.values < 0) | (log.values > 1)).any()
-        if not is_unit or (len(inputs.distinct_labels) > 2 and log.listed is None):
+        if not is_unit or (len(labels) > 2 and log.listed is None):
             return Guess("regress", "as the predictions are no probabilities of two classes")
     if (guess := task_by_cells(cells)) is None:
         return classes
     numbers = np.array([as_float(cell) for cell in cells if cell is not None])
-    if ((numbers >= 0) & (numbers <= 1)).all() and 0 < len(inputs.distinct_labels) <= 2:
+    if log.are_logits:
+        return Guess("classify", "as --logits is given")
+    if ((numbers >= 0) & (numbers <= 1)).all() and 0 < len(labels) <= 2:
         return Guess("classify", "as the predictions lie from 0 to 1 and the labels are two")
     return Guess(guess.task, guess.reason.replace("they", "the predictions"))
 

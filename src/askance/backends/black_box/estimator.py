@@ -14,13 +14,13 @@ import numpy as np
 
 from askance.arrays import Array, Arrays
 from askance.backends.backend import Hashes
-from askance.backends.black_box.feeding import named_batch, number_batch, raw_batch
+from askance.backends.black_box.feeding import by_position, named_batch, number_batch, raw_batch
 from askance.backends.black_box.opaque import Declared, Opaque
 from askance.backends.black_box.returned import as_form, class_numbers
 from askance.backends.model import Model, is_estimator
 from askance.core.cells import label_text
 from askance.core.inputs import Inputs
-from askance.core.models import Form, ModelInfo
+from askance.core.models import Form, ModelInfo, ModelSettings
 from askance.errors import AskanceError
 from askance.modalities.catalogue import modality_of
 
@@ -53,12 +53,12 @@ class Estimator(Opaque):
             raise AskanceError(f"{self.name} does not predict; for its features, use --encoder.")
 
     def column_names(self) -> list[str] | None:
-        names = list(map(str, getattr(self._estimator, "feature_names_in_", [])))
+        names = list(map(str, getattr(_first_step(self._estimator), "feature_names_in_", [])))
         is_fed_as_it_is = self._model.encode is None
         return names if is_fed_as_it_is and not all(map(_MADE_UP_NAME.fullmatch, names)) else None
 
     def declared(self, inputs: Inputs, task: str | None) -> Declared:
-        estimator, own = self._estimator, getattr(self._estimator, "classes_", None)
+        estimator, own = self._estimator, _classes_of(self._estimator)
         tried = estimator.predict(self._batch(inputs, np.zeros(1, int)))
         if own is None:
             is_regressor = np.asarray(tried).dtype.kind == "f"
@@ -67,6 +67,12 @@ class Estimator(Opaque):
         are_logits = not hasattr(estimator, "predict_proba") and hasattr(
             estimator, "decision_function"
         )
+        is_pairwise = getattr(_last_step(estimator), "decision_function_shape", None) == "ovo"
+        if are_logits and is_pairwise and len(own) > 2:
+            raise AskanceError(
+                f"{self.name} scores pairs of classes; set its decision_function_shape to 'ovr', "
+                "which needs no new fit."
+            )
         if len(shape := np.shape(tried)) == 2 and shape[1] > 1:
             return Declared("multilabel", "its output", self._model.classes, are_logits)
         classes = self._model.classes or _names(own)
@@ -96,10 +102,10 @@ class Estimator(Opaque):
                 return as_form(estimator.transform(batch), len(rows), form, None)
             methods = (getattr(estimator, n, None) for n in ("predict_proba", "decision_function"))
             score = next(filter(None, methods), None)
-            if score is None or not hasattr(estimator, "classes_"):
+            if score is None or (classes := _classes_of(estimator)) is None:
                 predicted = self._decoded(estimator.predict(batch))
                 return as_form(predicted, len(rows), form, info.classes) | _spread(estimator, batch)
-            scores = self._decoded(_of_each_label(score(batch), estimator.classes_))
+            scores = self._decoded(_of_each_label(score(batch), classes))
             arrays = as_form(scores, len(rows), form, info.classes)
             if form is Form.VALUES or self._model.decode is not None:
                 return arrays
@@ -109,8 +115,17 @@ class Estimator(Opaque):
             marked = as_form(predicted, len(rows), Form.VALUES, None)["scores"] > 0
             return arrays | ({"chosen": marked} if form is Form.LABEL_SCORES else {})
         if form is Form.CLASS_SCORES:
-            arrays["chosen"] = class_numbers(predicted, _names(estimator.classes_))
+            arrays["chosen"] = class_numbers(predicted, _names(classes))
         return arrays
+
+    def notes(self, inputs: Inputs, settings: ModelSettings) -> list[str]:
+        return by_position(inputs) if self._takes_array else []
+
+    @property
+    def _takes_array(self) -> bool:
+        """Whether it was fitted on an array. A step of the user's own does not say."""
+        is_counted = hasattr(_first_step(self._estimator), "n_features_in_")
+        return is_counted and self._model.encode is None and not self.column_names()
 
     def _decoded(self, output: Any) -> Any:
         return output if self._model.decode is None else self._model.decode(output)
@@ -119,11 +134,18 @@ class Estimator(Opaque):
         if self._model.encode is not None:
             return self._model.encode(raw_batch(inputs, rows))
         if names := self.column_names():
-            return _with_categories(self._estimator, named_batch(inputs, rows, names, self.name))
+            return _with_categories(
+                _first_step(self._estimator), named_batch(inputs, rows, names, self.name)
+            )
         if inputs.layout is not None:
-            batch = raw_batch(inputs, rows)
-            # It was fitted on an array, unless the frame's columns were numbered.
-            return batch.to_numpy() if isinstance(batch.columns[0], str) else batch
+            frame = raw_batch(inputs, rows)
+            if type(_first_step(self._estimator)).__name__ == "DictVectorizer":
+                return frame.to_dict("records")
+            return (
+                frame.to_numpy()
+                if self._takes_array and isinstance(frame.columns[0], str)
+                else frame
+            )
         numbers = number_batch(inputs, rows)
         return raw_batch(inputs, rows) if numbers is None else numbers.reshape(len(rows), -1)
 
@@ -144,6 +166,23 @@ class _LibraryPickler(pickle.Pickler):
 
 def _names(classes: Any) -> list[str]:
     return [str(label_text(name)) for name in np.ravel(classes).tolist()]
+
+
+def _classes_of(estimator: Any) -> Any:
+    """Return a classifier's classes, an outlier detector's or a mixture's; else None."""
+    if (classes := getattr(estimator, "classes_", None)) is not None:
+        return classes
+    last = _last_step(estimator)
+    if any(base.__name__ == "OutlierMixin" for base in type(last).__mro__):
+        return np.array([-1, 1])
+    is_mixture = hasattr(last, "predict_proba") and hasattr(last, "n_components")
+    return np.arange(last.n_components) if is_mixture else None
+
+
+def _first_step(estimator: Any) -> Any:
+    estimator = getattr(estimator, "best_estimator_", estimator)
+    steps = [step for _, step in getattr(estimator, "steps", []) if hasattr(step, "fit")]
+    return _first_step(steps[0]) if steps else estimator
 
 
 def _last_step(estimator: Any) -> Any:
@@ -181,14 +220,21 @@ def _spread(estimator: Any, batch: Any) -> Arrays:
 
 
 def _with_categories(estimator: Any, frame: Any) -> Any:
-    """Make texts categorical for XGBoost and LightGBM, which match them to their own by name."""
+    """Make columns categorical for XGBoost and LightGBM, which match categories by name."""
     library = type(estimator).__module__.partition(".")[0]
+    if library not in ("xgboost", "lightgbm"):
+        return frame
+    if library == "xgboost":
+        places = [n for n, t in enumerate(estimator.get_booster().feature_types or []) if t == "c"]
+    else:
+        booster = estimator.booster_
+        places = booster.params.get("categorical_column", []) if booster.pandas_categorical else []
     texts = [
         name
-        for name, cells in frame.items()
-        if cells.dtype.kind == "O" and cells.dtype != "category"
+        for place, (name, cells) in enumerate(frame.items())
+        if (cells.dtype.kind == "O" or place in places) and cells.dtype != "category"
     ]
-    if library not in ("xgboost", "lightgbm") or not texts:
+    if not texts:
         return frame
     version = tuple(map(int, re.findall(r"\d+", sys.modules[library].__version__)[:2]))
     if library == "xgboost" and version < (3, 1):

@@ -28,6 +28,10 @@ def number_batch(inputs: Inputs, rows: Array) -> Array | None:
 
 def named_batch(inputs: Inputs, rows: Array, names: Sequence[str], model: str) -> Any:
     """Return a data frame of just the columns `names`, in that order and that spelling."""
+    if modality_of(inputs).is_text:
+        texts = [[item] if isinstance(item, str) else item for item in inputs.items_at(rows)]
+        if len(texts[0]) == len(names):
+            return require_extra("pandas", "pandas", model).DataFrame(texts, columns=list(names))
     if inputs.layout is None:
         is_array = modality_of(inputs).holds_numbers
         numbers = np.reshape(inputs.items_at(rows), (len(rows), -1)) if is_array else None
@@ -43,7 +47,18 @@ def named_batch(inputs: Inputs, rows: Array, names: Sequence[str], model: str) -
     return picked.set_axis(list(names), axis=1)
 
 
+def by_position(inputs: Inputs) -> list[str]:
+    """Note that a model which names no columns gets a table's in their order."""
+    if inputs.layout is None or not isinstance(inputs.layout.fields[0].name, str):
+        return []
+    return [
+        f"It names no columns, so it got {listing(inputs.layout.titles)} in that order. Check that "
+        "it was fitted so."
+    ]
+
+
 def _lacks(model: str, names: Sequence[str], fault: str) -> AskanceError:
     return AskanceError(
-        f"{model} takes the columns {listing(names)}, but {fault}; give a table that has them."
+        f"{model} takes the columns {listing(names)}, but {fault}; give a table that has them, and "
+        "do not --ignore any."
     )

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from askance.arrays import Array, Arrays
+from askance.arrays import Array, Arrays, untensored
 from askance.backends.backend import Hashes
 from askance.backends.black_box.feeding import raw_batch
 from askance.backends.black_box.opaque import Declared, Opaque
@@ -14,7 +14,7 @@ from askance.core.inputs import Inputs
 from askance.core.models import Form, ModelInfo
 from askance.tasks.catalogue import task_named
 
-_TRIED_ROWS = 2
+_TRIED_ROWS, _MOST_LOGIT = 2, 30
 
 
 class Function(Opaque):
@@ -35,7 +35,10 @@ class Function(Opaque):
                 # A pipeline lists each row's classes from the likeliest down.
                 is_pipelines = isinstance(output, list) and isinstance(output[0], list)
                 classes = sorted(named[0]) if is_pipelines else list(named[0])
-        return Declared(self._model.task, "its askance.Model", classes)
+            elif not self._model.declares_task and _are_values(output):
+                return Declared("regress", None)
+        is_declared = self._model.declares_task or classes is not None
+        return Declared(self._model.task, "its askance.Model" if is_declared else None, classes)
 
     def own_hashes(self) -> Hashes:
         """Hash only the name. A function may depend on anything, such as a file or a server."""
@@ -49,3 +52,10 @@ class Function(Opaque):
         for step in (self._model.encode, self._model.module, self._model.decode):
             value = value if step is None else step(value)
         return value
+
+
+def _are_values(output: Any) -> bool:
+    """Tell whether an output is one number for each input, too large to be a logit."""
+    values = np.asarray(untensored(output))
+    is_lone = values.dtype.kind == "f" and values.shape[1:] in ((), (1,))
+    return is_lone and bool(np.abs(values).max(initial=0) > _MOST_LOGIT)

@@ -3,6 +3,7 @@
 import hashlib
 import math
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +11,12 @@ import numpy as np
 
 from askance.arrays import Array, Arrays, blocks, joined
 from askance.backends.backend import Hashes
-from askance.backends.black_box.feeding import named_batch, number_batch, raw_batch
+from askance.backends.black_box.feeding import by_position, named_batch, number_batch, raw_batch
 from askance.backends.black_box.onnx_texts import OnnxTexts
 from askance.backends.black_box.opaque import Declared, Opaque
 from askance.backends.black_box.returned import as_form, class_numbers, named_scores
 from askance.backends.user_code import users_code
+from askance.core.cells import label_text, row_numbers
 from askance.core.inputs import Inputs
 from askance.core.models import Form, ModelInfo, ModelSettings
 from askance.digests import digest_of
@@ -44,7 +46,7 @@ class Onnx(Opaque):
             raise AskanceError(f"{self.name} does not load ({error}); export it again.") from error
         self._inputs = self._session.get_inputs()
         self._operators = " ".join(node.op_type for node in graph.node)
-        self._classes = _class_labels(graph)
+        self._classes = _class_labels(graph, onnx)
         self._weight_files = {
             entry.value
             for t in graph.initializer
@@ -65,11 +67,15 @@ class Onnx(Opaque):
         if self._texts is not None:
             return self._texts.declared()
         outputs = self._call(inputs, np.zeros(1, int))
-        name, _ = _scores_among(outputs)
+        name, scores = _scores_among(outputs)
         if (predicted := _predictions_among(outputs)) is not None:
             if np.size(predicted[0]) > 1:
                 return Declared("multilabel", "its graph")
-            return Declared("classify", "its graph", self._classes)
+            is_detector = np.shape(scores)[1:] == (1,) and np.ravel(predicted)[0] in (-1, 1)
+            unnamed = ["-1", "1"] if is_detector else row_numbers(max(2, np.size(scores)))
+            return Declared(
+                "classify", "its graph", self._classes or unnamed, is_detector and not self._classes
+            )
         if "Regressor" in self._operators or name == "variable":  # skl2onnx's name for values
             return Declared("regress", "its graph")
         return Declared("classify", None, gives_logits="logit" in name.lower())
@@ -86,7 +92,7 @@ class Onnx(Opaque):
         if self._texts is not None:
             return self._texts.notes(inputs.all_items())
         if modality_of(inputs).uncropped(inputs) is None:
-            return []
+            return [] if self.column_names() else by_position(inputs)
         return [
             "It was given pictures as they are, from 0 to 1. If it needs them normalised, call it "
             "in a function of your own, and pass askance.Model(function)."
@@ -94,9 +100,10 @@ class Onnx(Opaque):
 
     def predict(self, inputs: Inputs, rows: Array, form: Form, info: ModelInfo) -> Arrays:
         if (size := self._fixed_rows) is None:
-            return self._predict(inputs, rows, form)
+            return self._predict(inputs, rows, form, info.classes)
         parts = [
-            self._predict(inputs, np.resize(rows[p], size), form) for p in blocks(len(rows), size)
+            self._predict(inputs, np.resize(rows[p], size), form, info.classes)
+            for p in blocks(len(rows), size)
         ]
         return {name: values[: len(rows)] for name, values in joined(parts).items()}
 
@@ -105,16 +112,19 @@ class Onnx(Opaque):
         first = next(iter(self._inputs[0].shape), None)
         return first if isinstance(first, int) and first > 0 else None
 
-    def _predict(self, inputs: Inputs, rows: Array, form: Form) -> Arrays:
+    def _predict(
+        self, inputs: Inputs, rows: Array, form: Form, classes: list[str] | None
+    ) -> Arrays:
         outputs = self._call(inputs, rows)
         scores, predicted = _scores_among(outputs)[1], _predictions_among(outputs)
         if (named := named_scores(scores)) is not None:
             scores = [[row[name] for name in self._classes or row] for row in named]
         if self._texts is not None and np.ndim(scores) == 3:
             scores = self._texts.pooled(scores, raw_batch(inputs, rows), self._as_encoder)
-        arrays = as_form(scores, len(rows), form, self._classes)
-        if predicted is not None and form is Form.CLASS_SCORES and self._classes:
-            arrays["chosen"] = class_numbers(predicted, self._classes)
+        arrays = as_form(scores, len(rows), form, classes)
+        if predicted is not None and form is Form.CLASS_SCORES and classes:
+            arrays["chosen"] = chosen = class_numbers(predicted, classes)
+            arrays["scores"] = _highest_for(arrays["scores"], chosen)
         elif predicted is not None and form is Form.LABEL_SCORES and np.ndim(predicted) == 2:
             arrays["chosen"] = np.asarray(predicted) > 0
         return arrays
@@ -176,21 +186,35 @@ def _type_of(wanted: Any) -> str:
     return _TYPES.get(name, name)
 
 
-def _class_labels(graph: Any) -> list[str] | None:
-    """Return the classes that the last classifier in a converted graph lists."""
-    listed = [
-        [name.decode() for name in attribute.strings] or list(map(str, attribute.ints))
-        for node in graph.node
-        for attribute in node.attribute
-        if attribute.name.startswith("classlabels_")
-    ]
-    return listed[-1] if listed else None
+def _class_labels(graph: Any, onnx: Any) -> list[str] | None:
+    """Return the classes that the last node to name any, in a converted graph, lists."""
+    constants = {tensor.name: tensor for tensor in graph.initializer}
+    listed: list[Any] = []
+    for node in graph.node:
+        for attribute in node.attribute:
+            if attribute.name.startswith("classlabels_"):
+                listed = list(attribute.strings) or list(attribute.ints)
+        if node.op_type == "ArrayFeatureExtractor" and "classes" in node.input[0]:
+            with suppress(KeyError):
+                listed = onnx.numpy_helper.to_array(constants[node.input[0]]).ravel().tolist()
+    return list(filter(None, map(label_text, listed))) or None
 
 
 def _scores_among(outputs: dict[str, Any]) -> tuple[str, Any]:
     """Return the first output that holds scores, or else the first of all."""
-    scored = (o for o in outputs.items() if isinstance(o[1], list) or o[1].dtype.kind == "f")
-    return next(scored, next(iter(outputs.items())))
+    scored = [o for o in outputs.items() if isinstance(o[1], list) or o[1].dtype.kind == "f"]
+    if len(scored) > 1 and all(
+        np.ndim(column) == 1 and not isinstance(column, list) for _, column in scored
+    ):
+        return scored[0][0], np.column_stack([column for _, column in scored])  # one for each class
+    return scored[0] if scored else next(iter(outputs.items()))
+
+
+def _highest_for(scores: Array, chosen: Array) -> Array:
+    """Negate the rows whose class scores lowest, as with distances, or a converted binary SVM."""
+    are_chances = (scores.min(axis=1) >= 0) & np.isclose(scores.sum(axis=1), 1, atol=1e-3)
+    is_lowest = (scores.argmin(axis=1) == chosen) & (scores.argmax(axis=1) != chosen)
+    return np.where((is_lowest & ~are_chances)[:, None], -scores, scores)
 
 
 def _predictions_among(outputs: dict[str, Any]) -> Any:

@@ -1,6 +1,6 @@
 """From whatever a black box returns to the arrays of a task's form."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,8 @@ from askance.errors import AskanceError, listing
 
 def named_scores(output: Any) -> list[dict[str, float]] | None:
     """Return each row's scores by class, if the output names its classes."""
+    if isinstance(output, Mapping) and all(np.ndim(column) == 1 for column in output.values()):
+        output = [dict(zip(output, row, strict=True)) for row in zip(*output.values(), strict=True)]
     if hasattr(output, "columns") and hasattr(output, "to_dict"):
         output = output.to_dict("records")
     if not isinstance(output, list) or not output:
@@ -38,7 +40,14 @@ def as_form(output: Any, count: int, form: Form, classes: Sequence[str] | None) 
         for row, labels in zip(marked, output, strict=True):
             row[class_numbers(list(labels), classes)] = True
         output = marked
+    if output is None or isinstance(output, Iterator | Mapping):
+        raise AskanceError(
+            f"The model returned {type(output).__name__}; have it return an array or a list, with "
+            "a row for each input."
+        )
     values = np.asarray(untensored(output.toarray() if hasattr(output, "toarray") else output))
+    if values.dtype == object and values.size and isinstance(values.flat[0], float):
+        values = values.astype(np.float64)
     values = values[None] if count == 1 and values.shape[:1] != (1,) else values
     if values.shape[:1] != (count,) or (form is not Form.VALUES and np.squeeze(values[0]).ndim > 1):
         raise AskanceError(
@@ -49,6 +58,9 @@ def as_form(output: Any, count: int, form: Form, classes: Sequence[str] | None) 
     if form is Form.CLASS_SCORES and values.shape[1] == 1 and not are_scores:
         return _bare_classes(values[:, 0], classes)
     arrays: Arrays = {"scores": values.astype(np.float64)}
+    is_percent = form is Form.CLASS_SCORES and values.shape[1] > 1 and values.min() >= 0
+    if is_percent and np.allclose(values.sum(axis=1), 100, atol=1):
+        arrays["scores"] /= arrays["scores"].sum(axis=1, keepdims=True)
     if form is Form.LABEL_SCORES and not are_scores and np.isin(values, (0, 1)).all():
         arrays["bare"] = np.ones(count, bool)
     return arrays

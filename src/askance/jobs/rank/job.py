@@ -245,6 +245,7 @@ def rank(
     rows, rounds = sources.rows, None
     if options.has_labelled:
         rounds = Rounds.read(labelled, columns, rows, settled.task, options)
+    columns.check_labels_found()
     understanding = Understanding(progress)
     understanding.add_source(sources.source)
     if sources.reference is not None:

@@ -19,7 +19,6 @@ from askance.errors import AskanceError, listing
 from askance.inputs.columns import Columns
 from askance.inputs.label_cells import labels_in
 from askance.inputs.logs import Logs
-from askance.inputs.tabular.csv_files import column_key
 from askance.inputs.tabular.table import Table
 from askance.modalities.array import inputs_without_items
 from askance.modalities.from_tables import with_labels_and_groups
@@ -45,7 +44,6 @@ def inputs_in_log(read: Logs, columns: Columns, labels: Any, task: str | None) -
     if table is not None:
         _refuse_answers(table, columns, task)
         columns.check_in(table, has_labels_apart=labels is not None)
-        table.drop(map(column_key, columns.ignored))
         inputs = _inputs_in(table, columns) or with_labels_and_groups(
             replace(inputs, source=table.source), table, columns, [columns.id_key(table)]
         ).with_notes(*table.notes)
@@ -184,7 +182,8 @@ def _in_words(log: Log, logged: Logged, is_expert: bool) -> str:
 
 
 def _outputs(log: Log, logged: Logged, task: Task, inputs: Inputs) -> Outputs:
-    said = digest_of([logged.classes, *logged.arrays.values()])
+    # Of the log itself, so that --classes or --task may change in a later round.
+    said = digest_of([log.values, log.listed, log.predicted, log.confidence, log.spread])
     # Row numbers alone would make two logs of one length the same inputs.
     is_nameless = inputs.items is None and log.ids is None
     identity: Identity = {

@@ -1,5 +1,6 @@
 """Measuring every signal of one ranking. No signal sees a target."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
@@ -9,7 +10,7 @@ from askance.arrays import Array, Arrays
 from askance.core.classes import Classes
 from askance.core.inputs import Inputs, Target
 from askance.core.predictions import Predictions, Verdicts
-from askance.errors import AskanceError
+from askance.errors import AskanceError, listing
 from askance.jobs.rank.options import RankOptions
 from askance.jobs.rank.scoring import Scoring, checked_scores
 from askance.jobs.rank.surprise import Side, Surprise, measure_surprise
@@ -69,10 +70,14 @@ class Signals:
                 return name
         if by is not None and self.measured:
             raise AskanceError(f"--by {by} cannot be measured on these inputs; leave --by out.")
+        titles = [] if self.inputs.layout is None else self.inputs.layout.titles
+        likely = [title for title in titles if re.search("prob|score|conf", title, re.I)]
+        hint = f" Taken for inputs, unless you rename them so: {listing(likely)}."
         raise AskanceError(
             "The predictions come with no confidence, so nothing tells the risky ones. Give the "
             "model's probabilities (in a log, under confidence or as prob_cat), a second model as "
             "an expert, or a labelled --reference. If they are numbers, pass --task regress."
+            + (hint if likely else "")
         )
 
 

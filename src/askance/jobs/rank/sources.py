@@ -80,6 +80,7 @@ def open_sources(given: Given, columns: Columns, options: RankOptions) -> Source
     experts = lazy_models(given.expert)
     if model is not None and given.encoder is None:
         columns.features = fitted_columns([model, *experts])
+    columns.may_lack_labels = options.has_reference or options.has_labelled
     whole, logs = _open_inputs(given, columns)
     source = usable_sample(whole, options.sample, options.seed)
     stand_in = logged_contents(logs[0], inputs_of(whole)) if logs else None
@@ -97,8 +98,8 @@ def open_sources(given: Given, columns: Columns, options: RankOptions) -> Source
         )
     reference = None
     if given.reference is not None:
-        if model is None and (layout := inputs_of(source).layout) is not None:
-            columns = replace(columns, features=layout.titles)  # the reference may be a log too
+        if given.features is None and (layout := inputs_of(source).layout) is not None:
+            columns.features = layout.titles  # the reference may have more, such as its target
         sample, seed = options.reference_sample, options.seed
         reference = open_source(given.reference, columns, "reference", sample=sample, seed=seed)
         if given.features is None:

@@ -54,9 +54,9 @@ class Cells(Domain):
         fixed = [each.title for each in allowed if each.title not in rules]
         if not rules or (fixed and reach.columns):
             raise AskanceError(
-                f"The columns {listing(fixed)} cannot change: each is free text, has one value, or "
-                "needs a --radius of 1 for its least step. Choose other --columns, or pass more "
-                "rows as --reference."
+                f"The columns {listing(fixed)} cannot change: each is free text, has one value or "
+                "a time zone, or needs a --radius of 1 for its least step. Choose other --columns, "
+                "or pass more rows as --reference."
             )
         rows = np.array(list(map(as_text, originals.all_items())), object)
         return Rows(rows, radius, rules), {"radius": radius, "columns": list(rules)}
@@ -95,6 +95,11 @@ def _rule(usual: Usual, field: Field, radius: float) -> Rule | None:
         declared = set(map(str, field.categories or usual.shares))
         values = [value for value in usual.shares if str(value) in declared]
         return Categories(values) if len(values) > 1 and radius >= 1 else None
+    if usual.codes:
+        codes = list(map(int, usual.codes)) if "int" in field.type else usual.codes
+        return Categories(codes) if radius >= 1 else None
+    if "tz=" in field.type:  # another day may have another offset, and so another time of day
+        return None
     decimals = 0 if "int" in field.type else usual.decimals
     step = 0 if decimals is None else 10.0**-decimals
     unit = max(usual.deviation, step)

@@ -7,7 +7,7 @@ import numpy as np
 from askance.arrays import Array
 from askance.core.inputs import Inputs
 from askance.core.records import Field
-from askance.errors import require_extra
+from askance.errors import AskanceError, require_extra
 from askance.modalities.table.profile import records_at
 
 
@@ -21,9 +21,11 @@ def frame_at(inputs: Inputs, rows: Array) -> Any:
 
 def _series(pandas: Any, field: Field, column: Any) -> Any:
     if field.categories is not None:
-        code_of = {str(category): code for code, category in enumerate(field.categories)}
+        categories = [_restored(pandas, field, category) for category in field.categories]
+        code_of = {str(category): code for code, category in enumerate(categories)}
         codes = [-1 if cell is None else code_of[str(cell)] for cell in column.to_pylist()]
-        return pandas.Categorical.from_codes(codes, list(field.categories), field.is_ordered)
+        cells = pandas.Categorical.from_codes(codes, categories, field.is_ordered)
+        return pandas.Series(cells, dtype=field.dtype)
     if field.dtype is not None and column.null_count and field.dtype != "object":
         return pandas.Series(column.to_pylist(), dtype=field.dtype)  # large integers stay exact
     series = column.to_pandas()
@@ -31,3 +33,14 @@ def _series(pandas: Any, field: Field, column: Any) -> Any:
     if series.dtype == object and column.null_count:
         series = series.where(series.notna(), None if field.gap_is_none else np.nan)
     return series
+
+
+def _restored(pandas: Any, field: Field, category: Any) -> Any:
+    if not isinstance(category, dict):
+        return category
+    if "interval" not in category:
+        raise AskanceError(
+            f"The categories of {field.title} could not be stored; make them texts or numbers, and "
+            "run the first job again."
+        )
+    return pandas.Interval(*category["interval"])

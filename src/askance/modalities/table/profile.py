@@ -18,6 +18,7 @@ NAME = "table"
 _DATE_PART = r"^\s*(?P<date>\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4})(?:[ T]\d.*)?\s*$"
 _DATE_FORMATS = ("%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%m/%d/%Y", "%d/%m/%Y", "%d-%m-%Y")
 _MOST_PLAIN_CATEGORIES, _SAMPLED_CELLS, _MOST_DECIMALS = 50, 200, 6
+_ROWS_PER_CODE = 10
 _EARLIEST_DAY = -170_000  # about the year 1500; an earlier one is a year of two digits
 
 
@@ -35,6 +36,7 @@ class Usual:
     Attributes:
         percentiles: The 0th, 0.5th, 50th, 99.5th and 100th, of numbers or dates.
         decimals: How many decimals its numbers have; None if they are not rounded.
+        codes: The few whole numbers of a column that has no others between them.
         shares: Each category's share of the rows, the commonest first.
     """
 
@@ -45,6 +47,7 @@ class Usual:
     deviation: float = 0
     decimals: int | None = 0
     date_format: str | None = None
+    codes: Sequence[float] = ()
     shares: dict[Any, float] = field(default_factory=dict)
 
     @property
@@ -159,7 +162,20 @@ def _measured(usual: Usual, filled: Any) -> Usual:
             float(np.nan_to_num(values.std())),
             next(fitting, None),
             usual.date_format,
+            () if usual.date_format else _codes(values),
         )
+
+
+def _codes(values: Array) -> list[float]:
+    distinct = np.unique(values)
+    are_few = len(distinct) <= min(_MOST_PLAIN_CATEGORIES, len(values) / _ROWS_PER_CODE)
+    # Without gaps between them, any whole number in their range is one of them anyway.
+    is_sparse = (
+        are_few and not (distinct % 1).any() and (np.diff(distinct) > 1).mean() > 0.5
+        if len(distinct) > 1
+        else False
+    )
+    return distinct.tolist() if is_sparse else []
 
 
 def _days(texts: Any, date_format: str) -> Array:

@@ -37,7 +37,8 @@ def _tidied(log: Log, inputs: Inputs) -> Log:
         return log
     labels = read_labels(log.predicted, lambda row: f"In {log.name}, the id {inputs.ids[row]}")
     numbers = np.array([as_float(label) for label in set(labels)])
-    if log.values is None and ((numbers >= 0) & (numbers <= 1)).all() and len(numbers) > 2:
+    are_scores = np.isfinite(numbers) if log.are_logits else (numbers >= 0) & (numbers <= 1)
+    if log.values is None and are_scores.all() and len(numbers) > 2:
         values = np.array([[as_float(label)] for label in labels])
         return replace(log, values=values, predicted=None, confidence=None)
     return replace(log, predicted=labels)
@@ -63,6 +64,12 @@ def _settle_classes(logs: list[Log], request: LogRequest) -> Classes:
     if whole:
         (second,) = whole[0].class_names or []
         return _two_classes(second, said or set(labels))
+    if (
+        {"0", "1"} & (keys := set(map(class_key, said | labels)))
+        < keys
+        <= {"0", "1", "true", "false"}
+    ):
+        return read_classes(["False", "True"])
     if inputs.label_names is not None:
         declared = read_classes(inputs.label_names)
         if len(declared.look_up(said)) == len(said):
@@ -175,14 +182,20 @@ def _normalised(log: Log, inputs: Inputs, values: Array) -> Array:
 def _check_confidence(log: Log, chosen: Array, classes: Classes) -> None:
     """Refuse a confidence that is plainly one class's probability, and not the prediction's."""
     assert log.confidence is not None
-    if len(classes) != 2 or np.bincount(chosen, minlength=2).min() < _LEAST_TELLING_ROWS:
-        return
-    for low, high in ((0, 1), (1, 0)):
-        if (of_low := log.confidence[chosen == low]).max() <= log.confidence[
-            chosen == high
-        ].min() and np.median(of_low) < 0.5:
+    counts = np.bincount(chosen, minlength=2)
+    for low, high in ((0, 1), (1, 0)) if len(classes) == 2 else ():
+        of_low, of_high = log.confidence[chosen == low], log.confidence[chosen == high]
+        is_telling = counts[low] >= _LEAST_TELLING_ROWS and np.median(of_low) < 0.5
+        # A threshold of the model's own can rightly make a rare class's confidence low.
+        is_rare = counts[low] * 4 < counts[high]
+        if (
+            is_telling
+            and not is_rare
+            and (counts[low] > counts[high] or of_low.max() <= of_high.min())
+        ):
             raise AskanceError(
-                f"In {log.name}, the confidence is low for every prediction of "
+                f"In {log.name}, the confidence is low for most predictions of "
                 f"{classes.titles[low]}, so it is the probability of {classes.titles[high]}; name "
-                f"that column prob_{classes.titles[high]}."
+                f"that column prob_{classes.titles[high]}. If there are more than two classes, "
+                "list them with --classes."
             )

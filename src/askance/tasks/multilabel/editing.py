@@ -20,9 +20,9 @@ class LabelsEditor:
         self._data, self._targets = data, list(map(read_label_list, data.cells))
         filled = [target for target in self._targets if target]
         self._example = next((c for c, t in zip(data.cells, self._targets, strict=True) if t), [""])
-        self._is_hot = are_multi_hot(filled)
         self._has_lists = not filled or any(map(listed_labels, data.cells))
-        self._classes = classes or (Classes.numbered(len(filled[0])) if self._is_hot else None)
+        self._is_hot = are_multi_hot(marks := [spelled_out(target, None) for target in filled])
+        self._classes = classes or (Classes.numbered(len(marks[0])) if self._is_hot else None)
         labels = [] if self._is_hot else [n for each in filled for n in self._split(each)]
         self._spellings = {class_key(label): label for label in labels}
         self._are_numbers = self._is_hot or (bool(labels) and all(map(str.isdecimal, labels)))
@@ -61,12 +61,12 @@ class LabelsEditor:
 
     def cell(self, row: int, right: Target, starts: Sequence[int]) -> Any:
         labels: list[Any] = list(right)
-        if not self._has_lists:
-            return self._separator.join(labels) or "[]"
         if self._is_hot:
             labels = [int(spelling in right) for spelling in self._by_number]
         elif self._are_numbers:
             labels = list(map(int, labels))
+        if not self._has_lists:
+            return self._separator.join(map(str, labels)) or "[]"
         if self._data.holds_only_text or isinstance(self._example, str):
             return json.dumps(labels, ensure_ascii=False)
         return list(map(type(next(iter(self._example))), labels))

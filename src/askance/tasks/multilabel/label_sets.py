@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from askance.core.classes import Classes
 from askance.core.inputs import Target
+from askance.errors import AskanceError
 
 SEPARATOR = re.compile(r"\s*[,;|]\s*")
 MARKS = {"0": False, "1": True, "False": False, "True": True}
@@ -28,23 +29,42 @@ def spelled_out(target: Target, classes: Classes | None) -> Target:
     """Split a text such as "cat, dog" into its labels, unless it is one class's name."""
     if len(target) != 1 or (classes is not None and classes.meanings(target[0])):
         return target
-    words = target[0].split()
-    if classes is not None and all(map(classes.meanings, words)):
+    text = target[0][1:-1] if target[0][0] + target[0][-1] in ("[]", "{}") else target[0]
+    words = text.split()
+    if MARKS.keys() >= set(words) or (classes is not None and all(map(classes.meanings, words))):
         return words
-    return list(filter(None, SEPARATOR.split(target[0])))
+    return list(filter(None, SEPARATOR.split(text)))
+
+
+def labels_among(targets: Sequence[Target]) -> set[str]:
+    """Return every label. Spaces separate labels if most of the words are also labels alone."""
+    labels = {
+        label for target in set(map(tuple, targets)) for label in spelled_out(list(target), None)
+    }
+    words = {word for label in labels for word in label.split()}
+    is_spaced = all(len(t) < 2 for t in targets) and len(words & labels) > 0.7 * len(words)
+    return words if is_spaced else labels
 
 
 def label_sets(targets: Sequence[Target], classes: Classes) -> list[LabelSet]:
     """Read each target, as names or numbers of classes, or as a 0 or 1 for each class."""
-    distinct = list(dict.fromkeys(map(tuple, targets)))
+    distinct = {
+        target: spelled_out(list(target), classes) for target in dict.fromkeys(map(tuple, targets))
+    }
     # Of two classes, [0, 1] could be both labels; of more, a row of marks repeats one.
-    may_be_hot = len(classes) > 2 or are_multi_hot(list(map(list, distinct)))
+    may_be_hot = len(classes) > 2 or are_multi_hot(list(distinct.values()))
     sets, listed = {}, {}
-    for target in distinct:
-        if may_be_hot and len(target) == len(classes) and MARKS.keys() >= set(target):
-            sets[target] = LabelSet(frozenset(n for n, mark in enumerate(target) if MARKS[mark]))
+    for target, parts in distinct.items():
+        are_marks = MARKS.keys() >= set(parts)
+        if may_be_hot and are_marks and len(parts) == len(classes):
+            sets[target] = LabelSet(frozenset(n for n, mark in enumerate(parts) if MARKS[mark]))
+        elif are_marks and len(parts) > 2:
+            raise AskanceError(
+                f"Labels have a 0 or 1 for each of {len(parts)} classes, but the model scores "
+                f"{len(classes)}; give its scores as one array of rows × labels."
+            )
         else:
-            listed[target] = spelled_out(list(target), classes)
+            listed[target] = parts
     labels = {label for each in listed.values() for label in each}
     found = classes.look_up(labels)
     for label in labels - found.keys():  # one round may use names, and another numbers

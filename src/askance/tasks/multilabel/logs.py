@@ -10,7 +10,7 @@ from askance.errors import AskanceError, listing
 from askance.inputs.label_cells import read_label_list
 from askance.tasks.classify.matching import classes_of_labels
 from askance.tasks.logged import Logged, LogRequest, refuse_rows
-from askance.tasks.multilabel.label_sets import are_multi_hot, label_sets, spelled_out
+from askance.tasks.multilabel.label_sets import are_multi_hot, label_sets, labels_among, spelled_out
 from askance.tasks.multilabel.predictions import classes_of
 
 
@@ -39,8 +39,10 @@ def _settle_classes(request: LogRequest) -> Classes:
         return Classes.numbered(len(predicted[0]))
     inputs = request.inputs
     given = inputs.label_lists or [[label] for label in inputs.labels or [] if label]
+    known = labels_among([target or [] for target in [*predicted, *given]])
+    among = classes_of_labels(sorted(known)) if known else None
     said, right = (
-        {name for target in targets for name in spelled_out(target or [], None)}
+        {name for target in targets for name in spelled_out(target or [], among)}
         for targets in (predicted, given)
     )
     if said and right and not set(map(class_key, said)) & set(map(class_key, right)):
@@ -48,7 +50,9 @@ def _settle_classes(request: LogRequest) -> Classes:
             f"No label is spelled as any prediction is, as {min(right)!r} against {min(said)!r}; "
             "list the classes in order with --classes."
         )
-    return classes_of_labels(sorted(said | right))
+    if among is None:
+        raise AskanceError("Every list of labels is empty; name the classes with --classes.")
+    return among
 
 
 def _logged(log: Log, inputs: Inputs, classes: Classes) -> Logged:
@@ -70,6 +74,8 @@ def _logged(log: Log, inputs: Inputs, classes: Classes) -> Logged:
         is_bad = (values.min(axis=1) < 0) | (values.max(axis=1) > 1)
         refuse_rows(log, inputs, is_bad, "has scores outside 0 to 1; for logits, pass --logits.")
     what = f"each label's own {'logit' if log.are_logits else 'probability'}"
+    if not classes.are_unnamed and not classes.look_up(log.class_names or []):
+        what += ", in the order of the classes"
     if log.predicted is None:
         what += ", and a label is predicted if it is likelier than not"
     return Logged(arrays, what, classes.names, log.are_logits)

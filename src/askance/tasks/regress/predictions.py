@@ -94,6 +94,9 @@ def judge_values(predictions: Valued, targets: Mapping[int, Target]) -> Verdicts
     width = predictions.numbers.shape[1]
     read = {row: numbers_in(target) for row, target in targets.items()}
     usable = {r: n for r, n in read.items() if len(n) == width and np.isfinite(sum(n))}
+    # -999 and its like stand for no label, where no prediction comes near them.
+    blank = [[code] for code in (-99, -999, -9999) if code < 10 * min(predictions.numbers.min(), 0)]
+    usable = {row: numbers for row, numbers in usable.items() if numbers not in blank}
     odd = sorted({" ".join(targets[row]) for row in read.keys() - usable.keys()})
     if 2 * len(usable) < len(read):
         return (
@@ -103,8 +106,8 @@ def judge_values(predictions: Valued, targets: Mapping[int, Target]) -> Verdicts
     rows, right = np.array(list(usable)), np.array(list(usable.values()))
     errors = np.abs(predictions.numbers[rows] - right)
     # An error of exactly the tolerance is right, however its decimals round.
-    allowed = predictions.allowed(right) + 1e-7 * np.abs(right)
-    note = f"Left out {len(read) - len(usable):,} inputs whose label is no number: {listing(odd)}."
+    allowed = predictions.allowed(right) * (1 + 1e-6) + 1e-15 * np.abs(right)
+    note = f"Left out {len(read) - len(usable):,} with no usable label: {listing(odd)}."
     return Verdicts(
         rows, (errors <= allowed).all(axis=1), notes=(note,) if odd else (), errors=errors
     )

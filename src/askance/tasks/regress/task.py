@@ -145,7 +145,9 @@ def _logged(log: Log, inputs: Inputs) -> Logged:
     if log.predicted is not None:
         rows = [numbers_in(read_label_list(cell) or []) for cell in log.predicted]
         is_bad = np.array([len(row) != len(rows[0]) or not np.isfinite(sum(row)) for row in rows])
-        refuse_rows(log, inputs, is_bad, f"needs a prediction of {len(rows[0])} numbers; mend it.")
+        refuse_rows(
+            log, inputs, is_bad, "has a prediction unlike the others; write numbers as 1234.5."
+        )
         arrays = {"scores": np.array(rows)}
     elif log.values is not None and log.listed is None:
         arrays = {"scores": log.values}
