@@ -1,6 +1,8 @@
 """The `askance` program, and its exit statuses."""
 
+import atexit
 import errno
+import gc
 import io
 import os
 import sys
@@ -73,6 +75,10 @@ def _program(
 
 
 def main() -> None:
+    # Searching the libraries' objects for cycles, as they load and at exit, is a quarter of a
+    # small run.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     # A pipe on Windows takes only its code page, which lacks signs such as ∞.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
