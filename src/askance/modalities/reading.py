@@ -20,7 +20,13 @@ from askance.inputs.files import extension, json_records, read_text, refuse_work
 from askance.inputs.labels import with_labels
 from askance.inputs.log_columns import heads_log, take_log
 from askance.inputs.squad import is_mrqa, is_squad, read_mrqa, read_squad
-from askance.inputs.tabular.csv_files import CSV_EXTENSIONS, CsvFile, column_key, is_number
+from askance.inputs.tabular.csv_files import (
+    CSV_EXTENSIONS,
+    CsvFile,
+    IsHeader,
+    column_key,
+    is_number,
+)
 from askance.inputs.tabular.objects import is_table, listed, object_table
 from askance.inputs.tabular.table import Table
 from askance.inputs.tabular.tables import (
@@ -171,14 +177,18 @@ def _open_csv(path: Path, columns: Columns) -> Table:
         return sum(map(bool, names)) > 1 and bool(columns.find(names).keys() & {"id", "label"})
 
     def has_features(names: Collection[str]) -> bool:
-        return bool(wanted) and wanted <= set(map(feature_key, names))
+        return wanted <= set(map(feature_key, names))
 
     wanted = set(map(feature_key, columns.features or []))
 
     def is_as_named(names: Collection[str]) -> bool:
-        return bool(columns.header) and list(names) == list(map(column_key, columns.header_names))
+        return list(names) == list(map(column_key, columns.header_names))
 
-    tests = is_as_named, has_features, partial(heads_inputs, columns=columns), has_roles
+    tests: list[IsHeader] = [partial(heads_inputs, columns=columns), has_roles]
+    if wanted:
+        tests.insert(0, has_features)
+    if columns.header:
+        tests.insert(0, is_as_named)
     file = CsvFile(path, read_text(path), *tests, names=columns.header_names)
     if not (file.has_header or columns.header) and (cause := _sign_of_no_header(file.header.cells)):
         example = "label" if all(map(is_number, file.header.cells)) else "label,text"
