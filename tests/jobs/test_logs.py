@@ -271,3 +271,9 @@ def test_applying_labels_to_a_log_of_one_column_keeps_its_predictions(tmp_path):
     (path := tmp_path / "in/log.csv").write_text("prediction\n1.5\n2.5\n")
     fixed = askance.apply(path, decisions={"1": 3.5}, out=tmp_path / "fixed")
     assert fixed.data.read_text() == "prediction,label\n1.5,\n2.5,3.5\n"
+
+
+def test_a_question_beside_probabilities_is_an_input_and_truths_match_0_and_1():
+    check(askance.rank(predictions=log(LAYOUTS["prefixed"], question="Why?")))
+    rows = {"prediction": [True, False], "confidence": [0.6, 0.7], "label": [1, 1]}
+    assert askance.rank(predictions=rows).wrong == [False, True]

@@ -132,3 +132,8 @@ def test_runs_with_two_tolerances_are_not_compared(tmp_path, plain_pages):
     runs = [askance.rank(predictions=SMALL, tolerance=n, out=tmp_path / str(n)) for n in (1, 4)]
     with pytest.raises(AskanceError, match="one --tolerance"):
         askance.report(runs)
+
+
+def test_fractions_that_the_data_has_already_are_corrected_as_classes():
+    data = pd.DataFrame({"text": ["a", "b"], "label": ["1.1", "1.10"]})
+    assert askance.apply(data, decisions={"0": "1.10"}).data["label"].tolist() == ["1.10", "1.10"]

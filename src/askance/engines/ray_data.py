@@ -2,6 +2,7 @@
 
 import logging
 import os
+import threading
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -23,6 +24,7 @@ _LOCAL_SETTINGS = {
 # Ray keeps a record per message, so very many tasks travel in larger groups.
 _MOST_MESSAGES = 20_000
 _MESSAGES_PER_ACTOR = 8
+_READER_SECONDS = 5
 
 
 @contextmanager
@@ -40,7 +42,15 @@ def on_ray(address: str | None, needs_gpu: bool) -> Iterator[Engine]:
         if not ray.is_initialized():
             _join(ray, address)
             stack.callback(ray.shutdown)
+            stack.callback(_await_readers)
         yield RayEngine(needs_gpu)
+
+
+def _await_readers() -> None:
+    """Let Ray Data's threads end, where a job stopped reading early, as on reaching a goal."""
+    for thread in threading.enumerate():
+        if thread.name == "iter_threaded":
+            thread.join(_READER_SECONDS)
 
 
 def _join(ray: Any, address: str | None) -> None:
@@ -97,12 +107,17 @@ class RayEngine(Engine):
                 num_cpus=1,
                 num_gpus=int(self.needs_gpu),
             )
+            refusal = None
+            # Read to the end: the threads of an abandoned data set outlive Ray, and crash.
             for row in results.iter_rows():
                 # These bytes come from this run's own actors, never from a file.
                 outcome = cloudpickle.loads(row["outcome"])
                 if isinstance(outcome, AskanceError):
-                    raise outcome
-                yield from outcome
+                    refusal = refusal or outcome
+                else:
+                    yield from outcome
+        if refusal is not None:
+            raise refusal
 
 
 @contextmanager
@@ -124,6 +139,7 @@ class _Actor:
     def __init__(self, shared: list[Any]) -> None:
         self._shared = shared
         self._entered = ExitStack()  # never left: the process ends with the actor
+        self._refusal: AskanceError | None = None
 
     @cached_property
     def _loaded(self) -> tuple[Work, Sequence[Any]]:
@@ -137,11 +153,12 @@ class _Actor:
     def __call__(self, messages: dict[str, Any]) -> dict[str, list[bytes]]:
         from ray import cloudpickle
 
-        outcome: list[tuple[int, Any]] | AskanceError
-        try:
-            work, tasks = self._loaded
+        # After bad input this actor only passes messages, and so takes most of those that are left.
+        if self._refusal is None:
             numbers = [n for part in map(range, messages["start"], messages["stop"]) for n in part]
-            outcome = list(zip(numbers, work(tasks[n] for n in numbers), strict=True))
-        except AskanceError as error:  # bad input is the user's to read, not Ray's to wrap
-            outcome = error
-        return {"outcome": [cloudpickle.dumps(outcome)]}
+            try:
+                work, tasks = self._loaded
+                results = list(zip(numbers, work(tasks[n] for n in numbers), strict=True))
+            except AskanceError as error:  # bad input is the user's to read, not Ray's to wrap
+                self._refusal = error
+        return {"outcome": [cloudpickle.dumps(self._refusal or results)]}

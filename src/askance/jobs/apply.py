@@ -186,16 +186,19 @@ def _settle_task(asked: str | None, data: DataSet, decisions: Any, columns: Colu
     if named := next((file.task for file in files if file.task), None):
         return task_named(named)
     cells = [cell for cell in data.cells if read_label_list(cell) is not None]
-    decided = [
-        said.right for file in files for said in file.by_id.values() if said.right is not None
-    ]
-    # Whole numbers may be classes or values, and only a decided fraction tells which.
-    are_numbers = all(math.isfinite(as_float(cell)) for cell in cells)
-    guess = task_by_cells(cells) or (task_by_cells(decided) if are_numbers else None)
-    is_usable = guess is not None and (
-        task_named(guess.task).takes_tolerance or not (cells and are_numbers)
-    )
-    return task_named(guess.task) if guess and is_usable else suitable[0]
+    decided = [said.right for file in files for said in file.by_id.values() if said.right]
+    by_data, by_decisions = task_by_cells(cells), task_by_cells(decided)
+    guess = by_data if cells else by_decisions
+    if guess is not None and task_named(guess.task).has_several_labels:
+        return task_named(guess.task)
+    # Numbers are classes, such as half stars, for as long as no decision brings a new one.
+    known = {tuple(read_label_list(cell) or []) for cell in cells}
+    are_numbers = all(math.isfinite(as_float(part)) for label in known for part in label)
+    is_new = not known.issuperset(map(tuple, decided)) or any(len(label) > 1 for label in known)
+    guess = by_data or (by_decisions if are_numbers else None)
+    if guess is not None and task_named(guess.task).takes_tolerance and is_new:
+        return task_named(guess.task)
+    return suitable[0]
 
 
 def _copies_in(run: Run, name: str, original: Path | None) -> dict[str, str]:

@@ -42,7 +42,8 @@ def inputs_in_log(read: Logs, columns: Columns, labels: Any, task: str | None) -
     first, table = read.logs[0], read.rest
     inputs = inputs_without_items(first.name, first.ids or row_numbers(len(first)))
     if table is not None:
-        _refuse_answers(table, columns, task)
+        if first.values is None and task is None:
+            _refuse_answers(table, columns)
         columns.check_in(table, has_labels_apart=labels is not None)
         inputs = _inputs_in(table, columns) or with_labels_and_groups(
             replace(inputs, source=table.source), table, columns, [columns.id_key(table)]
@@ -58,16 +59,13 @@ def _inputs_in(table: Table, columns: Columns) -> Inputs | None:
     if (inputs := inputs_in(table, columns)) is not None:
         return inputs
     roles = {columns.id_key(table), columns.find(table.names).get("label"), *table.index_keys}
-    return (
-        inputs_in(table, replace(columns, features=spare))
-        if (spare := [k for k in table if k not in roles])
-        else None
-    )
+    spare = [key for key in table if key not in roles]
+    return inputs_in(table, replace(columns, features=spare)) if spare else None
 
 
-def _refuse_answers(table: Table, columns: Columns, task: str | None) -> None:
+def _refuse_answers(table: Table, columns: Columns) -> None:
     asks = "question" in columns.find(table.names) or "prompt" in table.names
-    if asks and task is None and not columns.insists_on_text(table.names):
+    if asks and not columns.insists_on_text(table.names):
         raise AskanceError(
             f"{table.source} has a question or prompt, and askance cannot rank logs of answers "
             "yet. If the predictions are classes, pass --task classify, and --text for the input."

@@ -64,11 +64,8 @@ def _settle_classes(logs: list[Log], request: LogRequest) -> Classes:
     if whole:
         (second,) = whole[0].class_names or []
         return _two_classes(second, said or set(labels))
-    if (
-        {"0", "1"} & (keys := set(map(class_key, said | labels)))
-        < keys
-        <= {"0", "1", "true", "false"}
-    ):
+    spellings = set(map(class_key, said | labels))
+    if spellings <= {"0", "1", "true", "false"} and spellings & {"true", "false"}:
         return read_classes(["False", "True"])
     if inputs.label_names is not None:
         declared = read_classes(inputs.label_names)
