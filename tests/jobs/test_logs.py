@@ -277,3 +277,27 @@ def test_a_question_beside_probabilities_is_an_input_and_truths_match_0_and_1():
     check(askance.rank(predictions=log(LAYOUTS["prefixed"], question="Why?")))
     rows = {"prediction": [True, False], "confidence": [0.6, 0.7], "label": [1, 1]}
     assert askance.rank(predictions=rows).wrong == [False, True]
+
+
+def wrong_ids(**options):
+    ranking = askance.rank(**options)
+    return {name for name, is_wrong in zip(ranking.ids, ranking.wrong, strict=True) if is_wrong}
+
+
+def test_a_stumps_two_fractions_are_probabilities_unless_the_labels_are_spelled_so():
+    rows = {"prediction": [0.2, None, 0.6, 0.6], "label": [0, 1, 0, 1]}
+    assert wrong_ids(predictions=rows) == {"2"}
+    rows = {"prediction": [0.5, 1.0, 0.5], "confidence": [0.9, 0.8, 0.7], "label": [0.5, 0.5, 1.0]}
+    assert wrong_ids(predictions=rows, task="classify") == {"1", "2"}
+
+
+@pytest.mark.parametrize("typed", ["no,yes", "No, Yes,", "no,yes" + " " * 300])
+def test_classes_can_be_typed_with_commas(typed):
+    rows = {"prediction": [0.2, 0.6, 0.7], "label": ["no", "no", "yes"]}
+    assert wrong_ids(predictions=rows, classes=typed) == {"1"}
+
+
+@pytest.mark.parametrize("typed", ["names", "old,new.txt", "./old,new/names"])
+def test_a_missing_file_of_classes_is_not_taken_for_their_names(typed):
+    with pytest.raises(AskanceError, match="is not a file"):
+        askance.rank(predictions={"prediction": [0.2, 0.6, 0.7]}, classes=typed)

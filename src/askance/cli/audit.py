@@ -92,7 +92,9 @@ def audit(
 def taxonomy(
     classes: Annotated[
         str,
-        typer.Argument(help="A file of class names or synset ids; or imagenet.", metavar="FILE"),
+        typer.Argument(
+            help="Class names or synset ids: a file, a,b,c or imagenet.", metavar="FILE"
+        ),
     ],
     by_name: Annotated[
         bool, typer.Option("--by-name", help="Also relate every other sense of each name.")

@@ -11,7 +11,7 @@ def flag(panel: str, help: str, *names: str, **settings: Any) -> Any:
 
 
 MODEL_HELP = "A Hugging Face name or folder, a Keras or ONNX file, or file.py:function."
-CLASSES_HELP = "Class names or synset ids in the model's order, in a file; or imagenet."
+CLASSES_HELP = "Class names or synset ids in the model's order: a file, a,b,c or imagenet."
 
 INPUTS_HELP = "SQuAD JSON, JSON Lines, CSV, Parquet, .npy, .npz, an image folder or a trace store."
 

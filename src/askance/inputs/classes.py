@@ -55,6 +55,7 @@ _COUNTED_LINES = (
     re.compile(r"(?P<number>\d{1,6}) +(?P<name>.+)"),
     re.compile(r"(?P<name>.+?)\s*[,;:\t]\s*(?P<number>\d{1,6})"),
 )
+_LIKE_A_PATH = re.compile(r"^(~|\.*/)|\.(txt|csv|tsv|json|npy|parquet)$", re.IGNORECASE)
 _LEAST_TO_BE_LABELS = 10
 _SYNSET_AND_NAME = re.compile(r"(n\d{8})(?:[\s,;:]+(.*))?", re.IGNORECASE)
 
@@ -83,11 +84,7 @@ def read_classes(classes: Any) -> Classes:
     """Read classes from "imagenet", a file, a list of names and synset ids, or a numbered dict."""
     source = str(classes) if isinstance(classes, str | os.PathLike) else "The list of classes"
     if isinstance(classes, str | os.PathLike):
-        classes = (
-            lexicon.imagenet_synsets()
-            if source.lower() == "imagenet"
-            else _from_file(Path(classes))
-        )
+        classes = _from_argument(os.fspath(classes))
     classes = getattr(classes, "names", classes) if library_of(classes) == "datasets" else classes
     if is_table(classes):
         classes = [row for _, row in object_table(classes, source).rows()]
@@ -129,9 +126,20 @@ def read_classes(classes: Any) -> Classes:
     )
 
 
+def _from_argument(text: str) -> Any:
+    if text.lower() == "imagenet":
+        return lexicon.imagenet_synsets()
+    if os.path.isfile(text):  # noqa: PTH113 - Path.is_file raises on a long list of names
+        return _from_file(Path(text))
+    if "," not in text or _LIKE_A_PATH.search(text):
+        raise AskanceError(
+            f"{text} is not a file; give a file of class names, the names with commas between "
+            "them, or imagenet."
+        )
+    return [name.strip() for name in text.strip(", ").split(",")]
+
+
 def _from_file(path: Path) -> Any:
-    if not path.is_file():
-        raise AskanceError(f"{path} is not a file; give a file of class names, or imagenet.")
     if extension(path) == ".json":
         content = parse_json(read_text(path), str(path))
         if not isinstance(content, list | dict):

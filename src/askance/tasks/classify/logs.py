@@ -38,10 +38,19 @@ def _tidied(log: Log, inputs: Inputs) -> Log:
     labels = read_labels(log.predicted, lambda row: f"In {log.name}, the id {inputs.ids[row]}")
     numbers = np.array([as_float(label) for label in set(labels)])
     are_scores = np.isfinite(numbers) if log.are_logits else (numbers >= 0) & (numbers <= 1)
-    if log.values is None and are_scores.all() and len(numbers) > 2:
+    if log.values is None and are_scores.all() and not _may_be_classes(numbers, inputs):
         values = np.array([[as_float(label)] for label in labels])
         return replace(log, values=values, predicted=None, confidence=None)
     return replace(log, predicted=labels)
+
+
+def _may_be_classes(numbers: Array, inputs: Inputs) -> bool:
+    """Tell whether predicted numbers could name two classes, and not be a stump's two scores."""
+    if len(numbers) > 2:
+        return False
+    fractions = {number for number in numbers.tolist() if number % 1}
+    labels = set(map(as_float, inputs.distinct_labels))
+    return not fractions or not labels or not fractions.isdisjoint(labels)
 
 
 def _settle_classes(logs: list[Log], request: LogRequest) -> Classes:
