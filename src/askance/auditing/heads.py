@@ -34,8 +34,7 @@ def text_features(texts: Sequence[str], class_count: int) -> dict[str, Callable[
         raise AskanceError("Every text is blank; name the column of texts with --text.")
 
     def build(**options: Any) -> Any:
-        most = min(_MAX_TERMS, max(_MAX_WEIGHTS // class_count, 2000))
-        options |= {"sublinear_tf": True, "dtype": np.float32, "max_features": most}
+        options |= _tf_idf_options(class_count)
         if len(texts) > 1000:
             with suppress(ValueError):  # no term is in two texts
                 return TfidfVectorizer(min_df=2, **options).fit_transform(texts)
@@ -65,11 +64,12 @@ def pair_features(pairs: Sequence[tuple[str, str]], class_count: int) -> Any:
             ] * len(words)
         return found or ["blank"]
 
+    return TfidfVectorizer(analyzer=terms, **_tf_idf_options(class_count)).fit_transform(pairs)
+
+
+def _tf_idf_options(class_count: int) -> dict[str, object]:
     most = min(_MAX_TERMS, max(_MAX_WEIGHTS // class_count, 2000))
-    vectoriser = TfidfVectorizer(
-        analyzer=terms, sublinear_tf=True, dtype=np.float32, max_features=most
-    )
-    return vectoriser.fit_transform(pairs)
+    return {"sublinear_tf": True, "dtype": np.float32, "max_features": most}
 
 
 def dense_features(values: Array) -> Array:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -66,6 +66,13 @@ def as_float(cell: object) -> float:
         return float(text.replace(",", "."))
     except ValueError:
         return math.nan
+
+
+def are_fractional(labels: Collection[str]) -> bool:
+    """Tell whether labels are numbers, and not all whole ones."""
+    numbers = [n for n in map(as_float, labels) if math.isfinite(n)]
+    # Among many numbers, a few words stand for "no label".
+    return len(numbers) > 0.9 * len(labels) and not all(n.is_integer() for n in numbers)
 
 
 def rows_of(ids: list[str], file_ids: list[str] | None, count: int, name: str) -> Array:

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -14,7 +13,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from askance.arrays import Array, row_blocks, sample_rows
-from askance.core.cells import as_float, row_numbers
+from askance.core.cells import are_fractional, row_numbers
 from askance.core.records import Layout, Records
 from askance.errors import AskanceError, listing
 from askance.scratch import pick
@@ -179,11 +178,7 @@ class Inputs:
 
     @property
     def has_fractional_labels(self) -> bool:
-        """Whether the labels are numbers, and not all whole ones."""
-        numbers = [n for n in map(as_float, self.distinct_labels) if math.isfinite(n)]
-        # Among many numbers, a few words stand for "no label".
-        are_numbers = len(numbers) > 0.9 * len(self.distinct_labels)
-        return are_numbers and not all(number.is_integer() for number in numbers)
+        return are_fractional(self.distinct_labels)
 
     def check_labels(self) -> None:
         if self.label_error is not None:
@@ -198,6 +193,11 @@ class Inputs:
 
     def with_notes(self, *notes: str) -> "Inputs":
         return replace(self, notes=(*self.notes, *notes))
+
+    def rows_of(self, ids: Sequence[str]) -> Array:
+        """Return the row of each of `ids`, which are all among these inputs."""
+        row_of = {name: row for row, name in enumerate(self.ids)}
+        return np.array([row_of[name] for name in ids])
 
     def take(self, rows: Array) -> "Inputs":
         picked = {name: pick(getattr(self, name), rows) for name in _PER_INPUT}

@@ -94,6 +94,15 @@ class Columns:
             return None  # a model of only texts gets texts, which can be edited and shown as such
         return keys if wanted and wanted == set(map(feature_key, keys)) else None
 
+    def spare_keys(self, table: Table) -> list[str]:
+        """Return the columns that hold no ids or labels, and were no data frame's index."""
+        taken = {self.id_key(table), self.find(table.names).get("label"), *table.index_keys}
+        return [key for key in table if key not in taken]
+
+    def heads_roles(self, names: Collection[str]) -> bool:
+        """Tell whether a CSV line has several cells, of which one names a role."""
+        return sum(map(bool, names)) > 1 and bool(self.find(names))
+
     def id_key(self, table: Table) -> str | None:
         """Return the column of ids. A `qid` that repeats names a query, and not a row."""
         key = self.find(table.names).get("id")

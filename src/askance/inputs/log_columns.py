@@ -85,6 +85,11 @@ def take_log(table: Table, roles: Collection[str], logits: bool) -> Log:
     return log
 
 
+def texts_or_lists(cells: list[Any]) -> list[Any]:
+    """Return each cell as text, unless it is a list."""
+    return [c if isinstance(c, list | tuple | set | np.ndarray) else cell_text(c) for c in cells]
+
+
 def _prediction_cells(table: Table, key: str) -> list[Any]:
     cells = table.cells(key)
     if isinstance(first := next(filter(None, cells), None), Mapping):
@@ -92,7 +97,7 @@ def _prediction_cells(table: Table, key: str) -> list[Any]:
             f"{table.source} has records with {listing(first)} under {table.names[key]}; put the "
             "prediction itself there, and its probability under confidence."
         )
-    cells = [c if isinstance(c, list | tuple | set | np.ndarray) else cell_text(c) for c in cells]
+    cells = texts_or_lists(cells)
     counts = Counter(cell for cell in cells if isinstance(cell, str))
     blank = {cell for cell in counts if cell.casefold() in _NO_PREDICTION}
     # R writes a gap as NA, which could also be a class.

@@ -10,15 +10,19 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from askance.arrays import untensored
-from askance.core.cells import cell_text
 from askance.core.inputs import ObjectColumn
 from askance.core.logs import Log
 from askance.errors import AskanceError, listing
 from askance.inputs.columns import Columns
 from askance.inputs.files import extension, json_records, read_text, refuse_workbook
-from askance.inputs.log_columns import heads_log, take_log
+from askance.inputs.log_columns import heads_log, take_log, texts_or_lists
 from askance.inputs.numeric import load_arrays, per_row
-from askance.inputs.predictions import ARRAY_KEYS, looks_like_classes, saved_in_arrays
+from askance.inputs.predictions import (
+    ARRAY_KEYS,
+    EXPERT_COLUMNS,
+    looks_like_classes,
+    saved_in_arrays,
+)
 from askance.inputs.tabular.csv_files import CSV_EXTENSIONS, CsvFile, column_key
 from askance.inputs.tabular.objects import is_table, object_table
 from askance.inputs.tabular.table import Table
@@ -87,7 +91,7 @@ def _read(part: Any, name: str, columns: Columns, logits: bool) -> Logs:
 
 
 def _table_of_columns(cells: Mapping[str, Any], name: str) -> Table:
-    columns = {key: ObjectColumn(_cells(column, as_text=False)) for key, column in cells.items()}
+    columns = {key: ObjectColumn(_as_list(column)) for key, column in cells.items()}
     if len(counts := {len(column.entries) for column in columns.values()}) > 1:
         raise AskanceError(
             f"The columns of {name} differ in length; give each a cell for every row."
@@ -114,13 +118,10 @@ def _open(path: Path, columns: Columns) -> Table | Mapping[str, Any]:
 
 
 def _open_csv(path: Path, columns: Columns) -> Table:
-    def has_roles(names: Collection[str]) -> bool:
-        return sum(map(bool, names)) > 1 and bool(columns.find(names))
-
     def has_outputs(names: Collection[str]) -> bool:
         return sum(map(bool, names)) > 1 and heads_log(names)
 
-    tests = has_outputs, has_roles, heads_log, looks_like_classes
+    tests = has_outputs, columns.heads_roles, heads_log, looks_like_classes
     # With --header, the first row is data, however much like class names it looks.
     tests_used = tests[:1] if columns.header else tests
     file = CsvFile(path, read_text(path), *tests_used, names=columns.header_names)
@@ -145,7 +146,7 @@ def _from_table(table: Table, columns: Columns, logits: bool) -> Logs:
     for text in filter(None, map(roles.get, ("text", "text_pair"))):  # no model needs it here
         table.columns[text] = ObjectColumn(["" if c is None else c for c in table.cells(text)])
     whole = replace(take_log(table, list(roles.values()), logits), ids=ids, labels=labels)  # type: ignore[arg-type]
-    key = next((key for key in ("expert", "model") if key in table.names), None)
+    key = next((key for key in EXPERT_COLUMNS if key in table.names), None)
     rows_of = _rows_by_model(table, key, ids) if key else None
     if key is None or rows_of is None:
         return Logs([_with_distinct_ids(whole)], table)
@@ -197,7 +198,7 @@ def _from_arrays(arrays: Mapping[str, Any], name: str, logits: bool) -> list[Log
             )
         ]
     if predicted is not None:
-        logs[0] = replace(logs[0], predicted=_cells(predicted))
+        logs[0] = replace(logs[0], predicted=texts_or_lists(_as_list(predicted)))
         if not len(logs[0]) or len(logs[0].predicted or []) != len(logs[0]):
             raise AskanceError(f"{name} needs one prediction for each input; give it those.")
     if "confidence" in arrays and logs[0].values is None:
@@ -206,7 +207,7 @@ def _from_arrays(arrays: Mapping[str, Any], name: str, logits: bool) -> list[Log
             raise AskanceError(f"The confidence in {name} must be probabilities, from 0 to 1.")
         logs[0] = replace(logs[0], confidence=confidence.astype(np.float64))
     if "labels" in arrays:
-        if len(labels := _cells(arrays["labels"])) != len(logs[0]):
+        if len(labels := texts_or_lists(_as_list(arrays["labels"]))) != len(logs[0]):
             raise AskanceError(f"{name} has {len(labels):,} labels for {len(logs[0]):,} rows.")
         logs[0] = replace(logs[0], labels=labels)
     return logs
@@ -223,12 +224,6 @@ def _are_scores(value: Any) -> bool:
     )
 
 
-def _cells(values: Any, as_text: bool = True) -> list[Any]:
+def _as_list(values: Any) -> list[Any]:
     cells = untensored(values)
-    cells = cells.tolist() if hasattr(cells, "tolist") else list(cells)
-    if not as_text:
-        return list(cells)
-    return [
-        cell if isinstance(cell, list | tuple | set | np.ndarray) else cell_text(cell)
-        for cell in cells
-    ]
+    return list(cells.tolist() if hasattr(cells, "tolist") else cells)

@@ -36,7 +36,7 @@ ARRAY_KEYS = (
     "model_names",
 )
 _ROLES = ("id", "label", "text")
-_EXPERT_COLUMNS = ("expert", "model")
+EXPERT_COLUMNS = ("expert", "model")
 _NOT_CLASSES = {"fold", "split", "index", "row", "pred", "prediction", "predicted", "confidence"}
 CLASS_PREFIX = re.compile(r"^(p|prob|probs|proba|probability|score|class|logit|logits)[_ :.]", re.I)
 CLASS_SUFFIX = re.compile(r"[_ :.](prob|probs|proba|probability|score)$", re.I)
@@ -90,10 +90,7 @@ def _from_file(path: Path, columns: Columns, logits: bool) -> list[SavedPredicti
     if extension(path) == ".parquet":
         return _from_table(read_table(path, bool), columns, logits)
 
-    def has_roles(names: Collection[str]) -> bool:
-        return sum(map(bool, names)) > 1 and bool(columns.find(names))
-
-    file = CsvFile(path, read_text(path), has_roles, looks_like_classes, is_strict=False)
+    file = CsvFile(path, read_text(path), columns.heads_roles, looks_like_classes, is_strict=False)
     if not file.has_header:
         raise AskanceError(f"{path} has no header; name its columns in a first row.")
     return _from_table(csv_table(file), columns, logits)
@@ -175,7 +172,7 @@ def _from_table(table: Table, columns: Columns, logits: bool) -> list[SavedPredi
             f"{table.source} holds no rows; give it a row of predictions for each input."
         )
     roles = {role: key for role, key in columns.find(table.names).items() if role in _ROLES}
-    if expert_key := next((key for key in _EXPERT_COLUMNS if key in table.names), None):
+    if expert_key := next((key for key in EXPERT_COLUMNS if key in table.names), None):
         roles["expert"] = expert_key
     whole = _table_values(table, roles, logits)
     texts = {role: np.array(table.texts(roles[role]), object) for role in roles.keys() - {"text"}}

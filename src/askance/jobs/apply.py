@@ -33,7 +33,7 @@ from askance.runs.folder import (
     write_table,
 )
 from askance.tasks.catalogue import chosen_task, task_named, tasks_for
-from askance.tasks.guessing import task_by_cells
+from askance.tasks.guessing import task_by_lists
 from askance.tasks.task import Task
 
 _OWN_FILES = (
@@ -185,14 +185,14 @@ def _settle_task(asked: str | None, data: DataSet, decisions: Any, columns: Colu
     files = read_several(decisions, columns, lambda cell, _: read_label_list(cell))
     if named := next((file.task for file in files if file.task), None):
         return task_named(named)
-    cells = [cell for cell in data.cells if read_label_list(cell) is not None]
+    given = [labels for labels in map(read_label_list, data.cells) if labels is not None]
     decided = [said.right for file in files for said in file.by_id.values() if said.right]
-    by_data, by_decisions = task_by_cells(cells), task_by_cells(decided)
-    guess = by_data if cells else by_decisions
+    by_data, by_decisions = task_by_lists(given), task_by_lists(decided)
+    guess = by_data if given else by_decisions
     if guess is not None and task_named(guess.task).has_several_labels:
         return task_named(guess.task)
     # Numbers are classes, such as half stars, for as long as no decision brings a new one.
-    known = {tuple(read_label_list(cell) or []) for cell in cells}
+    known = set(map(tuple, given))
     are_numbers = all(math.isfinite(as_float(part)) for label in known for part in label)
     is_new = not known.issuperset(map(tuple, decided)) or any(len(label) > 1 for label in known)
     guess = by_data or (by_decisions if are_numbers else None)

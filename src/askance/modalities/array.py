@@ -230,11 +230,9 @@ def _feature_keys(table: Table, columns: Columns) -> list[str]:
     if (keys := columns.feature_keys(table)) is not None:
         return keys
     roles = columns.find(table.names)
-    taken = {columns.id_key(table), roles.get("label"), *table.index_keys}
-    if columns.group:
-        taken.add(roles.get("group"))
-    taken |= {key for key in roles.values() if not holds_feature(table, key)}
-    return [key for key in table if key not in taken]
+    taken = {key for key in roles.values() if not holds_feature(table, key)}
+    group = roles.get("group") if columns.group else None
+    return [key for key in columns.spare_keys(table) if key not in taken and key != group]
 
 
 def holds_feature(table: Table, key: str) -> bool:

@@ -19,6 +19,7 @@ from askance.modalities.domains.words import PAIR_WORDING
 from askance.modalities.from_tables import with_ids_and_labels, written_cells
 from askance.modalities.modality import FeatureSet, Modality, ReviewRoom, StoredItems
 from askance.modalities.previews import excerpt
+from askance.modalities.text import TEXT
 
 
 class TextPairs(Modality):
@@ -67,9 +68,7 @@ class TextPairs(Modality):
         return {name: [getattr(pair, name) for pair in pairs] for name in TextPair._fields}
 
     def duplicate_key(self, item: TextPair) -> bytes:
-        return "\0".join(" ".join(text.casefold().split()) for text in item).encode(
-            errors="replace"
-        )
+        return b"\0".join(map(TEXT.duplicate_key, item))
 
     def contents_in(self, table: Table, columns: Columns) -> list[Contents]:
         sides = [written_cells(table, key) for key in _keys(table, columns)]

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from askance.core.cells import as_float
+from askance.core.cells import are_fractional, as_float
 from askance.core.inputs import Inputs, Target
 from askance.core.logs import Log
 from askance.inputs.label_cells import read_label_list
@@ -30,10 +30,9 @@ def task_by_labels(inputs: Inputs) -> Guess | None:
     return None
 
 
-def task_by_cells(cells: Sequence[Any], what: str = "labels") -> Guess | None:
-    """Guess from a column of labels or predictions."""
-    lists = list(map(read_label_list, cells))
-    if _are_fractional([entry for entries in lists for entry in entries or []]):
+def task_by_lists(lists: Sequence[Target | None], what: str = "labels") -> Guess | None:
+    """Guess from a column of labels or predictions, each cell read as a list."""
+    if are_fractional([entry for entries in lists for entry in entries or []]):
         return Guess("regress", f"as the {what} are fractional")
     return Guess("multilabel", f"as the {what} are lists") if _are_sets(lists) else None
 
@@ -49,7 +48,7 @@ def task_by_log(log: Log, inputs: Inputs) -> Guess:
     if is_lone and (len(labels) > 2 or not _lie_in_unit(log.values)):
         return Guess("regress", "as the predictions are no probabilities of two classes")
     cells = (log.predicted or [])[:_TELLING_ROWS]
-    if (guess := task_by_cells(cells, "predictions")) is None:
+    if (guess := task_by_lists(list(map(read_label_list, cells)), "predictions")) is None:
         return Guess("classify", "as the log holds classes or their scores")
     if log.are_logits and log.values is None:
         return Guess("classify", "as --logits is given")
@@ -60,12 +59,6 @@ def task_by_log(log: Log, inputs: Inputs) -> Guess:
 
 def _lie_in_unit(numbers: Any) -> bool:
     return bool(np.all((np.asarray(numbers) >= 0) & (np.asarray(numbers) <= 1)))
-
-
-def _are_fractional(labels: Sequence[str]) -> bool:
-    numbers = np.array(list(map(as_float, labels)))
-    numbers = numbers[np.isfinite(numbers)]
-    return len(numbers) > 0.9 * len(labels) and bool((numbers % 1).any())
 
 
 def _are_sets(lists: Sequence[Target | None]) -> bool:

@@ -56,9 +56,8 @@ class Gatherer:
             self._check_reference(inputs_of(source), inputs_of(reference))
         self._check_stores([each for each in (source, reference) if isinstance(each, Outputs)])
         settings = replace(self.settings.without_traces(), window=None, overlap=None)
-        if (
-            isinstance(source, Outputs) and source.folder
-        ):  # the task is then the store's, and not the user's word
+        # A store's task is its own, and not the user's word.
+        if isinstance(source, Outputs) and source.folder:
             settings = replace(settings, task=None)
         inputs = inputs_of(source)
         self._prepared = [prepare_expert(e, inputs, settings, self.place) for e in self.experts]

@@ -52,8 +52,7 @@ def numbers_or_gaps(table: Table, key: str) -> Array:
     with suppress(pyarrow.ArrowException):
         return np.asarray(column.cast(pyarrow.float64(), safe=False).to_numpy(False))
     with suppress(pyarrow.ArrowException):
-        column = compute.utf8_trim(column, " \t%")
-        column = compute.if_else(compute.is_in(column, pyarrow.array(GAPS)), None, column)
+        column = with_gaps(compute.utf8_trim(column, " \t%"), GAPS)
         column = compute.replace_substring(column, ",", ".")
         return np.asarray(column.cast(pyarrow.float64()).to_numpy(False))
     cells = enumerate(table.texts(key))
@@ -64,6 +63,11 @@ def numbers_or_gaps(table: Table, key: str) -> Array:
         f"{table.where(row)} has {cell!r} under {table.names[key]}, where a number is needed; "
         "mend it."
     )
+
+
+def with_gaps(column: Any, spellings: list[str]) -> Any:
+    """Return a column of texts with null for each of these spellings of a gap."""
+    return compute.if_else(compute.is_in(column, pyarrow.array(spellings)), None, column)
 
 
 def as_arrow(column: Column) -> Any:

@@ -52,12 +52,8 @@ def object_table(data: Any, source: str) -> Table:
 def _field(name: Any, cells: Any) -> Field:
     if cells.dtype == "category":
         return Field(name, categories=cells.cat.categories.tolist(), is_ordered=cells.cat.ordered)
-    if cells.dtype == object and {int, str} <= set(map(type, cells)) <= {
-        int,
-        str,
-        float,
-        type(None),
-    }:
+    types = set(map(type, cells)) if cells.dtype == object else set()
+    if {int, str} <= types <= {int, str, float, type(None)}:
         # Arrow holds such a column as texts, and each must become what it was.
         return Field(name, dtype="object", categories=cells.dropna().unique().tolist())
     gaps = cells[cells.isna()] if cells.dtype == object else []

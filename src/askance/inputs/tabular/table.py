@@ -21,8 +21,8 @@ from askance.scratch import pick
 # A row's cells by column key, with the words that locate the row in a message.
 Row = tuple[str, dict[str, Any]]
 # pandas writes its index as a column with no name, or with one that starts like these.
-_NULLABLE = re.compile(r"(U?Int|Float)\d+|boolean")
 _INDEX_NAMES = ("unnamed: ", "__index_level_")
+_NULLABLE = re.compile(r"(U?Int|Float)\d+|boolean")
 
 
 class Table:

@@ -10,7 +10,7 @@ from pyarrow import compute, types
 
 from askance.core.records import Field, Records
 from askance.errors import AskanceError
-from askance.inputs.tabular.number_columns import GAPS, as_arrow, parsed_numbers
+from askance.inputs.tabular.number_columns import GAPS, as_arrow, parsed_numbers, with_gaps
 from askance.inputs.tabular.table import Table
 
 _GAPS_IN_NUMBERS = [*GAPS, "?", "-", "."]
@@ -66,7 +66,7 @@ def records_of_columns(columns: Iterable[Any], fields: Sequence[Field]) -> Recor
 
 def share_of_numbers(table: Table, key: str) -> float:
     """Return how many of a CSV column's cells are numbers or gaps, as a share."""
-    column = _with_gaps(compute.utf8_trim_whitespace(table.columns[key]), _GAPS_IN_NUMBERS)
+    column = with_gaps(compute.utf8_trim_whitespace(table.columns[key]), _GAPS_IN_NUMBERS)
     others = compute.sum(compute.invert(compute.match_substring_regex(column, _NUMBER))).as_py()
     return 1 - int(others or 0) / table.row_count
 
@@ -80,14 +80,10 @@ def _arrow_type(name: str) -> Any:
 def _from_text(table: Table, key: str, column: Any) -> Any:
     trimmed = compute.utf8_trim_whitespace(column)
     if share_of_numbers(table, key) == 1:
-        unsigned = compute.utf8_ltrim(_with_gaps(trimmed, _GAPS_IN_NUMBERS), "+")
+        unsigned = compute.utf8_ltrim(with_gaps(trimmed, _GAPS_IN_NUMBERS), "+")
         if (numbers := parsed_numbers(table, key, unsigned)) is not None:
             return numbers.cast("float64", safe=False) if numbers.null_count else numbers
-    lowered = compute.utf8_lower(_with_gaps(trimmed, GAPS))
+    lowered = compute.utf8_lower(with_gaps(trimmed, GAPS))
     if set(compute.unique(lowered)[:4].to_pylist()) <= {"true", "false", None}:
         return compute.equal(lowered, "true")
     return compute.if_else(lowered.is_null(), None, column)
-
-
-def _with_gaps(column: Any, spellings: list[str]) -> Any:
-    return compute.if_else(compute.is_in(column, pyarrow.array(spellings)), None, column)

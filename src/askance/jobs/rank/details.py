@@ -101,14 +101,12 @@ def _shown(side: Side, row: int, characters: int) -> Details:
     if target is not None and predictions is not None:
         target = predictions.spelled_alike(target)
     span = candidates[0].span if candidates else None
+    if target is not None and not task_of(side.outputs).takes_tolerance:  # values may repeat
+        target = list(dict.fromkeys(target))
     return {
         **modality_of(inputs).preview(inputs, row, span=span, characters=characters),
         "prediction": None if predictions is None else predictions.shown(row),
-        "right": None
-        if target is None
-        else target
-        if task_of(side.outputs).takes_tolerance
-        else list(dict.fromkeys(target)),
+        "right": target,
     }
 
 

@@ -58,8 +58,7 @@ def _inputs_in(table: Table, columns: Columns) -> Inputs | None:
     """Read the log's other columns. Even a lone text that nobody named is worth showing."""
     if (inputs := inputs_in(table, columns)) is not None:
         return inputs
-    roles = {columns.id_key(table), columns.find(table.names).get("label"), *table.index_keys}
-    spare = [key for key in table if key not in roles]
+    spare = columns.spare_keys(table)
     return inputs_in(table, replace(columns, features=spare)) if spare else None
 
 
@@ -123,8 +122,7 @@ def _with_logged_labels(inputs: Inputs, log: Log) -> Inputs:
 def answered(logs: list[Log], whole: Inputs, used: Inputs) -> tuple[list[Log], Inputs]:
     """Narrow the logs of `whole` to the inputs `used`, and leave out those with a blank row."""
     if len(used) < len(whole):
-        row_of = {name: row for row, name in enumerate(whole.ids)}
-        rows = np.array([row_of[name] for name in used.ids])
+        rows = whole.rows_of(used.ids)
         logs = [log.take(rows) for log in logs]
     blanks = [log.blank_rows() for log in logs]
     for log, blank in zip(logs, blanks, strict=True):

@@ -72,8 +72,7 @@ def find_stand_in(
 
 
 def _given_features(given: Given, sources: Sources) -> StandIn:
-    row_of = {name: row for row, name in enumerate(sources.whole.ids)}
-    rows = np.array([row_of[name] for name in sources.inputs.ids])
+    rows = sources.whole.rows_of(sources.inputs.ids)
     name, values = read_features(given.features, sources.whole, rows)
     traces, ready = as_traces(values, name), _ready(sources)
     if sources.reference is not None and (

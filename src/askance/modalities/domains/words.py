@@ -1,6 +1,7 @@
 """Texts, pairs and questions, changed word by word."""
 
 from difflib import SequenceMatcher
+from typing import Any
 
 import numpy as np
 
@@ -43,51 +44,40 @@ class Wording(Domain):
         return list(originals.all_items())
 
 
-class QuestionWording(Wording):
-    """Only the question changes, and never its passage."""
+class SecondWording(Wording):
+    """Each item is two texts, of which only the second changes."""
 
-    name = modality = "qa"
     token_unit = None
+    item: type[Question | TextPair]
 
     def contexts(self, originals: Inputs) -> Array:
-        return np.array([item.context for item in originals.all_items()], object)
+        return np.array([first for first, _ in originals.all_items()], object)
 
-    def items(
-        self, mutants: Array, contexts: Array | None, layout: Layout | None
-    ) -> list[Question]:
+    def items(self, mutants: Array, contexts: Array | None, layout: Layout | None) -> list[Any]:
         assert contexts is not None
-        return list(map(Question, contexts, mutants))
+        return list(map(self.item, contexts, mutants))
 
     def _texts(self, originals: Inputs) -> list[str]:
-        return [item.question for item in originals.all_items()]
+        return [second for _, second in originals.all_items()]
 
 
-class PairWording(Wording):
-    """Only the second text of a pair changes."""
+class QuestionWording(SecondWording):
+    name = modality = "qa"
+    item = Question
 
+
+class PairWording(SecondWording):
     name = modality = "pair"
-    token_unit = None
+    item = TextPair
 
     def reach_in_words(self, reach: SettledReach) -> str:
         return f"{super().reach_in_words(reach)} of the second text"
-
-    def contexts(self, originals: Inputs) -> Array:
-        return np.array([pair.text for pair in originals.all_items()], object)
-
-    def items(
-        self, mutants: Array, contexts: Array | None, layout: Layout | None
-    ) -> list[TextPair]:
-        assert contexts is not None
-        return list(map(TextPair, contexts, mutants))
 
     def failure_columns(
         self, originals: Array, mutants: Array, contexts: Array | None
     ) -> TableCells:
         assert contexts is not None
         return super().failure_columns(originals, mutants, None) | {"first_text": contexts.tolist()}
-
-    def _texts(self, originals: Inputs) -> list[str]:
-        return [pair.text_pair for pair in originals.all_items()]
 
 
 WORDS, QUESTION_WORDING, PAIR_WORDING = Wording(), QuestionWording(), PairWording()

@@ -136,10 +136,7 @@ TABLE = TableRows()
 
 
 def _feature_keys(table: Table, columns: Columns) -> list[str]:
-    if (keys := columns.feature_keys(table)) is not None:
-        return keys
-    taken = {columns.id_key(table), columns.find(table.names).get("label"), *table.index_keys}
-    return [key for key in table if key not in taken]
+    return columns.feature_keys(table) or columns.spare_keys(table)
 
 
 def _free_texts(inputs: Inputs) -> list[str]:

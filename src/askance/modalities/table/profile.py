@@ -168,13 +168,9 @@ def _measured(usual: Usual, filled: Any) -> Usual:
 
 def _codes(values: Array) -> list[float]:
     distinct = np.unique(values)
-    are_few = len(distinct) <= min(_MOST_PLAIN_CATEGORIES, len(values) / _ROWS_PER_CODE)
+    are_few = 1 < len(distinct) <= min(_MOST_PLAIN_CATEGORIES, len(values) / _ROWS_PER_CODE)
     # Without gaps between them, any whole number in their range is one of them anyway.
-    is_sparse = (
-        are_few and not (distinct % 1).any() and (np.diff(distinct) > 1).mean() > 0.5
-        if len(distinct) > 1
-        else False
-    )
+    is_sparse = are_few and not (distinct % 1).any() and (np.diff(distinct) > 1).mean() > 0.5
     return distinct.tolist() if is_sparse else []
 
 

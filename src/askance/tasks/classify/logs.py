@@ -152,15 +152,9 @@ def _as_saved(log: Log, classes: Classes) -> SavedPredictions:
     assert log.values is not None
     values, names, listed = log.values, log.class_names, log.listed
     if listed is None and values.shape[1] == 1:
-        values, own = (
-            with_both_classes(values, log.are_logits),
-            names and classes.meanings(names[0]),
-        )
-        names = (
-            [classes.titles[1 - own[0]], classes.titles[own[0]]]
-            if own and len(classes) == 2
-            else None
-        )
+        values = with_both_classes(values, log.are_logits)
+        own = classes.meanings(names[0]) if names and len(classes) == 2 else []
+        names = [classes.titles[1 - own[0]], classes.titles[own[0]]] if own else None
     return SavedPredictions(log.name, log.name, values, log.are_logits, listed, class_names=names)
 
 

@@ -105,9 +105,9 @@ class Regress(Task):
     def foresee(self, ranking: Foresight) -> list[str]:
         if ranking.classes is not None:
             raise AskanceError("A regressor has no classes; leave out --classes, or pass --task.")
-        for expert in ranking.experts if ranking.model is not None else []:
-            assert ranking.model is not None
-            _check_width(expert.name, expert.first(), ranking.model.first())
+        if ranking.model is not None:
+            for expert in ranking.experts:
+                _check_width(expert.name, expert.first(), ranking.model.first())
         return []
 
     def doubt(self, views: Views) -> Doubt | None:

@@ -73,12 +73,12 @@ def load_model(model: str | os.PathLike[str]) -> nn.Module:
 
 def load(source: Any, as_encoder: bool = False) -> Loaded:
     if isinstance(source, Built):
-        return from_built(source)
+        return _from_built(source)
     if not isinstance(source, str | os.PathLike):
         return _from_object(source, "model")
     name = os.fspath(source)
     if (built := build(name)) is not None:
-        return from_built(built)
+        return _from_built(built)
     if Path(name).is_file() and Path(name).suffix.lower() in (".h5", ".hdf5", ".keras"):
         return Loaded(name, KerasModel(Path(name)).eval(), code=Path(name).read_bytes())
     if Path(name).is_file():
@@ -147,6 +147,6 @@ def _from_object(source: Any, what: str) -> Loaded:
     return Loaded(getattr(module, "name_or_path", "") or type(module).__name__, model, processor)
 
 
-def from_built(built: Built) -> Loaded:
+def _from_built(built: Built) -> Loaded:
     loaded = _from_object(built.model, f"What {built.name} returned")
     return Loaded(built.name, loaded.model, loaded.processor, built.code)
