@@ -47,7 +47,7 @@ def on_ray(address: str | None, needs_gpu: bool) -> Iterator[Engine]:
 
 
 def _await_readers() -> None:
-    """Let Ray Data's threads end, where a job stopped reading early, as on reaching a goal."""
+    """Let Ray Data's threads end. After a job that stops early they outlive Ray, and crash."""
     for thread in threading.enumerate():
         if thread.name == "iter_threaded":
             thread.join(_READER_SECONDS)
@@ -108,7 +108,7 @@ class RayEngine(Engine):
                 num_gpus=int(self.needs_gpu),
             )
             refusal = None
-            # Read to the end: the threads of an abandoned data set outlive Ray, and crash.
+            # Read to the end, or Ray kills busy actors and prints that above the refusal.
             for row in results.iter_rows():
                 # These bytes come from this run's own actors, never from a file.
                 outcome = cloudpickle.loads(row["outcome"])
