@@ -246,3 +246,17 @@ def test_replay_does_not_take_small_logits_for_probabilities(tmp_path):
     inputs = np.float32([[0.05], [5], [-5]])
     assert len(askance.fuzz(inputs, model=nn.Identity(), radius=0.1, out=tmp_path)) == 1
     assert askance.replay(tmp_path, model=nn.Identity()).still_fails == [True]
+
+
+def test_cover_takes_any_task_and_replay_only_the_runs(tmp_path, plain_pages):
+    model = subjects.Reader()
+    plain, told = (askance.cover(INPUTS, model=model, task=task) for task in (None, "regress"))
+    assert plain.to_dict() == told.to_dict()
+    assert "a regressor, as --task says" in " ".join(told.summary["understood"])
+    with pytest.raises(AskanceError, match="--task"):
+        askance.cover(INPUTS, model=model, task="guess")
+    found = askance.fuzz(INPUTS, model=model, out=tmp_path)
+    assert len(found)
+    assert askance.replay(tmp_path, model=model, task="Classify").still_fails == [True] * len(found)
+    with pytest.raises(AskanceError, match="fuzzed with --task classify"):
+        askance.replay(tmp_path, model=model, task="regress")

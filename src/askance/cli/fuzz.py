@@ -117,6 +117,7 @@ def cover(
     text: options.TextColumn = None,
     header: options.Header = None,
     ignore: options.Ignore = None,
+    task: options.Task = None,
 ) -> None:
     """Measure how much of a recurrent layer's behaviour the inputs exercise."""
 
@@ -232,5 +233,6 @@ def replay(
     out: options.Out = Path("askance-replay"),
     overwrite: options.Overwrite = False,
     seed: options.Seed = 0,
+    task: options.Task = None,
 ) -> None:
     """Try stored failures on a model. Exits with 1 if any still fails."""

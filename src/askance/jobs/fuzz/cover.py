@@ -91,6 +91,7 @@ def cover(
     overwrite: bool = False,
     header: str | Sequence[str] | None = None,
     ignore: str | Sequence[str] | None = None,
+    task: str | None = None,
     seed: int = 0,
 ) -> Coverage:
     """Measure how well `inputs` cover a recurrent layer of `model`.
@@ -124,6 +125,7 @@ def cover(
         overwrite: Drop askance's earlier result in `out`, which otherwise moves to `earlier/`.
         header: The names of the columns, for a CSV file that has no header.
         ignore: Columns to leave out.
+        task: What the model is for. Its outputs are then read so; the coverage is the same.
         seed: The seed of all that is random.
     """
     check_count("--sample", sample)
@@ -148,7 +150,8 @@ def cover(
     wanted, start = options.wanted_criteria(), options.starting_thresholds()
     feeding = TestbedOptions(
         domain=kind,
-        fixed_task=EMBED,
+        task=task,
+        fixed_task=EMBED if task is None else None,
         earlier_steps=start.steps,
         vocabulary=vocabulary,
         steps=steps,

@@ -20,7 +20,7 @@ from askance.jobs.shared.gates import Gate
 from askance.modalities.catalogue import all_domains
 from askance.runs.failures import StoredFailures, load_failures
 from askance.runs.folder import make_summary, run_folder
-from askance.tasks.catalogue import task_named
+from askance.tasks.catalogue import chosen_task, task_named
 
 _SHOWN_ROWS = 500
 
@@ -53,6 +53,7 @@ def replay(
     device: str | None = None,
     out: str | os.PathLike[str] | None = None,
     overwrite: bool = False,
+    task: str | None = None,
     seed: int = 0,
 ) -> Replay:
     """Ask whether `model` still tells each stored mutant from its original.
@@ -69,6 +70,7 @@ def replay(
         device: Where the model runs, such as "cuda".
         out: The folder for the report and the tables. Without it, nothing is kept.
         overwrite: Drop askance's earlier result in `out`, which otherwise moves to `earlier/`.
+        task: What the model is for. Another task than the run's is refused.
         seed: Unused, as nothing here is random. Every job takes it.
     """
     check_count("--seed", seed, 0)
@@ -76,6 +78,11 @@ def replay(
     settings = stored.settings
     if settings["own_oracle"] and oracle is None:
         raise AskanceError(f"{run} was judged by an oracle of your own; pass it as --oracle.")
+    if task is not None and chosen_task(task).name != settings["task"]:
+        raise AskanceError(
+            f"{run} was fuzzed with --task {settings['task']}, which a replay keeps; leave --task "
+            "out, or fuzz again."
+        )
     feeding = TestbedOptions(
         domain=settings["kind"],
         fixed_task=task_named(settings["task"]),

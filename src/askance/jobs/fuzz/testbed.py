@@ -44,7 +44,7 @@ class TestbedOptions:
         task: `--task`.
         has_tolerance: Whether `--tolerance` was given, which implies regression.
         has_columns: Whether `--columns` was given, which implies a table.
-        fixed_task: The task of a job that has no such flag.
+        fixed_task: The task of a job that settles its own.
         earlier_steps: The steps of the run whose thresholds are used; 0 if there is none.
         are_pixels: Whether an array holds what a folder of images became in an earlier run.
     """
