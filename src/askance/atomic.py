@@ -24,13 +24,28 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             os.fsync(file.fileno())
         partial.replace(path)
     except OSError as error:
-        raise AskanceError(
-            f"{path} cannot be written ({error.strerror}); make room or choose another place, "
-            "then run again."
-        ) from error
+        raise _unwritable(path, error) from error
     finally:
         if partial.exists():
             partial.unlink()
+
+
+@contextmanager
+def appending(path: Path) -> Iterator[BinaryIO]:
+    """Add to a file whose reader can tell an entry that was cut short."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("ab") as file:
+            yield file
+    except OSError as error:
+        raise _unwritable(path, error) from error
+
+
+def _unwritable(path: Path, error: OSError) -> AskanceError:
+    return AskanceError(
+        f"{path} cannot be written ({error.strerror}); make room or choose another place, "
+        "then run again."
+    )
 
 
 def write_text(path: Path, text: str) -> None:

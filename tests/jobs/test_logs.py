@@ -148,14 +148,13 @@ def test_failed_requests_are_left_out_and_counted(tmp_path):
         (log(confidence=LOGITS[:, 0]), "give probabilities from 0 to 1"),
         (log(confidence="high"), "'high' under confidence"),
         (log(id=1), "repeats the ids 1"),
-        (log(question="Why?"), "logs of answers"),
         (log({f"prob_{n}": LOGITS[:, 0] for n in NAMES}), "--logits"),
         (
             log({"prediction": PROBS[:, 0] > 0.5, "confidence": PROBS[:, 0]}, label=None),
             "prob_True",
         ),
     ],
-    ids=range(8),
+    ids=range(7),
 )
 def test_refusals(frame, message):
     with pytest.raises(AskanceError, match=message):

@@ -56,7 +56,8 @@ def outputs(model, settings=PLAIN, rows=ROWS):
 
 
 def test_every_backend_is_here_and_gets_its_own_models():
-    assert set(MODELS) == set(BACKENDS)
+    # A server only writes answers, so tests/generation/test_server.py holds it to its promises.
+    assert {*MODELS, "server"} == set(BACKENDS)
     for name, make in MODELS.items():
         assert type(LazyModel(make(0)).backend) is BACKENDS[name]
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import subjects
+from generators import logged, tiny, word_questions
 from seams.toys import Weights
 
 import askance
@@ -18,8 +19,21 @@ EVERYTHING = {
 }
 
 
-def everything_for(name):
-    return EVERYTHING | {"task": "regress" if name == "extremity" else "classify"}
+ANSWERS = [row | {"logprobs": [-0.1 * n, -0.3]} for n, row in enumerate(logged(50))]
+WRITTEN = "cocoa", "degree", "dissimilarity", "semantic_entropy", "token_loss"
+
+
+def rank(name, step=1, **options):
+    """Rank 50 inputs, forwards or backwards, in a run that has the signal `name`."""
+    if name == "token_entropy":
+        rows = [{"question": r["question"], "answers": "w1"} for r in word_questions(50)]
+        return askance.rank(rows[::step], model=tiny("t5"), max_tokens=3, **options)
+    if name in (*WRITTEN, "nothing"):
+        dropped = ("id", "samples", "logprobs") if name == "nothing" else ("id",)
+        rows = [{key: c for key, c in row.items() if key not in dropped} for row in ANSWERS]
+        return askance.rank(predictions=rows[::step], **options)
+    task, labels = "regress" if name == "extremity" else "classify", np.arange(50) % 3
+    return askance.rank(POINTS[::step], labels=labels, task=task, **EVERYTHING, **options)
 
 
 @pytest.fixture(params=NAMES)
@@ -31,12 +45,12 @@ def name(request):
 def evidence(monkeypatch, name):
     seen, measure_all = [], signals.measure_all
     monkeypatch.setattr(signals, "measure_all", lambda e: seen.append(e) or measure_all(e))
-    askance.rank(POINTS, labels=np.arange(50) % 3, **everything_for(name))
+    rank(name)
     return seen[0]
 
 
 def test_no_signal_is_shown_a_target(evidence):
-    assert evidence.outputs.inputs.labels is None
+    assert (evidence.outputs.inputs.labels, evidence.outputs.inputs.answers) == (None, None)
 
 
 def test_there_is_a_finite_value_for_each_input_and_chances_keep_its_order(name, evidence):
@@ -49,9 +63,7 @@ def test_there_is_a_finite_value_for_each_input_and_chances_keep_its_order(name,
 
 
 def test_an_inputs_risk_does_not_depend_on_its_place(name):
-    forwards, backwards = (
-        askance.rank(p, by=name, **everything_for(name)) for p in (POINTS, POINTS[::-1])
-    )
+    forwards, backwards = (rank(name, step, by=name) for step in (1, -1))
     assert forwards.summary["settings"]["by"] == name
     by_row = [r.risk[np.array(r.ids, int).argsort()] for r in (forwards, backwards)]
     np.testing.assert_allclose(by_row[0], by_row[1][::-1], atol=1e-5)

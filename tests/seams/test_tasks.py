@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import subjects
+from generators import tiny, word_questions
 from seams.toys import Weights
 
 import askance
@@ -27,6 +28,7 @@ CASES = {
     ),
     "count": (lambda: Weights(MATRIX, "count"), POINTS, lambda right: str(int(right) + 1)),
     "qa": (subjects.word_picker, QUESTIONS, lambda right: "d0"),
+    "generate": (lambda: tiny("t5"), word_questions(12), lambda right: "something else"),
 }
 
 
@@ -89,6 +91,10 @@ def test_a_target_survives_a_csv_cell_and_a_data_set(task, text):
 
 
 def test_the_oracle_passes_an_unchanged_output_and_fails_some_other(task, outputs):
+    if task.is_generative:
+        with pytest.raises(askance.AskanceError, match="cannot fuzz"):
+            task.oracle(np.empty(0), {}, None)
+        return
     before = task.compared(outputs, False)
     settings = {"tolerance": task.tolerances(before, None, SERIES, []), "are_logits": True}
     oracle = task.oracle(before, settings, None)

@@ -100,6 +100,8 @@ class Strands(Modality):
 
 
 def _size(evidence):
+    if not evidence.outputs.has_traces:
+        return None
     sizes = np.linalg.norm(evidence.outputs.traces, axis=1).astype(float)
     return Measurement(sizes, features={"size": sizes / sizes.std()})
 

@@ -12,7 +12,7 @@ from askance.backends.running import PlannedBatch, Running, plan_batches
 from askance.backends.subjects import BlackBox, Feeding, FeedingRequest, Setup, Subject, Watch
 from askance.backends.user_code import Built
 from askance.core.inputs import Inputs
-from askance.core.models import ModelInfo, ModelSettings
+from askance.core.models import ModelInfo, ModelSettings, Sampling
 from askance.modalities.catalogue import modality_of
 from askance.modalities.domains.domain import Intake
 
@@ -43,6 +43,7 @@ class Preparation:
     pooling: str | None = None
     window: int | None = None
     overlap: int | None = None
+    sampling: Sampling | None = None
 
 
 class Backend(ABC):
@@ -83,6 +84,10 @@ class Backend(ABC):
 
     def notes(self, inputs: Inputs, settings: ModelSettings) -> list[str]:
         """Say what the model will not see of these inputs, such as the ends of long texts."""
+        return []
+
+    def plan(self, inputs: Inputs, settings: ModelSettings) -> list[str]:
+        """Say, before it runs, what a generative model will be asked and what that costs."""
         return []
 
     def preparation(self, inputs: Inputs, settings: ModelSettings) -> Preparation:

@@ -10,6 +10,7 @@ BACKENDS = Catalogue[type[Backend]](
     estimator="askance.backends.black_box.estimator:Estimator",
     function="askance.backends.black_box.function:Function",
     onnx="askance.backends.black_box.onnx_file:Onnx",
+    server="askance.backends.server.backend:Server",
     pytorch="askance.backends.pytorch.backend:PyTorch",
 )
 

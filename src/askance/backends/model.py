@@ -20,7 +20,8 @@ class Model:
     Args:
         module: A module runs in evaluation mode, and is handed back as it came. A function takes
             a batch of raw inputs, and returns a row of scores or values for each.
-        task: "classify", "multilabel", "regress" or "qa", which only a module can do.
+        task: "classify", "multilabel", "regress"; "qa", which only a module can do; or "generate",
+            for a function that takes a list of prompts and returns an answer to each.
         encode: Turns a batch of raw inputs (an array, a data frame, or a list of strings, PIL
             images, pairs of texts or `(context, question)` pairs) into what `module` takes. For
             a module that is a tensor, a dict of keyword tensors, a `(tensors, lengths)` pair or a

@@ -33,7 +33,7 @@ def audit(
         flag(
             "Experts",
             "Saved probabilities, logits or top answers, from models that did not train on "
-            "these labels.",
+            "these labels; or logs of their answers.",
             metavar="FILE...",
         ),
     ] = None,
@@ -42,9 +42,7 @@ def audit(
     ] = False,
     model: Annotated[
         list[str] | None,
-        flag(
-            "Experts", f"A classifier or QA model. {options.MODEL_HELP}", "--model", metavar="MODEL"
-        ),
+        flag("Experts", f"A model to run. {options.MODEL_HELP}", "--model", metavar="MODEL"),
     ] = None,
     encoder: Annotated[
         list[str] | None,
@@ -55,6 +53,10 @@ def audit(
         flag("Experts", "A .npy or trace store to fit out-of-fold heads on.", metavar="FILE"),
     ] = None,
     unanswerable: options.Unanswerable = None,
+    template: options.Template = None,
+    generations: options.Generations = None,
+    max_tokens: options.MaxTokens = None,
+    server: options.Server = None,
     batch_size: options.BatchSize = None,
     device: options.Device = None,
     precision: options.Precision = None,

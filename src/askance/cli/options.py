@@ -50,7 +50,8 @@ Overlap = Annotated[
     int | None, flag("Traces", "Tokens that two windows share (a third).", metavar="N")
 ]
 BatchSize = Annotated[
-    int | None, flag("Speed", "Inputs per forward pass (chosen by length).", metavar="N")
+    int | None,
+    flag("Speed", "Inputs per forward pass (by length), or requests at a time (4).", metavar="N"),
 ]
 
 Labels = Annotated[
@@ -62,7 +63,9 @@ TextPairColumn = Annotated[
     str | None, flag("Columns", "The second text of a pair (text_pair).", metavar="NAME")
 ]
 LabelColumn = Annotated[str | None, flag("Columns", "Right classes (label).", metavar="NAME")]
-QuestionColumn = Annotated[str | None, flag("Columns", "Questions (question).", metavar="NAME")]
+QuestionColumn = Annotated[
+    str | None, flag("Columns", "Questions (question or prompt).", metavar="NAME")
+]
 ContextColumn = Annotated[str | None, flag("Columns", "Passages (context).", metavar="NAME")]
 AnswersColumn = Annotated[str | None, flag("Columns", "Right answers (answers).", metavar="NAME")]
 GroupColumn = Annotated[
@@ -99,6 +102,25 @@ Task = Annotated[
     typer.Option(
         "--task",
         help="What the model is for, if not what it declares.",
-        metavar="classify|multilabel|regress|qa",
+        metavar="classify|multilabel|regress|qa|generate",
+    ),
+]
+Template = Annotated[
+    str | None,
+    flag("Generation", "The prompt, with columns in braces, as in {question}.", metavar="TEXT"),
+]
+Generations = Annotated[
+    int | None,
+    flag("Generation", "Samples besides the likeliest answer (4; on a server 5).", metavar="N"),
+]
+MaxTokens = Annotated[
+    int | None, flag("Generation", "Tokens in one answer (64; on a server 512).", metavar="N")
+]
+Server = Annotated[
+    str | None,
+    flag(
+        "Generation",
+        "An OpenAI-compatible address. --model is the served name, and OPENAI_API_KEY the key.",
+        metavar="URL",
     ),
 ]

@@ -84,6 +84,10 @@ def rank(
             metavar="errors|accuracy",
         ),
     ] = None,
+    template: options.Template = None,
+    generations: options.Generations = None,
+    max_tokens: options.MaxTokens = None,
+    server: options.Server = None,
     features: Annotated[
         Path | None,
         flag(
@@ -114,6 +118,14 @@ def rank(
     tolerance: Annotated[
         str | None,
         flag("Evaluation", "How far a predicted number may be off, as 2.5 or 10%.", metavar="X"),
+    ] = None,
+    grading: Annotated[
+        str | None,
+        flag(
+            "Evaluation",
+            "How answers are graded (lenient if generated, else exact).",
+            metavar="lenient|exact",
+        ),
     ] = None,
     wrong_below_f1: Annotated[
         float | None,
@@ -153,6 +165,9 @@ def trace(
     recheck: Annotated[
         bool, typer.Option("--recheck", help="Also store the rechecks, for ranking these inputs.")
     ] = False,
+    template: options.Template = None,
+    generations: options.Generations = None,
+    max_tokens: options.MaxTokens = None,
     layer: options.Layer = None,
     pool: options.Pool = None,
     window: options.Window = None,

@@ -20,11 +20,14 @@ from askance.scratch import pick
 
 # The right class as a list of one; or the right labels, values or answers, which may be none.
 Target = list[str]
-_PER_INPUT = "ids", "items", "lengths", "answers", "labels", "label_lists", "groups", "predictions"
+_PER_INPUT = (
+    *("ids", "items", "lengths", "prompts", "groups"),
+    *("answers", "labels", "label_lists", "predictions"),
+)
 
 
 class Question(NamedTuple):
-    """One input of extractive question answering."""
+    """A question, and its passage, which is empty if it has none."""
 
     context: str
     question: str
@@ -116,6 +119,8 @@ class Inputs:
         feature_names: The table's column for each of an array's columns.
         layout: The columns, where the items are a table's rows or its numbers.
         label_lists: Each input's labels, where the data gives them as lists.
+        prompts: What a generative model is asked, where the user has worded that. They are no part
+            of the hash, so that runs with two templates are of the same inputs.
     """
 
     modality: str
@@ -137,6 +142,7 @@ class Inputs:
     feature_names: list[str] | None = None
     layout: Layout | None = field(default=None, repr=False)
     label_lists: list[Target | None] | None = None
+    prompts: list[str] | None = field(default=None, repr=False)
     other_columns: OtherColumns = field(default_factory=OtherColumns, repr=False)
 
     def __post_init__(self) -> None:

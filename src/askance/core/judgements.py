@@ -6,7 +6,7 @@ from typing import NamedTuple
 from askance.core.fingerprints import Fingerprint
 from askance.core.inputs import Target
 
-DECISIONS = ("accept", "correct", "skip", "remove")
+DECISIONS = ("accept", "correct", "skip", "remove", "wrong")
 
 
 class Origin(NamedTuple):
@@ -31,7 +31,8 @@ class Judgement:
 
     Attributes:
         right: Its right class, or its right answers; None if it has been given none yet.
-        decision: One of `DECISIONS`; None where a table gives only a label.
+        decision: One of `DECISIONS`; None where a table gives only a label. "wrong" rejects
+            a generated answer, and needs no label.
         class_name: The name of the right class, for a label that could be a name or a number.
         is_data_spelling: Whether `right` was picked from the data's own labels, and not typed.
         starts: Where in their passage the answers were marked.
@@ -62,6 +63,8 @@ class Judgement:
         return self.right is not None or self.remove
 
     def in_words(self) -> str:
+        if self.decision == "wrong" and not self.right:
+            return "wrong"
         return "remove" if self.remove else "; ".join(self.right or []) or "no answer"
 
     def followed_by(self, later: "Judgement") -> "Judgement":

@@ -6,9 +6,20 @@ from typing import Any
 import numpy as np
 
 from askance.arrays import Array
+from askance.core.outputs import Generation
 from askance.scratch import pick
 
-_PER_ROW = ("ids", "values", "listed", "predicted", "confidence", "spread", "labels")
+_PER_ROW = (
+    "ids",
+    "values",
+    "listed",
+    "predicted",
+    "confidence",
+    "spread",
+    "labels",
+    "generations",
+    "questions",
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,7 +31,9 @@ class Log:
         class_names: The class of each column of `values`, if the log names them.
         predicted: The cells under `prediction`.
         spread: The standard deviation of each predicted number.
-        labels: The cells under `label`.
+        labels: The cells under `label`, or under `answers`.
+        questions: What each answer was to, if the log says.
+        generations: All that is known of each answer, where `predicted` holds generated answers.
         columns: The columns that all this was read from.
     """
 
@@ -34,6 +47,8 @@ class Log:
     confidence: Array | None = None
     spread: Array | None = None
     labels: list[Any] | None = None
+    generations: list[Generation] | None = None
+    questions: list[str | None] | None = None
     columns: tuple[str, ...] = ()
 
     def __len__(self) -> int:
@@ -43,6 +58,14 @@ class Log:
         if np.array_equal(rows, np.arange(len(self))):
             return self
         return replace(self, **{name: pick(getattr(self, name), rows) for name in _PER_ROW})
+
+    def with_lost_answer(self) -> "Log":
+        """Add a last row that stands for any question which this log of answers lacks."""
+        lost: dict[str, Any] = {
+            name: [*cells, None] for name in _PER_ROW if (cells := getattr(self, name)) is not None
+        }
+        lost["generations"][-1] = Generation(answer=None, failure="the log has no row for it")
+        return replace(self, **lost)
 
     def blank_rows(self) -> Array:
         """Mark the rows in which a prediction or a number is missing, as after a failed request."""

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Final, NotRequired, TypedDict
 
+from askance.core.models import Sampling
 from askance.core.summaries.common import ModelSummary
 
 # The key for the objects that a model holds, which older stores lack.
@@ -24,6 +25,7 @@ Identity = TypedDict(
         "outputs_only": bool,
         "task": NotRequired[str],
         "precision": NotRequired[str],
+        "sampling": NotRequired[Sampling],
         "version of askance": NotRequired[int],
         "held objects": NotRequired[str],
         "how its one output is read": NotRequired[str],
@@ -61,7 +63,7 @@ class Manifest:
 
     def model_summary(self) -> ModelSummary:
         """Describe the model as a run's summary records it."""
-        return {
+        summary: ModelSummary = {
             "name": self.model,
             "sha256": self.identity["model"],
             "task": self.task,
@@ -71,3 +73,6 @@ class Manifest:
             "overlap": self.identity["overlap"],
             "precision": self.precision,
         }
+        if "sampling" in self.identity:
+            summary["sampling"] = self.identity["sampling"]
+        return summary

@@ -2,10 +2,13 @@
 
 from dataclasses import dataclass, replace
 from enum import Enum, auto
+from pathlib import Path
+from typing import TypedDict
 
 from askance.errors import check_count, choose
 
 PRECISIONS = ("float32", "bfloat16", "float16")
+MAX_GENERATIONS, MAX_ANSWER_TOKENS = 100, 32_768
 
 
 class Form(Enum):
@@ -16,17 +19,30 @@ class Form(Enum):
     `LABEL_SCORES` is `scores`, rows × labels, and perhaps `chosen`, the same as true or false.
     `VALUES` is `scores`, rows × values, and perhaps `spread`, each one's standard deviation.
     `SPANS` is `spans`, `span_log_probs` and `abstain_log_odds`; see docs/formats.md.
+    `TEXTS` is `records`, each row's `Generation`.
     """
 
     CLASS_SCORES = auto()
     LABEL_SCORES = auto()
     VALUES = auto()
     SPANS = auto()
+    TEXTS = auto()
+
+
+class Sampling(TypedDict):
+    """How a generative model's answers are drawn. `generations` counts the samples alone."""
+
+    generations: int
+    max_tokens: int
+    seed: int
 
 
 @dataclass(frozen=True, kw_only=True)
 class ModelSettings:
-    """The flags that say how to run a model. None leaves the choice to its backend."""
+    """The flags that say how to run a model. None leaves the choice to its backend.
+
+    `keep_in` is a folder in which a backend may keep finished work that is dear to repeat.
+    """
 
     task: str | None = None
     layer: str | int | None = None
@@ -37,13 +53,25 @@ class ModelSettings:
     device: str | None = None
     precision: str | None = None
     outputs_only: bool = False
+    generations: int | None = None
+    max_tokens: int | None = None
+    seed: int = 0
+    keep_in: Path | None = None
 
     def __post_init__(self) -> None:
         check_count("--window", self.window)
         check_count("--overlap", self.overlap, 0)
         check_count("--batch-size", self.batch_size)
+        check_count("--generations", self.generations, 0, MAX_GENERATIONS)
+        check_count("--max-tokens", self.max_tokens, 1, MAX_ANSWER_TOKENS)
         if self.precision is not None:
             object.__setattr__(self, "precision", choose("--precision", self.precision, PRECISIONS))
+
+    def sampling(self, usual: Sampling) -> Sampling:
+        """Return what was asked for, and a backend's `usual` choice for the rest."""
+        count = usual["generations"] if self.generations is None else int(self.generations)
+        tokens = int(self.max_tokens or usual["max_tokens"])
+        return Sampling(generations=count, max_tokens=tokens, seed=int(self.seed) if count else 0)
 
     def without_traces(self) -> "ModelSettings":
         """Return these settings for a model of which only the predictions are wanted."""

@@ -1,7 +1,9 @@
 """What a model made of a set of inputs."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Required, TypedDict
 
 import numpy as np
 
@@ -9,6 +11,35 @@ from askance.arrays import Array, Arrays
 from askance.core.inputs import Inputs
 from askance.core.manifests import Manifest
 from askance.scratch import gather
+
+# The one array whose rows are objects of any size, which JSON can hold.
+RECORDS = "records"
+
+
+class Generation(TypedDict, total=False):
+    """What a generative model said to one prompt.
+
+    Attributes:
+        answer: None if there is none, and `failure` may then say why.
+        logprobs: Of the answer's tokens.
+        entropy: The mean entropy of those tokens' distributions.
+        is_cut: Whether the answer ran into the limit of tokens.
+        is_prompt_cut: Whether a server seems to have read only part of the prompt.
+        failed_samples: How many more samples were asked for than came.
+    """
+
+    answer: Required[str | None]
+    failure: str
+    samples: list[str]
+    logprobs: list[float]
+    entropy: float
+    is_cut: bool
+    is_prompt_cut: bool
+    failed_samples: int
+
+
+def as_records(records: Sequence[object]) -> Array:
+    return np.fromiter(records, object, len(records))
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from askance.arrays import Array
+from askance.arrays import Array, Arrays
 from askance.core.classes import Classes
 from askance.core.inputs import Target
 from askance.core.reviews import Remarks
+
+GRADINGS = ("lenient", "exact")
 
 
 class Candidate(NamedTuple):
@@ -28,11 +30,13 @@ class Verdicts:
     f1: Array | None = None
     notes: tuple[str, ...] = ()
     errors: Array | None = None  # rows × outputs, where predictions are numbers
+    strict: Array | None = None  # exact match, where `exact` is a lenient verdict
 
     def without(self, rows: Array) -> "Verdicts":
         kept = ~np.isin(self.rows, rows)
-        f1, errors = (None if each is None else each[kept] for each in (self.f1, self.errors))
-        return Verdicts(self.rows[kept], self.exact[kept], f1, errors=errors)
+        optional = self.f1, self.errors, self.strict
+        f1, errors, strict = (None if each is None else each[kept] for each in optional)
+        return Verdicts(self.rows[kept], self.exact[kept], f1, errors=errors, strict=strict)
 
 
 @dataclass(frozen=True)
@@ -43,12 +47,16 @@ class Predictions:
         confidence: Each prediction's probability, where the model gives one.
         classes: The classes that the predictions are among, where those are known.
         notes: What had to be guessed in reading them.
+        declined: Where the model may decline to answer, whether it did.
+        grading: One of `GRADINGS`, if the user chose how answers are graded.
     """
 
     values: list[str]
     confidence: Array | None = None
     classes: Classes | None = None
     notes: tuple[str, ...] = ()
+    declined: Array | None = None
+    grading: str | None = None
 
     @property
     def suggested_classes(self) -> Classes | None:
@@ -70,6 +78,10 @@ class Predictions:
     def extremity(self) -> Array | None:
         """Return how far each prediction lies from the usual one, if they are numbers."""
         return None
+
+    def baselines(self) -> Arrays:
+        """Return the published measures of uncertainty that these allow, by signal."""
+        return {}
 
     def tolerance_in_words(self) -> str | None:
         """Say how near a number must be to be right, as in "2.5" or "10%"."""

@@ -13,10 +13,16 @@ _USUAL_NAMES = {
     "text": ("text", "smiles"),
     "text_pair": ("text_pair",),
     "label": ("label", "labels"),
-    "question": ("question",),
+    "question": ("question", "prompt"),
     "context": ("context",),
     "answers": ("answers", "answer"),
     "group": ("group", "title"),
+}
+# Once the inputs are known to be a generator's questions, these names are clear enough too.
+_LOOSER_NAMES = {
+    "question": ("query", "user_input", "input", "instruction"),
+    "context": ("contexts", "retrieved_contexts", "passage"),
+    "answers": ("reference", "references", "ground_truth", "expected", "gold", "target"),
 }
 _PAIRS = ("sentence1", "sentence2"), ("premise", "hypothesis"), ("question1", "question2")
 # These may be in a file of labels, and not in the inputs' own table.
@@ -32,6 +38,8 @@ class Columns:
         ignore: Columns to leave out of the inputs.
         features: The columns that the model was fitted on, where it names them.
         may_lack_labels: Whether `label` may be a column of another file than the inputs.
+        asks: Whether the inputs are questions for a generative model; None if that is not known.
+        template: The text from which each question's prompt is made.
     """
 
     id: str | None = None
@@ -46,6 +54,8 @@ class Columns:
     text_pair: str | None = None
     features: Sequence[str] | None = None
     may_lack_labels: bool = False
+    asks: bool | None = None
+    template: str | None = None
 
     def __post_init__(self) -> None:
         self._seen: set[str] = set()
@@ -78,6 +88,8 @@ class Columns:
             for name in [*named, *usual]:
                 if name in present:
                     found.setdefault(role, name)
+        if self.asks:
+            return _as_questions(found, present)
         for first, second in _PAIRS if not found.keys() & {"text", "text_pair"} else []:
             # With a third, these are a survey's questions.
             if first in present and second in present and f"{first[:-1]}3" not in present:
@@ -128,6 +140,15 @@ class Columns:
     def insists_on_text(self, present: Collection[str]) -> bool:
         """Tell whether `--text` has made texts the inputs, whatever else the table holds."""
         return bool(self.text) and "text" in self.find(present)
+
+
+def _as_questions(found: dict[str, str], present: Collection[str]) -> dict[str, str]:
+    """Take a text for the question and a label for the answer, where nothing else is that."""
+    for role, other in (("question", "text"), ("context", ""), ("answers", "label")):
+        names = [found.pop(other, None), *_LOOSER_NAMES[role]]
+        if role not in found and (key := next((n for n in names if n in present), None)):
+            found[role] = key
+    return found
 
 
 def feature_key(name: object) -> str:

@@ -154,7 +154,8 @@ def _judgements(
 
     def read(where: str, cells: Mapping[str, Any]) -> Judgement:
         word = cell_text(cells.get("decision"))
-        decision = word and choose(f"{where} the decision", word, DECISIONS)
+        decision = word and choose(f"{where} the decision", word, [*DECISIONS, "right"])
+        decision = "accept" if decision == "right" else decision
         label = None if decision in ("skip", "remove") else cells.get(label_column or "label")
         starts, given = cells.get("answer_start"), cell_text(cells.get("given"))
         starts = map(_whole_number, starts if isinstance(starts, list) else [starts])

@@ -16,12 +16,13 @@ from askance.core.cells import as_float, cell_text, label_text, row_numbers
 from askance.core.classes import check_class_count, class_key
 from askance.core.logs import Log
 from askance.errors import AskanceError, listing
+from askance.inputs.columns import Columns
 from askance.inputs.label_cells import listed_labels
 from askance.inputs.predictions import CLASS_PREFIX, CLASS_SUFFIX
 from askance.inputs.tabular.number_columns import holds_numbers, numbers_or_gaps
 from askance.inputs.tabular.table import Table
 
-_PREDICTION = (
+PREDICTION = (
     "prediction",
     "predictions",
     "predicted",
@@ -33,7 +34,7 @@ _PREDICTION = (
     "prediction_label",
     "predict",
 )
-_CONFIDENCE = ("confidence", "prediction_score", "max_prob", "prob_max")
+CONFIDENCE = ("confidence", "prediction_score", "max_prob", "prob_max")
 _SPREAD = "prediction_std"
 _SCORE_LISTS = ("probs", "probabilities", "proba", "probability", "logits")
 _LONE_SCORES = ("prob", "proba", "probability", "score", "logit")
@@ -49,13 +50,21 @@ _TELLING_ROWS = 200
 
 def heads_log(names: Collection[str]) -> bool:
     """Tell whether a table with these keys has a model's outputs under a name that says so."""
-    named = (*_PREDICTION, "probs", "probabilities", "logits", "top1_class")
+    named = (*PREDICTION, "probs", "probabilities", "logits", "top1_class")
     return any(name in named or _SURE_PREFIX.match(name) for name in names)
+
+
+def has_class_scores(table: Table, columns: Columns) -> bool:
+    """Tell whether a table scores classes, beside any prediction."""
+    if "top1_class" in table.names or any(_holds_lists(table, key) for key in _SCORE_LISTS):
+        return True
+    predicted = texts_or_lists(table.cells(next((k for k in PREDICTION if k in table.names), None)))
+    return bool(_class_keys(table, columns.find(table.names).values(), predicted, logits=False))
 
 
 def take_log(table: Table, roles: Collection[str], logits: bool) -> Log:
     """Read the model's outputs, and drop their columns from `table`. `roles` hold no outputs."""
-    key = next((name for name in _PREDICTION if name in table.names), None)
+    key = next((name for name in PREDICTION if name in table.names), None)
     log, keys = Log(name=Path(table.source).name, are_logits=logits), list[str]()
     if key is not None:
         log = replace(log, predicted=_prediction_cells(table, key))
@@ -73,9 +82,9 @@ def take_log(table: Table, roles: Collection[str], logits: bool) -> Log:
             "a prediction column, with a confidence if there is one; or a column for each class, "
             "named like prob_cat; or top1_class and top1_prob."
         )
-    if (sure := next((name for name in _CONFIDENCE if name in table.names), None)) is not None:
+    if (sure := next((name for name in CONFIDENCE if name in table.names), None)) is not None:
         if log.values is None:
-            log, keys = replace(log, confidence=_confidence(table, sure)), [sure]
+            log, keys = replace(log, confidence=read_confidence(table, sure)), [sure]
         table.drop([] if keys == [sure] else [sure])
     if _SPREAD in table.names:
         log = replace(log, spread=numbers_or_gaps(table, _SPREAD))
@@ -119,7 +128,7 @@ def _class_keys(
     table: Table, roles: Collection[str], predicted: list[Any] | None, logits: bool
 ) -> list[str]:
     """Return the columns that each score a class."""
-    taken = {*roles, *table.index_keys, *_PREDICTION, *_CONFIDENCE}
+    taken = {*roles, *table.index_keys, *PREDICTION, *CONFIDENCE}
     free = [key for key in table if key not in taken]
     head = [str(label_text(cell)) for cell in (predicted or [])[:_TELLING_ROWS] if cell is not None]
     names = set(map(class_key, head))
@@ -144,7 +153,7 @@ def _class_keys(
 def _scores_a_class(table: Table, key: str, predicted: set[str]) -> bool:
     """Tell whether the one column named like prob_fraud is a class's, and no input."""
     name = _SURE_PREFIX.sub("", key)
-    has_confidence = any(column in table.names for column in _CONFIDENCE)
+    has_confidence = any(column in table.names for column in CONFIDENCE)
     is_likely = name in predicted or not (has_confidence or name in _NO_CLASS_NAMES)
     return is_likely and len(predicted) <= 2
 
@@ -243,7 +252,7 @@ def _parsed(cell: str, table: Table, row: int) -> Any:
     raise AskanceError(f"{table.where(row)} has scores that are no JSON: {cell[:60]}; mend them.")
 
 
-def _confidence(table: Table, key: str) -> Array:
+def read_confidence(table: Table, key: str) -> Array:
     """Read the confidence, which is in percent if most of it is above 1."""
     values = numbers_or_gaps(table, key)
     values = values / 100 if np.mean(values > 1) > 0.5 else values

@@ -13,7 +13,9 @@ from askance.arrays import untensored
 from askance.core.inputs import ObjectColumn
 from askance.core.logs import Log
 from askance.errors import AskanceError, listing
+from askance.inputs.answer_logs import holds_answers, take_answers
 from askance.inputs.columns import Columns
+from askance.inputs.completions import is_response, unpack_requests
 from askance.inputs.files import extension, json_records, read_text, refuse_workbook
 from askance.inputs.log_columns import heads_log, take_log, texts_or_lists
 from askance.inputs.numeric import load_arrays, per_row
@@ -65,6 +67,10 @@ def _is_several(value: Any) -> bool:
         return extension(Path(first)) in _EXTENSIONS or os.path.isdir(first)  # noqa: PTH112
     if isinstance(first, Mapping):
         return not any(np.isscalar(cell) for cell in first.values())
+    if hasattr(first, "model_dump"):  # the openai client's responses
+        return False
+    if isinstance(first, list) and first and isinstance(first[0], Mapping):
+        return True
     if is_table(first) or np.ndim(first := untensored(first)) > 1:
         return True
     # Arrays of a prediction for each row are longer than their list, and are no probabilities.
@@ -79,14 +85,22 @@ def _read(part: Any, name: str, columns: Columns, logits: bool) -> Logs:
         part = object_table(part, name)
     elif isinstance(part, list | tuple) and part and isinstance(part[0], Mapping):
         part = Table.of_records(part, name)
+    elif isinstance(part, list | tuple) and part and hasattr(part[0], "model_dump"):
+        part = Table.of_records((response.model_dump() for response in part), name)
+    elif is_response(part):
+        part = Table.of_records([part], name)
+    elif columns.asks and not isinstance(part, Mapping):
+        part = _table_of_columns({"prediction": part}, name)
     elif (
         isinstance(part, Mapping)
         and heads_log(list(map(column_key, part)))
-        and part.keys() - _ALL_KEYS
+        and (columns.asks or part.keys() - _ALL_KEYS)
     ):
         part = _table_of_columns(part, name)
     if isinstance(part, Table):
         return _from_table(part, columns, logits)
+    if columns.asks:
+        raise AskanceError(f"{name} holds arrays, and no answers; give a table with a prediction.")
     return Logs(_from_arrays(part if isinstance(part, Mapping) else {"inputs": part}, name, logits))
 
 
@@ -128,8 +142,10 @@ def _open_csv(path: Path, columns: Columns) -> Table:
     if not (file.has_header or columns.header):
         raise AskanceError(f"{path} has no header; name its columns there, or with --header.")
     # Checking quotes takes a slow pass, and a huge log of numbers has no text to go astray.
-    has_text = "text" in columns.find(list(map(column_key, file.header.cells)))
-    file.is_strict = has_text or len(file.text) < _LONGEST_STRICT_FILE
+    roles = columns.find(list(map(column_key, file.header.cells)))
+    file.is_strict = (
+        bool(roles.keys() & {"text", "question"}) or len(file.text) < _LONGEST_STRICT_FILE
+    )
     return csv_table(file)
 
 
@@ -138,6 +154,11 @@ def _from_table(table: Table, columns: Columns, logits: bool) -> Logs:
     if not table.row_count:
         raise AskanceError(f"{table.source} holds no rows; give it a prediction for each input.")
     table.drop(map(column_key, columns.ignored))
+    unpack_requests(table, columns)
+    answers = None
+    if holds_answers(table, columns):
+        columns.asks = True  # for the inputs in this log, and for any later log
+        answers = take_answers(table, columns)
     roles, id_key = columns.find(table.names), columns.id_key(table)
     ids = None if id_key is None else table.texts(id_key)
     if ids is not None and None in ids:
@@ -145,7 +166,14 @@ def _from_table(table: Table, columns: Columns, logits: bool) -> Logs:
     labels = table.cells(roles["label"]) if "label" in roles else None
     for text in filter(None, map(roles.get, ("text", "text_pair"))):  # no model needs it here
         table.columns[text] = ObjectColumn(["" if c is None else c for c in table.cells(text)])
-    whole = replace(take_log(table, list(roles.values()), logits), ids=ids, labels=labels)  # type: ignore[arg-type]
+    if answers is None:
+        log = take_log(table, list(roles.values()), logits)
+    else:
+        # Two models may well have had different prompts.
+        is_prompt = roles.get("question", "prompt") == "prompt"
+        log = replace(answers, questions=None if is_prompt else table.texts(roles["question"]))
+        labels = table.cells(roles["answers"]) if "answers" in roles else None
+    whole = replace(log, ids=ids, labels=labels)  # type: ignore[arg-type]
     key = next((key for key in EXPERT_COLUMNS if key in table.names), None)
     rows_of = _rows_by_model(table, key, ids) if key else None
     if key is None or rows_of is None:

@@ -85,7 +85,8 @@ def _from_file(path: Path, columns: Columns, logits: bool) -> list[SavedPredicti
     refuse_workbook(path)
     if extension(path) not in (*CSV_EXTENSIONS, ".parquet"):
         raise AskanceError(
-            f"{path} is no .npy, .npz, CSV or Parquet file; save predictions as one."
+            f"{path} is no .npy, .npz, CSV or Parquet file; save predictions as one. If it is a "
+            "log of answers to questions, pass --task generate."
         )
     if extension(path) == ".parquet":
         return _from_table(read_table(path, bool), columns, logits)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from askance.core.cells import as_float, label_text
+from askance.core.judgements import Judgements
 from askance.core.summaries.common import Details, TableCells
 from askance.core.summaries.others import ApplySummary
 from askance.corrections.changes import Change, plan_edits
@@ -104,16 +105,21 @@ def apply(
         header: The names of the columns, for a CSV file that has no header.
         ignore: Columns to leave out.
         text_pair: The column of each input's second text.
-        task: "multilabel" or "regress", where the data and the decisions do not show that.
+        task: "multilabel", "regress" or "generate", where the data and decisions do not show that.
         seed: The seed of a sampled run whose decisions have no fingerprints.
     """
     check_count("--seed", seed, 0)
     columns = Columns(id, text, label, question, context, answers, None, header, ignore, text_pair)
     path = Path(data) if isinstance(data, str | os.PathLike) else None
     name = "" if path is None else _name_of_copy(path, out)
+    listed = [] if task else read_several(decisions, columns, lambda c, _: read_label_list(c))
+    named = (
+        chosen_task(task) if task else next((task_named(f.task) for f in listed if f.task), None)
+    )
+    columns.asks = True if named and named.is_generative else None
     held = open_data_set(data, columns)
     columns.check_found()
-    settled = _settle_task(task, held, decisions, columns)
+    settled = _settle_task(named, held, listed)
     files = read_several(decisions, columns, settled.read_target)
     held, notes = fitting_reading(held, files)
     held = replace(held, settled_task=settled)
@@ -133,6 +139,10 @@ def apply(
             notes.append("The data had no labels, so they are added; if it has, pass --label.")
         elif held.task.has_classes:
             notes.append(f"The labels {listing(new)} are new to the data; check their spelling.")
+    if rejected := sum(s.decision == "wrong" and s.right is None for s in merged.by_id.values()):
+        notes.append(
+            f"{rejected:,} decisions call an answer wrong but give none, and change nothing."
+        )
     if edits.removed and rows.go_by_position:
         notes.append(
             "Later rows have moved up; remove the same rows from files that go by position."
@@ -174,17 +184,14 @@ def apply(
     return result
 
 
-def _settle_task(asked: str | None, data: DataSet, decisions: Any, columns: Columns) -> Task:
-    """Take `--task`, else the task that a review names, else the one that the labels show."""
+def _settle_task(named: Task | None, data: DataSet, files: list[Judgements]) -> Task:
+    """Take the task that `--task` or a review names, else the one that the labels show."""
     suitable = list(tasks_for(data.target_role))
-    if asked is not None and chosen_task(asked) not in suitable:
+    if named is not None and named not in suitable:
         names = listing(each.name for each in suitable)
-        raise AskanceError(f"--task {asked} does not suit this data; choose from {names}.")
-    if asked is not None or len(suitable) == 1:
-        return suitable[0] if asked is None else chosen_task(asked)
-    files = read_several(decisions, columns, lambda cell, _: read_label_list(cell))
-    if named := next((file.task for file in files if file.task), None):
-        return task_named(named)
+        raise AskanceError(f"--task {named.name} does not suit this data; choose from {names}.")
+    if named is not None or suitable[0].grading is not None:
+        return named or suitable[0]
     given = [labels for labels in map(read_label_list, data.cells) if labels is not None]
     decided = [said.right for file in files for said in file.by_id.values() if said.right]
     by_data, by_decisions = task_by_lists(given), task_by_lists(decided)

@@ -59,7 +59,7 @@ def report(
         if earlier is None or job not in READERS:
             continue
         old = folders[earlier]
-        _check_same_tolerance(old, folder, summaries[earlier], summary)
+        _check_same_rule(old, folder, summaries[earlier], summary)
         hashes = [
             s["inputs"]["sha256"] if "inputs" in s else None for s in (summaries[earlier], summary)
         ]
@@ -92,14 +92,16 @@ def report(
     return replace(result, out=run.folder)
 
 
-def _check_same_tolerance(old: Path, new: Path, before: Any, after: Any) -> None:
-    tolerances = [each["settings"].get("tolerance") for each in (before, after)]
-    are_judged = before.get("evaluation") and after.get("evaluation")
-    if are_judged and tolerances[0] != tolerances[1]:
-        raise AskanceError(
-            f"{old} and {new} call different things wrong, with the tolerances {tolerances[0]} and "
-            f"{tolerances[1]}; rank both with one --tolerance."
-        )
+def _check_same_rule(old: Path, new: Path, before: Any, after: Any) -> None:
+    if not (before.get("evaluation") and after.get("evaluation")):
+        return
+    for name, usual in (("tolerance", None), ("grading", "exact")):
+        first, second = (each["settings"].get(name, usual) for each in (before, after))
+        if first != second:
+            raise AskanceError(
+                f"{old} and {new} call different things wrong, with the {name}s {first} and "
+                f"{second}; rank both with one --{name}."
+            )
 
 
 def _figures(

@@ -15,6 +15,7 @@ from askance.engines.engine import open_engine
 from askance.errors import AskanceError, check_count
 from askance.inputs.columns import Columns
 from askance.jobs.shared.arguments import with_plain_keywords
+from askance.jobs.shared.asking import Asking
 from askance.jobs.shared.describing import describe_traced
 from askance.jobs.shared.finishing import Result, finish
 from askance.jobs.shared.understanding import Understanding, settle_task
@@ -79,6 +80,9 @@ def trace(
     header: str | Sequence[str] | None = None,
     ignore: str | Sequence[str] | None = None,
     text_pair: str | None = None,
+    template: str | None = None,
+    generations: int | None = None,
+    max_tokens: int | None = None,
     seed: int = 0,
     progress: bool = False,
 ) -> TraceStore:
@@ -105,10 +109,13 @@ def trace(
         id, text, label, question, context, answers: The names of a table's columns, where they
             differ from these.
         group: The column of inputs that belong together, such as an article's questions.
-        task: "classify", "multilabel", "regress" or "qa", in place of what the model is taken for.
+        task: "classify", "multilabel", "regress", "qa" or "generate", if not the model's own.
         header: The names of the columns, for a CSV file that has no header.
         ignore: Columns to leave out.
         text_pair: The column of each input's second text.
+        template: A generative model's prompt, with columns in braces, as in "Be brief: {question}".
+        generations: How many samples it draws besides its likeliest answer.
+        max_tokens: The most tokens in one answer.
         seed: The seed of all that is random.
         progress: Show progress on standard error.
     """
@@ -122,8 +129,13 @@ def trace(
         batch_size=batch_size,
         device=device,
         precision=precision,
+        generations=generations,
+        max_tokens=max_tokens,
+        seed=seed,
     )
     columns = Columns(id, text, label, question, context, answers, group, header, ignore, text_pair)
+    asking = Asking(template, generations, max_tokens)
+    asking.prepare(columns, task, inputs, model)
     read = inputs_of(
         open_source(inputs, columns, "inputs", labels=labels, sample=sample, seed=seed)
     )
@@ -135,6 +147,7 @@ def trace(
         )
     settled = settle_task(task, info, read, task_by_labels(read))
     settings = replace(settings, task=settled.replacing)
+    asking.check_suits(settled.task)
     understanding.add_source(read)
     understanding.add(settled.in_words)
     # A store refuses other inputs and models by itself, and its summary only describes it.
@@ -143,6 +156,7 @@ def trace(
         open_engine(engine, address, device) as workers,
     ):
         runner = Runner(lazy_model, Workplace(run.folder, workers, progress))
+        understanding.add(*runner.plan(read, settings))
         understanding.tell()
         outputs = runner.outputs_in(run.folder, read, settings)
         if recheck:

@@ -16,6 +16,7 @@ from askance.core.inputs import Inputs
 from askance.core.words import split_words
 from askance.errors import AskanceError, listing
 from askance.inputs.columns import Columns, feature_key
+from askance.inputs.completions import unpack_requests
 from askance.inputs.files import extension, json_records, read_text, refuse_workbook
 from askance.inputs.labels import with_labels
 from askance.inputs.log_columns import heads_log, take_log
@@ -58,6 +59,8 @@ def read_inputs(
 ) -> Inputs:
     """Read a path, an array, a dict of arrays, a table object, or a list of texts or rows."""
     found = _open(listed(data), columns, role)
+    if isinstance(found, Table) and found.row_count:
+        unpack_requests(found, columns)
     # A reference may go without a column that the user named.
     if isinstance(found, Table) and found.row_count and role == "inputs":
         columns.check_in(found, has_labels_apart=labels is not None)
@@ -158,17 +161,17 @@ def _open_path(path: Path, columns: Columns) -> Table | Inputs:
             f"{path} is in no format that askance reads; give a folder of images or one of "
             f"{listing(['.json', *TABLE_EXTENSIONS, '.npy', '.npz'], 20)}."
         )
-    found = _open_json(path) if extension(path) == ".json" else read_table(path)
+    found = _open_json(path, columns) if extension(path) == ".json" else read_table(path)
     if isinstance(found, Table) and is_mrqa(found):
-        return QUESTION.from_squad(read_mrqa(found), found.source)
+        return QUESTION.from_squad(read_mrqa(found), found.source, columns)
     return found
 
 
-def _open_json(path: Path) -> Table | Inputs:
+def _open_json(path: Path, columns: Columns) -> Table | Inputs:
     source, text = str(path), read_text(path)
     document, records = json_records(text, source)
     if is_squad(records):
-        return QUESTION.from_squad(read_squad(records, document, source), source)
+        return QUESTION.from_squad(read_squad(records, document, source), source, columns)
     return json_lines_table(text, source) if document is None else Table.of_records(records, source)
 
 
@@ -217,7 +220,7 @@ def inputs_in(table: Table, columns: Columns) -> Inputs | None:
     """Return a table's inputs, or None if no modality finds any."""
     # A model that names its columns takes even a text as one of them.
     modalities = MODALITIES.values() if columns.feature_keys(table) is None else (ARRAY, TABLE)
-    for modality in modalities:
+    for modality in [QUESTION] if columns.asks else modalities:
         if (inputs := modality.read_table(table, columns)) is not None:
             reading = (*table.reading, columns_in_words(table, columns, inputs), *inputs.reading)
             return replace(inputs, reading=reading).with_notes(*table.notes)
@@ -232,6 +235,11 @@ def _from_table(table: Table, columns: Columns) -> Inputs:
     table.drop(map(column_key, columns.ignored))
     if (inputs := inputs_in(table, columns)) is not None:
         return inputs
+    if columns.asks:
+        raise AskanceError(
+            f"{table.source} has the columns {listing(table, 20)}, but a generative model needs "
+            "questions; name their column with --question, or make prompts with --template."
+        )
     no_header = (
         " If it has no header, name its columns with --header." if table.holds_only_text else ""
     )

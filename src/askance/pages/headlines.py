@@ -8,6 +8,7 @@ from askance.core.summaries.fuzz import FuzzSummary
 from askance.core.summaries.others import ApplySummary, Comparison
 from askance.core.summaries.rank import RankSummary
 from askance.pages import audit_sentences, fuzz_sentences, sentences
+from askance.ranking.signals.catalogue import NOTHING
 
 # What a fault is to each job.
 FAULTS = {
@@ -40,7 +41,11 @@ def _of_ranking(summary: RankSummary) -> list[str]:
     if labelled := summary.get("labelled"):
         said += sentences.labelled(labelled)
     if evaluation := summary.get("evaluation"):
-        said += [sentences.quality(summary, evaluation), sentences.top(evaluation)]
+        said.append(sentences.quality(summary, evaluation))
+    if (declined := summary.get("declined")) and declined["count"]:
+        said.append(sentences.declined(declined, evaluation))
+    if evaluation and summary["settings"]["by"] != NOTHING:
+        said.append(sentences.top(evaluation))
     if drift := summary.get("drift"):
         said.append(sentences.drift(summary, drift))
     if errors := summary.get("approximation"):

@@ -4,6 +4,7 @@ from statistics import mean
 
 from askance.core.summaries.common import Summary
 from askance.core.summaries.rank import (
+    Declined,
     Drift,
     Evaluation,
     LabelledSummary,
@@ -14,7 +15,7 @@ from askance.core.summaries.rank import (
 from askance.modalities.array import ARRAY
 from askance.modalities.catalogue import MODALITIES
 from askance.modalities.modality import Modality
-from askance.ranking.signals.catalogue import LEARNED, SIGNALS
+from askance.ranking.signals.catalogue import LEARNED, NOTHING, SIGNALS
 from askance.tasks.catalogue import task_named, usual_task
 from askance.tasks.task import Task
 
@@ -58,7 +59,8 @@ def meaning(signal: str) -> str:
 
 
 def ranked(summary: RankSummary) -> str:
-    by = summary["settings"]["by"]
+    if (by := summary["settings"]["by"]) == NOTHING:
+        return f"The {summary['inputs']['count']:,} {noun(summary)} are not ranked: {meaning(by)}."
     return f"Ranked {summary['inputs']['count']:,} {noun(summary)} by {by}: {meaning(by)}."
 
 
@@ -107,9 +109,12 @@ def labelled(labels: LabelledSummary) -> list[str]:
 
 def selected(summary: Summary, picked: SelectedSummary) -> str:
     aim = {"errors": "that are risky and unlike one another", "accuracy": "to estimate accuracy"}
+    how = "Fill in the label column of selected.csv"
+    if task_in(summary).is_generative:
+        how = "In selected.csv, put right or wrong under decision, or the answer under label"
     return (
-        f"Selected {picked['count']:,} {noun(summary)} {aim[picked['for']]}. Fill in the label "
-        "column of selected.csv, and pass that file as --labelled."
+        f"Selected {picked['count']:,} {noun(summary)} {aim[picked['for']]}. {how}, and pass that "
+        "file as --labelled."
     )
 
 
@@ -130,21 +135,38 @@ def quality(summary: RankSummary, result: Evaluation) -> str:
     if "f1" not in result:
         return f"Accuracy is {result['exact_match']:.1f}%: {wrong} labelled inputs are wrong."
     threshold = result["wrong_below_f1"]
+    if "strict_match" in result and threshold is None:
+        return (
+            f"{result['exact_match']:.1f}% of the answers are right: {wrong} are wrong. By exact "
+            f"match, {result['strict_match']:.1f}% would be right."
+        )
     rule = "no exact match" if threshold is None else f"F1 under {threshold:g}"
+    exact = result.get("strict_match", result["exact_match"])
     return (
-        f"Exact match is {result['exact_match']:.1f} and F1 is {result['f1']:.1f}: "
+        f"Exact match is {exact:.1f} and F1 is {result['f1']:.1f}: "
         f"{wrong} {task_in(summary).words.judged} are wrong ({rule})."
     )
+
+
+def declined(apart: Declined, result: Evaluation | None) -> str:
+    said = f"The model declines to answer {apart['count']:,} questions, which are counted apart."
+    if result is None or not apart["graded"]:
+        return said
+    right = result["count"] - result["wrong"] + apart["rightly"]
+    rightly = f" It is right to in {apart['rightly']:,}, which have no answer."
+    share = right / (result["count"] + apart["graded"])
+    return f"{said}{rightly if apart['rightly'] else ''} With them, {share:.1%} are right."
 
 
 def top(result: Evaluation) -> str:
     if result["top"] == result["count"]:
         return f"With only {result['count']} answers to go by, the figures below are rough."
     shares = {name: signal["top"]["exact_match"] for name, signal in result["signals"].items()}
+    is_exact = "f1" in result and "strict_match" not in result
     baseline = f"{shares['confidence']:.0f}% by confidence and " if "confidence" in shares else ""
     return (
         f"Of the {result['top']} riskiest, {shares['risk']:.0f}% are "
-        f"{'exactly right' if 'f1' in result else 'right'}, against {baseline}"
+        f"{'exactly right' if is_exact else 'right'}, against {baseline}"
         f"{mean(result['random_draws']['exact_match']):.0f}% in random draws."
     )
 
@@ -152,7 +174,7 @@ def top(result: Evaluation) -> str:
 def evaluated_signals(summary: RankSummary) -> list[tuple[str, SignalSummary]]:
     """List the ranking's signal first and the baselines last; none if all are right, or wrong."""
     results = summary["evaluation"]["signals"] if summary["evaluation"] else {}
-    names = [name for name in results if name != "risk" and "auroc" in results[name]]
     by = summary["settings"]["by"]
+    names = [n for n in results if n != "risk" and "auroc" in results[n] and by != NOTHING]
     names.sort(key=lambda name: (name != by, name in ("confidence", "random")))
     return [(name, results[name]) for name in names]

@@ -57,6 +57,8 @@ def evaluate(
         overall["f1"] = float(quality["f1"].mean())
     if verdicts.errors is not None:
         overall["mean_absolute_error"] = float(verdicts.errors.mean())
+    if verdicts.strict is not None:
+        overall["strict_match"] = 100 * float(verdicts.strict.mean())
     return {
         "count": count,
         "wrong": int(wrong.sum()),

@@ -11,15 +11,12 @@ _REMOTE = 0.8
 
 
 def reasons(
-    predictions: Predictions | None,
-    row: int,
-    experts: Sequence[tuple[str, Predictions]],
-    remoteness: float | None,
+    predictions: Predictions, row: int, experts: Sequence[tuple[str, Predictions]]
 ) -> list[str]:
     """Say why one input is risky. `experts` pairs each name with its predictions."""
-    sentences = [] if predictions is None else predictions.belief_in_words(row)
+    sentences = predictions.belief_in_words(row)
     same: Callable[[str], object] = str.casefold
-    if candidates := [] if predictions is None else predictions.candidates(row):
+    if candidates := predictions.candidates(row):
         predicted, *rivals = candidates
         sentence = f"The model gives this {percent(predicted.probability)}"
         rivals = sorted(rivals, key=lambda rival: -rival.probability)[:2]
@@ -32,9 +29,14 @@ def reasons(
         same = str.casefold if predicted.span is None else answer_words
     for name, expert in experts:
         other = expert.shown(row)
-        agrees = predictions is not None and same(other) == same(predictions.shown(row))
+        agrees = same(other) == same(predictions.shown(row))
         sentences.append(f"{name} agrees." if agrees else f"{name} says {quoted(other)}.")
-    if remoteness is not None and (remoteness >= _REMOTE or not sentences):
-        share = "nearly all" if remoteness > 0.99 else f"{remoteness:.0%} of"
-        sentences.append(f"Its trace is more unusual than {share} training traces.")
     return sentences
+
+
+def with_remoteness(sentences: list[str], remoteness: float | None) -> list[str]:
+    """Add how unusual an input's trace is, if that is much, or all there is to say."""
+    if remoteness is None or (remoteness < _REMOTE and sentences):
+        return sentences
+    share = "nearly all" if remoteness > 0.99 else f"{remoteness:.0%} of"
+    return [*sentences, f"Its trace is more unusual than {share} training traces."]

@@ -1,5 +1,6 @@
 """Trace stores: what a model made of a set of inputs. docs/formats.md has the layout."""
 
+import json
 import os
 from dataclasses import asdict, fields, replace
 from pathlib import Path
@@ -8,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from askance.arrays import Array, Arrays
-from askance.atomic import read_versioned, replacing, write_json
+from askance.atomic import appending, read_versioned, replacing, write_json
 from askance.core.inputs import Inputs
 from askance.core.manifests import Manifest
-from askance.core.outputs import Outputs
+from askance.core.outputs import RECORDS, Outputs, as_records
 from askance.errors import AskanceError
 from askance.runs.stored_inputs import (
     INPUTS_FILE,
@@ -25,6 +26,8 @@ from askance.scratch import write_zeros
 FORMAT_VERSION = 1
 _MANIFEST = "store.json"
 _DONE = "done"
+# A line for each record, in any order. Their array holds where each begins and ends.
+_RECORDS_FILE = "records.jsonl"
 
 
 def is_store(value: object) -> bool:
@@ -59,7 +62,19 @@ def open_unfinished(folder: Path, inputs: Inputs | None) -> tuple[Outputs, Array
     manifest = read_manifest(folder)
     arrays = _map_arrays(folder, manifest, "r")
     done = np.flatnonzero(arrays.pop(_DONE))
+    if RECORDS in arrays:
+        arrays[RECORDS] = _read_records(folder, arrays[RECORDS], done)
     return Outputs(inputs or load_inputs(folder), arrays, manifest, folder), done
+
+
+def _read_records(folder: Path, places: Array, done: Array) -> Array:
+    records = np.empty(len(places), object)
+    try:
+        lines = (folder / _RECORDS_FILE).read_bytes()
+        records[done] = as_records([json.loads(lines[a:b]) for a, b in places[done].tolist()])
+    except (OSError, ValueError) as error:
+        raise damaged_store(folder, error) from error
+    return records
 
 
 def clear_store(folder: Path) -> None:
@@ -68,6 +83,8 @@ def clear_store(folder: Path) -> None:
         arrays = read_manifest(inner).arrays
         for name in [_MANIFEST, *(f"{Path(array).name}.npy" for array in arrays)]:
             (inner / name).unlink(missing_ok=True)
+        if RECORDS in arrays:
+            (inner / _RECORDS_FILE).unlink(missing_ok=True)
 
 
 class StoreWriter:
@@ -82,7 +99,11 @@ class StoreWriter:
             self._arrays = _map_arrays(folder, read_manifest(folder), "r+")
             save_inputs(folder, inputs)  # answers may have been added since
         elif not holds_inputs(folder) and (
-            foreign := [*folder.glob(INPUTS_FILE), *sorted(folder.glob("*.npy"))]
+            foreign := [
+                path
+                for pattern in (INPUTS_FILE, "*.npy", _RECORDS_FILE)
+                for path in sorted(folder.glob(pattern))
+            ]
         ):
             raise AskanceError(
                 f"{folder} holds {foreign[0].name} and is no trace store; choose a new folder."
@@ -96,7 +117,10 @@ class StoreWriter:
     def add(self, rows: Array, results: Arrays, manifest: Manifest) -> None:
         """Record one batch. The first one creates the store, described by `manifest`."""
         if not self._arrays:
-            self._create({**results, _DONE: np.zeros(1, bool)}, manifest)
+            places = {RECORDS: np.zeros((1, 2), np.int64)} if RECORDS in results else {}
+            self._create({**results, **places, _DONE: np.zeros(1, bool)}, manifest)
+        if RECORDS in results:
+            results = results | {RECORDS: self._append(results[RECORDS])}
         for name, values in results.items():
             if values.shape[1:] != self._arrays[name].shape[1:]:
                 raise AskanceError(
@@ -118,9 +142,20 @@ class StoreWriter:
         if self._unsaved:
             for array in self._arrays.values():
                 array.flush()
+            if RECORDS in self._arrays:
+                with appending(self.folder / _RECORDS_FILE) as file:
+                    os.fsync(file.fileno())
             self._arrays[_DONE][np.concatenate(self._unsaved)] = True
             self._arrays[_DONE].flush()
             self._unsaved.clear()
+
+    def _append(self, records: Array) -> Array:
+        """Write records, and return where each begins and ends."""
+        lines = [json.dumps(record).encode() + b"\n" for record in records]
+        with appending(self.folder / _RECORDS_FILE) as file:
+            edges = np.cumsum([file.tell(), *map(len, lines)])
+            file.writelines(lines)
+        return np.column_stack([edges[:-1], edges[1:]])
 
     def _create(self, examples: dict[str, Array], manifest: Manifest) -> None:
         # Written first, this marks the arrays of a store whose making was cut short as askance's.

@@ -13,7 +13,7 @@ from askance.modalities.catalogue import modality_of
 
 INPUTS_FILE = "inputs.json.gz"
 _PLAIN_FIELDS = ("source", "ids", "answers", "labels", "groups", "declares_unanswerable")
-_LATER_FIELDS = ("label_names", "label_error", "feature_names", "label_lists")
+_LATER_FIELDS = ("label_names", "label_error", "feature_names", "label_lists", "prompts")
 
 
 def save_inputs(folder: Path, inputs: Inputs) -> None:

@@ -24,6 +24,7 @@ class AuditRequest:
     Attributes:
         everything: All inputs, with those that are left out. `saved` has a row for each.
         rows: Where `inputs` stand in `everything`.
+        logs: Experts' logged answers, with a row for each of `inputs`.
         features: Each set's name, and its values for `inputs`.
         classes: The user's own list of the classes.
         is_task_asked: Whether the task is the user's word, and no guess.
@@ -33,6 +34,7 @@ class AuditRequest:
     everything: Inputs
     rows: Array
     saved: list[SavedPredictions]
+    logs: list[Outputs]
     models: list[Any]
     encoders: list[Any]
     features: list[tuple[str, Array]]

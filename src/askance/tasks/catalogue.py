@@ -7,7 +7,7 @@ from askance.core.catalogue import Catalogue
 from askance.core.inputs import Inputs
 from askance.core.outputs import Outputs
 from askance.core.reviews import Review
-from askance.errors import AskanceError, choose, listing
+from askance.errors import AskanceError, choose
 from askance.modalities.catalogue import MODALITIES, modality_of
 from askance.modalities.modality import Modality
 from askance.tasks.embed import EMBED
@@ -18,15 +18,13 @@ TASKS = Catalogue[Task](
     qa="askance.tasks.qa.task:QA",
     regress="askance.tasks.regress.task:REGRESS",
     multilabel="askance.tasks.multilabel.task:MULTILABEL",
+    generate="askance.tasks.generate.task:GENERATE",
 )
 
 
 def chosen_task(name: str) -> Task:
     """Return the task that a user names, however it is spelled."""
-    if (plain := re.sub("[-_ ]", "", str(name).lower())) == "generate":
-        raise AskanceError(
-            f"askance does not support --task generate yet; choose from {listing(TASKS)}."
-        )
+    plain = re.sub("[-_ ]", "", str(name).lower())
     return TASKS[plain if plain in TASKS else choose("--task", name, TASKS)]
 
 

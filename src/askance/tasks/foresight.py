@@ -16,12 +16,14 @@ class Glance:
 
     Attributes:
         first: Returns the arrays of one input, for which it may have to run the model.
+        plan: Sentences on what a generative model will be asked.
     """
 
     name: str
     task: str
     classes: list[str] | None
     first: Callable[[], Arrays]
+    plan: Callable[[], list[str]] = list
 
 
 @dataclass(frozen=True)

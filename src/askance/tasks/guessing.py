@@ -39,6 +39,8 @@ def task_by_lists(lists: Sequence[Target | None], what: str = "labels") -> Guess
 
 def task_by_log(log: Log, inputs: Inputs) -> Guess:
     """Guess from the labels, and else from the log."""
+    if log.generations is not None:
+        return Guess("generate", "as it holds answers to questions")
     by_labels = task_by_labels(inputs)
     labels = inputs.distinct_labels - placeholders(inputs.distinct_labels, None)
     scores_classes = bool(log.class_names) or log.listed is not None or log.are_logits

@@ -20,12 +20,14 @@ class LogRequest:
     Attributes:
         classes: The user's own list of the classes.
         model: The model under test, if the logs are only its experts.
+        generations: How many of each answer's samples to use; None for all.
     """
 
     logs: list[Log]
     inputs: Inputs
     classes: Classes | None
     model: Glance | None
+    generations: int | None = None
 
 
 class Logged(NamedTuple):

@@ -23,6 +23,7 @@ from askance.inputs.label_cells import read_label
 from askance.modalities.domains.domain import Domain
 from askance.ranking.doubt import log_odds_of_confidence
 from askance.ranking.evidence import Doubt, Views
+from askance.ranking.reasons import reasons
 from askance.tasks.auditing import Audited, AuditRequest, AuditServices
 from askance.tasks.editing import Editor, LabelEditor, TargetCells
 from askance.tasks.foresight import Foresight
@@ -67,6 +68,7 @@ class Task(ABC):
         has_f1: Whether a prediction can be partly right.
         is_rechecked: Whether a model runs again on changed inputs, as a witness.
         takes_tolerance: Whether a prediction is a number, which is right if it is near enough.
+        grading: How answers are graded unless `--grading` says; None if there are no answers.
         has_several_labels: Whether a target is any number of classes.
         audit_page: The template of an audit's report.
     """
@@ -80,6 +82,7 @@ class Task(ABC):
     is_rechecked = False
     takes_tolerance = False
     has_several_labels = False
+    grading: str | None = None
     audit_page = "audit.html"
 
     @property
@@ -95,6 +98,15 @@ class Task(ABC):
     @property
     def marks_spans(self) -> bool:
         return self.form is Form.SPANS
+
+    @property
+    def is_generative(self) -> bool:
+        """Whether the model writes answers, which a person may call right or wrong."""
+        return self.form is Form.TEXTS
+
+    def check_inputs(self, model: str, inputs: Inputs) -> None:
+        """Refuse inputs of the right modality that lack what such a model needs."""
+        return
 
     # Targets
 
@@ -139,6 +151,10 @@ class Task(ABC):
             classes: The user's own list of the classes, which replaces the model's.
         """
 
+    def answered(self, outputs: Outputs) -> Outputs:
+        """Leave out, with a note, the inputs that the model failed on."""
+        return outputs
+
     def tolerating(self, predictions: Predictions, tolerance: Any) -> Predictions:
         """Return the predictions with `--tolerance` settled, where the task takes one."""
         return predictions
@@ -150,6 +166,10 @@ class Task(ABC):
     @abstractmethod
     def judge(self, predictions: Predictions, targets: Mapping[int, Target]) -> Verdicts | str:
         """Hold predictions against `targets`, which are by row; or say why that cannot be done."""
+
+    def hears(self, expert: "Task") -> bool:
+        """Tell whether a model for that task can be an expert in a ranking."""
+        return expert is self
 
     def foresee(self, ranking: Foresight) -> list[str]:
         """Refuse what is sure to fail, and say how targets will be matched to predictions."""
@@ -177,6 +197,12 @@ class Task(ABC):
             return None
         log_odds = log_odds_of_confidence(confidence)
         return Doubt(log_odds, log_odds)
+
+    def reasons(
+        self, predictions: Predictions, row: int, experts: Sequence[tuple[str, Predictions]]
+    ) -> list[str]:
+        """Say why one prediction is risky. `experts` pairs each name with its predictions."""
+        return reasons(predictions, row, experts)
 
     # Fuzzing
 

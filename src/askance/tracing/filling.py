@@ -66,6 +66,9 @@ class Runner:
     model: LazyModel
     place: Workplace
 
+    def plan(self, inputs: Inputs, settings: ModelSettings) -> list[str]:
+        return self.model.backend.plan(inputs, replace(settings, keep_in=self.place.stores))
+
     def made(self, store: Outputs, settings: ModelSettings) -> bool:
         """Tell whether `store` is this model's, as far as its inputs are at hand to show."""
         identity, inputs = store.stored.identity, store.inputs
@@ -136,6 +139,8 @@ class Runner:
         # A key at its default is left out, so that older stores keep their folders.
         if settings.precision is not None and settings.precision != "float32":
             identity["precision"] = settings.precision
+        if preparation.sampling is not None:
+            identity["sampling"] = preparation.sampling
         if TRACING_VERSION != 1:
             identity["version of askance"] = TRACING_VERSION
         if info.gives_logits and len(info.classes or []) == 1:
@@ -198,7 +203,7 @@ class Runner:
         settings: ModelSettings,
         identity: Identity,
     ) -> None:
-        inputs = writer.inputs
+        inputs, settings = writer.inputs, replace(settings, keep_in=self.place.stores)
         info = self.model.describe(inputs, settings)
         batches = self.model.backend.batches(inputs, rows, settings)
         manifest = Manifest(len(inputs), [], identity, info.name, task_named(info.task).stored_name)
@@ -276,4 +281,6 @@ def _are_at_hand(inputs: Inputs) -> bool:
 
 
 def _is_close(now: Array, stored: Array, slack: float) -> bool:
+    if now.dtype == object:
+        return [record["answer"] for record in now] == [record["answer"] for record in stored]
     return now.shape == stored.shape and np.allclose(now, stored, slack, slack, equal_nan=True)

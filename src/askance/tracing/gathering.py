@@ -13,6 +13,8 @@ from askance.core.models import ModelSettings
 from askance.core.outputs import Outputs
 from askance.errors import AskanceError, split_names
 from askance.modalities.catalogue import modality_of
+from askance.modalities.question import QUESTION
+from askance.tasks.catalogue import task_named
 from askance.tasks.foresight import Glance, PreparedExpert
 from askance.tracing.filling import Runner, Workplace
 from askance.tracing.rechecking import run_rechecks, stored_rechecks
@@ -54,13 +56,18 @@ class Gatherer:
         """Check the sources, and load the experts, before anything runs."""
         if reference is not None:
             self._check_reference(inputs_of(source), inputs_of(reference))
-        self._check_stores([each for each in (source, reference) if isinstance(each, Outputs)])
+        self._check_stores(source, reference)
         settings = replace(self.settings.without_traces(), window=None, overlap=None)
-        # A store's task is its own, and not the user's word.
-        if isinstance(source, Outputs) and source.folder:
+        # A store's task is its own, and not the user's word. A generator's experts may be readers.
+        is_generative = settings.task is not None and task_named(settings.task).is_generative
+        if is_generative or (isinstance(source, Outputs) and source.folder):
             settings = replace(settings, task=None)
         inputs = inputs_of(source)
         self._prepared = [prepare_expert(e, inputs, settings, self.place) for e in self.experts]
+        # Beside a reader, a generator's samples were measured to add nothing.
+        has_reader = any(task_named(each.glance.task).marks_spans for each in self._prepared)
+        if has_reader and self.settings.generations is None and _all_have_passages(inputs):
+            self.settings = replace(self.settings, generations=0)
 
     def glances(self, source: Source) -> tuple[Glance | None, list[Glance]]:
         """Return what is known of the model, if there is one, and of each expert."""
@@ -89,10 +96,11 @@ class Gatherer:
         if len(reference) < 2:
             raise AskanceError("The reference has 1 input; give it at least 2, and ideally 1,000s.")
 
-    def _check_stores(self, stores: list[Outputs]) -> None:
+    def _check_stores(self, source: Source, reference: Source | None) -> None:
         """Refuse stores that were made with other settings or another model than this run's."""
-        for store in (stores := [each for each in stores if each.folder]):  # a log is no store
-            self._check_settings(store)
+        outputs = [each for each in (source, reference) if isinstance(each, Outputs)]
+        for store in (stores := [each for each in outputs if each.folder]):  # a log is no store
+            self._check_settings(store, is_ranked=store is source)
             self._follow(store.stored)
             if self._runner is not None and not self._runner.made(store, self.settings):
                 raise AskanceError(
@@ -108,7 +116,7 @@ class Gatherer:
                 "trace both with the same one."
             )
 
-    def _check_settings(self, store: Outputs) -> None:
+    def _check_settings(self, store: Outputs, is_ranked: bool) -> None:
         manifest = store.stored
         spellings_by_flag: dict[str, list[object]] = {
             "layer": [manifest.layer, manifest.identity["layer"]],
@@ -117,6 +125,8 @@ class Gatherer:
             "overlap": [manifest.identity["overlap"]],
             "precision": [manifest.precision],
         }
+        if "sampling" in manifest.identity and is_ranked:
+            spellings_by_flag["generations"] = [manifest.identity["sampling"]["generations"]]
         for name, spellings in spellings_by_flag.items():
             wanted = getattr(self.settings, name)
             if wanted is not None and _plain(wanted) not in map(_plain, spellings):
@@ -140,7 +150,9 @@ class Gatherer:
         if isinstance(source, Outputs):
             return source
         if self._runner is not None:
-            return self._runner.outputs(role, source, self.settings)
+            # Only the reference's traces are wanted, so no samples are drawn for it.
+            count = self.settings.generations if role == "inputs" else 0
+            return self._runner.outputs(role, source, replace(self.settings, generations=count))
         if not (modality := modality_of(source)).holds_numbers:
             raise AskanceError(
                 f"{source.source} holds {modality.noun}, which need a model to run on them; "
@@ -156,6 +168,10 @@ class Gatherer:
         if main.folder is not None and main.folder.parent == parent and main.is_whole_store:
             parent = main.folder
         return run_rechecks(self._runner, main, parent, self.settings)
+
+
+def _all_have_passages(inputs: Inputs) -> bool:
+    return modality_of(inputs) is QUESTION and all(item.context for item in inputs.all_items())
 
 
 def _plain(setting: object) -> list[str]:

@@ -7,6 +7,7 @@ from typing import Any
 
 from askance.arrays import Array, sample_rows
 from askance.backends.lazy_model import LazyModel, list_models
+from askance.backends.served import Served
 from askance.core.cells import rows_of
 from askance.core.inputs import Inputs
 from askance.core.models import ModelSettings
@@ -49,8 +50,10 @@ def usable_sample(whole: Source, sample: int | None, seed: int) -> Source:
     return modality_of(whole).readable(whole.sample(sample, seed))
 
 
-def lazy_models(sources: Any) -> list[Any]:
+def lazy_models(sources: Any, server: str | None = None) -> list[Any]:
     """Return the models in an argument, each ready to be loaded once. A store stays as it is."""
+    if server is not None:
+        return [LazyModel(Served.at(server, name)) for name in list_models(sources) or [None]]
     return [each if is_store(each) else LazyModel(each) for each in list_models(sources)]
 
 
@@ -66,7 +69,7 @@ def glance_at(store: Outputs) -> Glance:
 def glance_ahead(runner: Runner, role: str, inputs: Inputs, settings: ModelSettings) -> Glance:
     info = runner.model.describe(inputs, settings)
     first = cache(lambda: runner.first_outputs(role, inputs, settings))
-    return Glance(info.name, info.task, info.classes, first)
+    return Glance(info.name, info.task, info.classes, first, lambda: runner.plan(inputs, settings))
 
 
 def prepare_expert(

@@ -37,6 +37,7 @@ class Opaque(Backend):
     """A model that is called on a batch, and has no layers to watch."""
 
     name: str
+    can_write = False
 
     def __init__(self, as_encoder: bool) -> None:
         self._as_encoder, self._code = as_encoder, b""
@@ -71,13 +72,15 @@ class Opaque(Backend):
                 f"{self.name} cannot answer questions here, as that takes a PyTorch module's start "
                 "and end logits; pass askance.Model(module, task='qa', encode=...)."
             )
+        if task_named(declared.task).is_generative and not self.can_write:
+            raise AskanceError(f"{self.name} writes no answers; log them, for --predictions.")
         return ModelInfo(self.name, **declared._asdict(), has_layers=False)
 
     def hashes(self, inputs: Inputs, settings: ModelSettings) -> Hashes:
         own, info = self.own_hashes(), self.describe(inputs, settings)
         return own._replace(model=digest_of([own.model, self._code, info.task, info.classes]))
 
-    def signature(self, inputs: Inputs, settings: ModelSettings) -> Array:
+    def signature(self, inputs: Inputs, settings: ModelSettings) -> Array | None:
         return self._run(inputs, np.arange(len(inputs)), self.describe(inputs, settings))["scores"]
 
     def batches(self, inputs: Inputs, rows: Array, settings: ModelSettings) -> list[PlannedBatch]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from askance.backends.model import Model
 from askance.backends.pytorch.feeding.placement import device_of, placed, rounding_of
 from askance.backends.pytorch.feeding.processors import TextEncoder
 from askance.backends.pytorch.feeding.windows import WindowEncoder
+from askance.backends.pytorch.generating.prompter import Prompter
 from askance.backends.pytorch.identity import fingerprint
 from askance.backends.pytorch.loading.adapted import Adapted
 from askance.backends.pytorch.loading.loading import load
@@ -27,7 +28,11 @@ from askance.backends.subjects import Feeding, FeedingRequest, Setup, Subject, W
 from askance.backends.user_code import Built
 from askance.core.inputs import Inputs
 from askance.core.models import Form, ModelInfo, ModelSettings
+from askance.errors import AskanceError
 from askance.modalities.domains.domain import Intake
+
+if TYPE_CHECKING:
+    from askance.backends.pytorch.generating.generator import Generator
 
 # A GPU needs larger batches to keep busy; if they are too large, the tracer halves them.
 _GPU_SCALE = 16
@@ -70,8 +75,14 @@ class PyTorch(Backend):
             fingerprint.model_digest(model, self._loaded.code), fingerprint.held_digest(model)
         )
 
+    def plan(self, inputs: Inputs, settings: ModelSettings) -> list[str]:
+        generator = _generator(self._model(inputs, settings), settings)
+        return [generator.plan(self._loaded.name, inputs)] if generator else []
+
     def preparation(self, inputs: Inputs, settings: ModelSettings) -> Preparation:
         model = self._model(inputs, settings)
+        if generator := _generator(model, settings):
+            return generator.preparation(inputs)
         return Preparation(
             encoding=fingerprint.encoding_digest(model, inputs),
             pooling=",".join(parse_poolings(settings.pool or "", form_of(model))) or None,
@@ -82,6 +93,9 @@ class PyTorch(Backend):
     def batches(self, inputs: Inputs, rows: Array, settings: ModelSettings) -> list[PlannedBatch]:
         model = self._model(inputs, settings)
         on_cpu = str(settings.device or device_of(model.module)).lower().startswith("cpu")
+        scale = 1 if on_cpu else _GPU_SCALE
+        if generator := _generator(model, settings):
+            return generator.batches(inputs, rows, scale)
         alone = np.zeros(len(rows), bool)
         if isinstance(model.encode, TextEncoder):
             alone[:] = model.encode.runs_alone(inputs.items_at(rows))
@@ -89,7 +103,7 @@ class PyTorch(Backend):
             inputs,
             rows[~alone],
             settings.batch_size,
-            scale=1 if on_cpu else _GPU_SCALE,
+            scale=scale,
             count_tokens=getattr(model.encode, "count_tokens", None),
         )
 
@@ -97,6 +111,10 @@ class PyTorch(Backend):
     def running(self, inputs: Inputs, settings: ModelSettings) -> Iterator[Running]:
         model = self._model(inputs, settings)
         with fingerprint.borrowed(model), placed(model.module, settings.device, settings.precision):
+            if generator := _generator(model, settings):
+                tap, pooling = generator.tap, ",".join(generator.poolings)
+                yield Running(generator.run, tap.name, pooling) if tap else Running(generator.run)
+                return
             tracer, rounding = Tracer(model), rounding_of(model.module, settings.precision)
             if settings.outputs_only:
                 yield Running(tracer.run, rounding=rounding)
@@ -135,6 +153,21 @@ class PyTorch(Backend):
         adapted = self._adapted[key]
         if settings.task is None or settings.task == adapted.model.task or self._as_encoder:
             return adapted
-        return replace(
-            adapted, model=variant_of(adapted.model, settings.task, adapted.model.encode)
+        variant = variant_of(adapted.model, settings.task, adapted.model.encode)
+        if isinstance(variant.encode, Prompter):
+            raise AskanceError(f"{self._loaded.name} is a generative model; leave --task out.")
+        return replace(adapted, model=variant)
+
+
+def _generator(model: Model, settings: ModelSettings) -> "Generator | None":
+    """Return what runs a generative model, or None for any other."""
+    if form_of(model) is not Form.TEXTS:
+        return None
+    if not isinstance(model.encode, Prompter):
+        raise AskanceError(
+            "Only a causal or sequence-to-sequence Hugging Face model generates here. Leave --task "
+            "out, or pass askance.Model(function, task='generate') with a function of prompts."
         )
+    from askance.backends.pytorch.generating.generator import Generator
+
+    return Generator(model.module, model.encode, settings)

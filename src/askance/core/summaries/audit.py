@@ -44,6 +44,7 @@ class ClassExpertSummary(TypedDict):
 class AnswerExpertSummary(ModelSummary):
     exact_match: float
     f1: float
+    lenient_match: NotRequired[float]
 
 
 class AuditSummary(Summary):

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any, NotRequired, TypedDict
 
+from askance.core.models import Sampling
+
 # What a report shows beyond its summary. Only templates read it.
 Details = dict[str, object]
 # A table by column, as a CSV file or a data frame takes it.
@@ -38,6 +40,7 @@ class ModelSummary(TypedDict):
     window: NotRequired[int | None]
     overlap: NotRequired[int | None]
     precision: NotRequired[str]
+    sampling: NotRequired[Sampling]
 
 
 class ConflictsSummary(TypedDict):

@@ -17,6 +17,8 @@ class RankSettings(TypedDict):
     reference_sample: int | None
     seed: int
     tolerance: NotRequired[str]
+    grading: NotRequired[str]
+    template: NotRequired[str]
 
 
 class StoredExpert(ModelSummary):
@@ -53,6 +55,7 @@ class Quality(TypedDict):
     exact_match: float
     f1: NotRequired[float]
     mean_absolute_error: NotRequired[float]
+    strict_match: NotRequired[float]
 
 
 class Evaluation(Quality):
@@ -65,6 +68,14 @@ class Evaluation(Quality):
     random_draws: dict[str, list[float]]
     curve_sizes: list[int]
     signals: dict[str, SignalSummary]
+
+
+class Declined(TypedDict):
+    """The questions that a model declined, which its evaluation leaves out."""
+
+    count: int
+    graded: int
+    rightly: int
 
 
 class RiskQuality(TypedDict):
@@ -107,3 +118,4 @@ class RankSummary(Summary):
     labelled: LabelledSummary | None
     selected: SelectedSummary | None
     evaluation: Evaluation | None
+    declined: NotRequired[Declined]

@@ -112,6 +112,11 @@ class Table:
         for key in self.names.keys() & set(keys):
             del self.names[key], self.columns[key]
 
+    def put(self, key: str, column: Column, instead_of: str | None = None) -> None:
+        """Add a column that was made from others."""
+        self.drop(filter(None, [instead_of]))
+        self.names[key], self.columns[key], self.fields[key] = key, column, Field(key)
+
     def take(self, rows: Array) -> "Table":
         """Return a table of only these rows."""
         part, lines = copy.copy(self), self._line_numbers
@@ -145,8 +150,10 @@ class Table:
     def first_cell(self, key: str) -> Any:
         return self.columns[key][:1].to_pylist()[0]
 
-    def first_filled(self, key: str) -> Any:
-        """Return a column's first cell that is not None, if it has any."""
+    def first_filled(self, key: str | None) -> Any:
+        """Return a column's first cell that is not None, if there is any."""
+        if key is None or key not in self.columns:
+            return None
         if (first := self.first_cell(key)) is not None:
             return first
         return next((cell for cell in self.cells(key) if cell is not None), None)

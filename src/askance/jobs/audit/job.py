@@ -18,23 +18,24 @@ from askance.engines.engine import open_engine
 from askance.errors import AskanceError, check_count, choose
 from askance.inputs.classes import users_classes
 from askance.inputs.columns import Columns
-from askance.inputs.predictions import read_saved_predictions
 from askance.jobs.audit.services import Services
 from askance.jobs.audit.sources import (
-    labelled_inputs,
+    likely_task,
+    logged_answers,
+    open_audited,
     stand_in_for_inputs,
     usable_rows,
 )
 from askance.jobs.shared.arguments import with_plain_keywords
+from askance.jobs.shared.asking import Asking
 from askance.jobs.shared.finishing import Result, finishing
 from askance.jobs.shared.gates import Gate
 from askance.jobs.shared.reviewing import MAX_ROWS, make_review
 from askance.jobs.shared.understanding import Understanding, check_asked
-from askance.modalities.catalogue import modality_of
 from askance.runs.folder import STORES, make_summary, run_folder, write_table
 from askance.runs.review import REVIEW_FILES, save_review
 from askance.tasks.auditing import AuditRequest
-from askance.tasks.catalogue import chosen_task, usual_task
+from askance.tasks.catalogue import chosen_task
 from askance.tracing.filling import Workplace
 from askance.tracing.sources import lazy_models, read_features
 
@@ -109,6 +110,10 @@ def audit(
     header: str | Sequence[str] | None = None,
     ignore: str | Sequence[str] | None = None,
     text_pair: str | None = None,
+    template: str | None = None,
+    generations: int | None = None,
+    max_tokens: int | None = None,
+    server: str | None = None,
     seed: int = 0,
     progress: bool = False,
 ) -> Audit:
@@ -121,9 +126,9 @@ def audit(
         inputs: A labelled file, a folder of images per class, an array or a data frame. It may be
             left out where `predictions` or `labels` hold the labels.
         predictions: Saved probabilities, logits or top answers, from models that did not train on
-            these labels.
+            these labels; or logs of their answers to the questions.
         logits: Whether saved arrays and tables hold logits.
-        model: A classifier or QA model to run as an expert.
+        model: A classifier, a QA model or a generative model to run as an expert.
         encoder: A pretrained model, on whose features out-of-fold experts are fitted.
         features: An array or trace store, likewise.
         labels: The right classes, where the inputs have none: a file, a table or a sequence.
@@ -142,10 +147,14 @@ def audit(
         engine, address: "ray" shares the work out, on this machine or on the cluster at `address`.
         out: The folder for the report and the tables. Without it, nothing is kept.
         overwrite: Drop askance's earlier result in `out`, which otherwise moves to `earlier/`.
-        task: "classify" or "qa", in place of what the labels and the models are taken for.
+        task: "classify", "qa" or "generate", in place of what the labels and models are taken for.
         header: The names of the columns, for a CSV file that has no header.
         ignore: Columns to leave out.
         text_pair: The column of each input's second text.
+        template: A generative model's prompt, with columns in braces, as in "Be brief: {question}".
+        generations: How many samples it draws besides its likeliest answer.
+        max_tokens: The most tokens in one answer.
+        server: The address of an OpenAI-compatible server, which knows `model` by that name.
         seed: The seed of all that is random.
         progress: Show progress on standard error.
     """
@@ -155,19 +164,24 @@ def audit(
     check_count("--seed", seed, 0)
     asked_task = None if task is None else chosen_task(task)
     settings = ModelSettings(
-        task=None if asked_task is None else asked_task.name,
+        # Where generators audit, readers may too.
+        task=None if asked_task is None or asked_task.is_generative else asked_task.name,
         batch_size=batch_size,
         device=device,
         precision=precision,
+        generations=generations,
+        max_tokens=max_tokens,
+        seed=seed,
     ).without_traces()
-    models, encoders = lazy_models(model), list_models(encoder)
+    models, encoders = lazy_models(model, server), list_models(encoder)
     columns = Columns(id, text, label, question, context, answers, group, header, ignore, text_pair)
+    asking = Asking(template, generations, max_tokens, server)
+    asking.prepare(columns, task, inputs, model)
     columns.features = None if encoders else fitted_columns(models)
     if inputs is None and (models or encoders):
         raise AskanceError("A model needs inputs to run on; give a table or an image folder.")
 
-    saved = [] if predictions is None else read_saved_predictions(predictions, columns, logits)
-    everything = labelled_inputs(inputs, saved, labels, columns)
+    everything, saved, logs = open_audited(inputs, predictions, labels, columns, logits)
     columns.check_found()
     abstain = everything.may_abstain(unanswerable)
     kept, rows = usable_rows(everything, sample, seed, abstain)
@@ -176,6 +190,7 @@ def audit(
         everything=everything,
         rows=rows,
         saved=saved,
+        logs=logged_answers(logs, everything, kept),
         models=models,
         encoders=encoders,
         features=[read_features(source, everything, rows) for source in list_models(features)],
@@ -186,8 +201,9 @@ def audit(
         abstain=abstain,
         seed=seed,
     )
-    audited_task = asked_task or usual_task(modality_of(kept))
+    audited_task = asked_task or likely_task(request, settings)
     check_asked(audited_task, kept)
+    asking.check_suits(audited_task)
     audited_task.check_audit(request)
     understanding = Understanding(progress)
     understanding.add_source(everything)

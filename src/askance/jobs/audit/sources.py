@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,35 +11,86 @@ from askance.arrays import Array, sample_rows
 from askance.core.cells import row_numbers, rows_of
 from askance.core.fingerprints import Contents, hash_arrays
 from askance.core.inputs import Inputs
+from askance.core.logs import Log
+from askance.core.models import ModelSettings
+from askance.core.outputs import Outputs
 from askance.errors import AskanceError, listing
 from askance.inputs.columns import Columns
-from askance.inputs.predictions import SavedPredictions
+from askance.inputs.logs import read_logs
+from askance.inputs.predictions import SavedPredictions, read_saved_predictions
+from askance.jobs.shared.logs import answered, as_outputs, inputs_in_log, lined_up, logs_beside
 from askance.modalities.array import inputs_without_items
 from askance.modalities.catalogue import modality_of
 from askance.modalities.reading import add_labels, read_inputs
-from askance.runs.store import is_store
+from askance.runs.store import is_store, read_manifest
+from askance.tasks.auditing import AuditRequest
+from askance.tasks.catalogue import task_named, task_of, usual_task
+from askance.tasks.logged import LogRequest
+from askance.tasks.task import Task
 from askance.tracing.sources import inputs_of, open_whole
 
 
-def labelled_inputs(
-    data: Any, saved: Sequence[SavedPredictions], labels: Any, columns: Columns
-) -> Inputs:
-    """Read all the inputs with their targets, in the order that predictions without ids follow."""
+def open_audited(
+    data: Any, predictions: Any, labels: Any, columns: Columns, logits: bool
+) -> tuple[Inputs, list[SavedPredictions], list[Log]]:
+    """Read all the inputs with their targets, and the experts' saved scores or logged answers.
+
+    The inputs are in the order that predictions without ids follow.
+    """
+    if data is None and predictions is None:
+        raise AskanceError("Give a labelled table or image folder to audit, or --predictions.")
+    if data is None and columns.asks:
+        read = read_logs(predictions, columns, logits)
+        return _with_answers(inputs_in_log(read, columns, labels), read.logs)
+    inputs = None
     if is_store(data):
         inputs = inputs_of(open_whole(data, columns, "inputs", labels))
     elif data is not None:
         inputs = read_inputs(data, columns, labels=labels, keep_unreadable=True)
-    elif saved:
+    if inputs is not None and modality_of(inputs).target_role != "label":
+        logs = [] if predictions is None else logs_beside(inputs, predictions, columns, logits).logs
+        return _with_answers(inputs, logs)
+    saved = [] if predictions is None else read_saved_predictions(predictions, columns, logits)
+    if inputs is None:
         ids = next((part.ids for part in saved if part.ids), row_numbers(len(saved[0].values)))
         inputs = inputs_without_items(saved[0].source, ids)
         inputs = inputs if labels is None else add_labels(inputs, labels, columns)
-    else:
-        raise AskanceError("Give a labelled table or image folder to audit, or --predictions.")
+    return _with_labels(inputs, saved), saved, []
+
+
+def _with_answers(
+    inputs: Inputs, logs: list[Log]
+) -> tuple[Inputs, list[SavedPredictions], list[Log]]:
+    logs, inputs = lined_up(logs, inputs)
+    if inputs.answers is None or inputs.items is None:
+        raise AskanceError(f"{inputs.source} has no answers; name their column with --answers.")
+    return inputs, [], logs
+
+
+def logged_answers(logs: list[Log], everything: Inputs, kept: Inputs) -> list[Outputs]:
+    if not logs:
+        return []
+    logs, _ = answered(logs, everything, kept, is_first_tested=False)
+    return as_outputs(task_named("generate"), LogRequest(logs, kept, None, None))[0]
+
+
+def likely_task(request: AuditRequest, settings: ModelSettings) -> Task:
+    """Return the usual task for the inputs, unless any expert writes its answers."""
+    usual = usual_task(modality_of(request.inputs))
+    if usual.grading is None:
+        return usual
+    names = [
+        read_manifest(Path(each)).task
+        if is_store(each)
+        else each.describe(request.inputs, settings).task
+        for each in request.models
+    ]
+    tasks = [*map(task_named, names), *map(task_of, request.logs)]
+    return next((task for task in tasks if task.is_generative), usual)
+
+
+def _with_labels(inputs: Inputs, saved: Sequence[SavedPredictions]) -> Inputs:
     inputs.check_labels()
-    if (role := modality_of(inputs).target_role) != "label":
-        if inputs.answers is None:
-            raise AskanceError(f"{inputs.source} has no {role}; name their column with --{role}.")
-        return inputs
     for part in saved:
         if part.labels is not None and not any(inputs.labels or []):
             rows = rows_of(inputs.ids, part.ids, len(part.values), part.name)

@@ -25,7 +25,7 @@ from askance.modalities.catalogue import all_domains, modality_of
 from askance.modalities.domains.cells import CELLS
 from askance.modalities.domains.domain import Domain, Intake
 from askance.modalities.image import IMAGE
-from askance.tasks.catalogue import task_named, tasks_for
+from askance.tasks.catalogue import task_named
 from askance.tasks.guessing import task_by_labels
 from askance.tasks.task import Task
 
@@ -136,6 +136,8 @@ def make_testbed(source: Any, inputs: Inputs, options: TestbedOptions) -> Testbe
     if options.are_pixels:
         example = replace(example, modality=IMAGE.name)
     info = model.describe(example, _PLAIN)
+    if task_named(info.task).is_generative:
+        raise AskanceError(f"{info.name} is a generative model, which only rank and audit take.")
     token_ids = None if options.vocabulary is None else read_token_ids(options.vocabulary)
     if options.domain is None and inputs.layout and (options.has_columns or not info.has_layers):
         domain: Domain = CELLS  # a model that takes a data frame needs its integers whole
@@ -172,7 +174,7 @@ def _check_suits(domain: Domain, inputs: Inputs) -> None:
 def _settle_task(info: ModelInfo, inputs: Inputs, options: TestbedOptions) -> SettledTask:
     """Settle how the outputs are read. A model that suits only one task keeps it."""
     role = task_named(info.task).target_role
-    if role != modality_of(inputs).target_role or len(list(tasks_for(role))) == 1:
+    if role != modality_of(inputs).target_role or task_named(info.task).marks_spans:
         return settle_task(None, info, inputs)
     if options.fixed_task is not None:
         return SettledTask(options.fixed_task, "", None)

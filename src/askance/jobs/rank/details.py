@@ -18,7 +18,7 @@ from askance.jobs.rank.surprise import Side
 from askance.jobs.shared.reviewing import MAX_ROWS, make_review
 from askance.modalities.catalogue import modality_of
 from askance.ranking.projection import LEAST_MAP_POINTS, project
-from askance.ranking.reasons import reasons
+from askance.ranking.reasons import with_remoteness
 from askance.runs.cache import computed_once
 from askance.tasks.catalogue import task_of
 
@@ -34,7 +34,7 @@ def rank_review(ranked: Ranked, whole: Rows, selected: Selected | None, summary:
     """Gather the selected inputs in their own order, and then the riskiest of the rest."""
     signals, predictions = ranked.signals, ranked.signals.predictions
     drawn = {} if selected is None else selected.origins_by_row()
-    rows = list(dict.fromkeys([*drawn, *ranked.order[:MAX_ROWS].tolist()]))
+    rows = list(dict.fromkeys([*drawn, *ranked.worth_a_look[:MAX_ROWS].tolist()]))
     labelled = set() if ranked.learned is None else set(ranked.learned.rows.tolist())
     explain, explained = _explainer(signals), set(rows[:_EXPLAINED_ROWS])
 
@@ -62,9 +62,12 @@ def _explainer(signals: Signals) -> Callable[[int], list[str]]:
     others = list(zip(names, signals.experts, strict=True))
     if speaker := modality_of(signals.inputs).recheck_in_words:
         others += [(speaker, recheck) for recheck in signals.rechecks]
-    return lambda row: reasons(
-        predictions, row, others, None if remoteness is None else float(remoteness[row])
-    )
+
+    def explain(row: int) -> list[str]:
+        said = [] if predictions is None else signals.task.reasons(predictions, row, others)
+        return with_remoteness(said, None if remoteness is None else float(remoteness[row]))
+
+    return explain
 
 
 def _riskiest_inputs(ranked: Ranked) -> list[Details]:
@@ -77,7 +80,7 @@ def _riskiest_inputs(ranked: Ranked) -> list[Details]:
             "reasons": explain(row),
             "nearest": _nearest(signals, row),
         }
-        for row in ranked.order[:_SHOWN_INPUTS].tolist()
+        for row in ranked.worth_a_look[:_SHOWN_INPUTS].tolist()
     ]
 
 
@@ -96,11 +99,10 @@ def _nearest(signals: Signals, row: int) -> list[Details]:
 def _shown(side: Side, row: int, characters: int) -> Details:
     """Show one input with its prediction and its target."""
     inputs, predictions = side.outputs.inputs, side.predictions
-    candidates = [] if predictions is None else predictions.candidates(row)
     target = task_of(side.outputs).targets(inputs.take(np.array([row]))).get(0)
     if target is not None and predictions is not None:
         target = predictions.spelled_alike(target)
-    span = candidates[0].span if candidates else None
+    span = None if predictions is None else predictions.suggestion(row).get("span")
     if target is not None and not task_of(side.outputs).takes_tolerance:  # values may repeat
         target = list(dict.fromkeys(target))
     return {

@@ -61,11 +61,12 @@ def foresee(
     if experts and model is None:
         raise AskanceError("--expert needs a model to compare with; leave it out.")
     for expert in experts:
-        if task_named(expert.task) is not task:
+        if not task.hears(task_named(expert.task)):
             raise AskanceError(
                 f"The expert {expert.name} is for another task, {expert.task}, than the model's, "
                 f"{task.name}; use an expert trained for the same task."
             )
     judgements = (said for file in files for said in file.by_id.values())
     decided = [said.class_name or said.right[0] for said in judgements if said.right]
-    return task.foresee(Foresight(inputs_of(source), model, experts, classes, decided))
+    said = task.foresee(Foresight(inputs_of(source), model, experts, classes, decided))
+    return [sentence for each in filter(None, [model, *experts]) for sentence in each.plan()] + said

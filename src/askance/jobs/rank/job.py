@@ -26,6 +26,7 @@ from askance.jobs.rank.selection import select_inputs
 from askance.jobs.rank.signals import gather_signals
 from askance.jobs.rank.sources import Given, open_sources
 from askance.jobs.shared.arguments import with_plain_keywords
+from askance.jobs.shared.asking import Asking
 from askance.jobs.shared.finishing import Result, finishing
 from askance.jobs.shared.gates import Gate
 from askance.jobs.shared.understanding import Understanding
@@ -45,7 +46,9 @@ class Ranking(Result):
 
     Attributes:
         scores: The surprise scores, by name.
-        wrong: Whether each prediction is wrong; None where no answer was given.
+        wrong: Whether each prediction is wrong; None where no answer was given, or the model
+            declined to give one.
+        declined: For a generative model, whether it declined to answer.
         selected: The columns of `selected.csv`. With `label` filled in, it serves as `labelled`.
         summary: The content of `summary.json`.
         out: The run folder, if one was asked for.
@@ -60,6 +63,7 @@ class Ranking(Result):
     selected: dict[str, list[Any]] | None
     summary: RankSummary
     out: Path | None = None
+    declined: list[bool] | None = None
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -74,6 +78,7 @@ class Ranking(Result):
             "risk": self.risk.tolist(),
             "prediction": self.predictions or blank,
             "confidence": blank if self.confidence is None else self.confidence.tolist(),
+            **({} if self.declined is None else {"declined": list(map(int, self.declined))}),
             **{name: values.tolist() for name, values in self.scores.items()},
         }
 
@@ -129,6 +134,11 @@ def rank(
     features: Any = None,
     encoder: Any = None,
     tolerance: Any = None,
+    template: str | None = None,
+    generations: int | None = None,
+    max_tokens: int | None = None,
+    server: str | None = None,
+    grading: str | None = None,
     seed: int = 0,
     progress: bool = False,
 ) -> Ranking:
@@ -175,7 +185,7 @@ def rank(
         map_points: How many traces the report's map shows; 0 for no map.
         out: The folder for the report and the tables. Without it, nothing is kept.
         overwrite: Drop askance's earlier result in `out`, which otherwise moves to `earlier/`.
-        task: "classify", "multilabel", "regress" or "qa", in place of what the model is taken for.
+        task: "classify", "multilabel", "regress", "qa" or "generate", if not the model's own.
         header: The names of the columns, for a CSV file that has no header.
         ignore: Columns to leave out.
         text_pair: The column of each input's second text.
@@ -185,6 +195,11 @@ def rank(
         features: An array or trace store that stands in for traces. The reference is then one too.
         encoder: A pretrained model, whose features stand in for traces.
         tolerance: How far a predicted number may be off: as 2.5 or "10%", or one for each output.
+        template: A generative model's prompt, with columns in braces, as in "Be brief: {question}".
+        generations: How many samples it draws besides its likeliest answer.
+        max_tokens: The most tokens in one answer.
+        server: The address of an OpenAI-compatible server, which knows `model` by that name.
+        grading: "lenient" or "exact". By default only generated answers are graded leniently.
         seed: The seed of all that is random.
         progress: Show progress on standard error.
     """
@@ -206,6 +221,8 @@ def rank(
         seed=seed,
         has_reference=reference is not None,
         tolerance=tolerance,
+        grading=grading,
+        asking=Asking(template, generations, max_tokens, server),
         has_classes=classes is not None,
         has_experts=is_given(expert) or predictions is not None,
         has_labelled=is_given(labelled),
@@ -218,6 +235,9 @@ def rank(
         batch_size=batch_size,
         device=device,
         precision=precision,
+        generations=generations,
+        max_tokens=max_tokens,
+        seed=seed,
     )
     given = Given(
         inputs=inputs,
@@ -232,6 +252,7 @@ def rank(
         task=task,
     )
     columns = Columns(id, text, label, question, context, answers, group, header, ignore, text_pair)
+    options.asking.prepare(columns, task, inputs, model)
     (scorers, signal), purpose = options.scorers_and_signal(), options.purpose()
     gate = Gate("--max-drift", max_drift)
     reads = [inputs, reference, labelled, labels, classes, predictions, features]
@@ -293,6 +314,7 @@ def _stores_beside(labelled: Any) -> tuple[Path, ...]:
 def _in_order(ranked: Ranked, selected: Any, summary: RankSummary) -> Ranking:
     order, predictions = ranked.order, ranked.signals.predictions
     confidence = None if predictions is None else predictions.confidence
+    declined = None if predictions is None else predictions.declined
     return Ranking(
         ids=pick(ranked.signals.inputs.ids, order),
         risk=ranked.risk[order],
@@ -302,4 +324,5 @@ def _in_order(ranked: Ranked, selected: Any, summary: RankSummary) -> Ranking:
         wrong=[ranked.wrong.get(row) for row in order.tolist()],
         selected=selected,
         summary=summary,
+        declined=None if declined is None else declined[order].tolist(),
     )

@@ -86,13 +86,13 @@ def _hold_against_predictions(
     merged: Merged, signals: Signals, wrong_below_f1: float | None
 ) -> tuple[Array, Array]:
     """Return the labelled rows, and whether each one's prediction is wrong."""
-    predictions = signals.predictions or Predictions([])
+    predictions, inputs = signals.predictions or Predictions([]), signals.inputs
     has_classes = signals.task.has_classes and predictions.classes is not None
     targets = {
         row: predictions.class_as_target(said.class_name)
         if has_classes and said.class_name
         else said.right
-        for row, said in enumerate(map(merged.by_id.get, signals.inputs.ids))
+        for row, said in enumerate(map(merged.by_id.get, inputs.ids))
         if said is not None and said.right is not None
     }
     verdicts = signals.judge(targets)
@@ -100,7 +100,8 @@ def _hold_against_predictions(
         raise AskanceError(f"--labelled cannot be used. {verdicts}")
     if verdicts is None:
         return np.empty(0, np.intp), np.empty(0, bool)
-    return verdicts.rows, wrong_rows(verdicts, wrong_below_f1)
+    is_rejected = [merged.by_id[n].decision == "wrong" for n in pick(inputs.ids, verdicts.rows)]
+    return verdicts.rows, wrong_rows(verdicts, wrong_below_f1) | is_rejected
 
 
 def _learn(rows: Array, wrong: Array, signals: Signals, seed: int) -> LearningSummary | None:

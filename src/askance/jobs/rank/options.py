@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
+from askance.core.predictions import GRADINGS
 from askance.errors import AskanceError, check_count, choose
+from askance.jobs.shared.asking import Asking
 from askance.ranking.projection import MAX_MAP_POINTS
 from askance.ranking.signals.catalogue import LEARNED, SIGNALS
 from askance.ranking.surprises import (
@@ -19,7 +21,18 @@ from askance.surprise.dsa import DSA
 from askance.tasks.task import Task
 
 PURPOSES = ("errors", "accuracy")
-_TAKEN_NAMES = ("id", "risk", "prediction", "random")
+# A user's scorer may have the name of any later signal, as it could before there was one.
+_TAKEN_NAMES = (
+    "id",
+    "risk",
+    "prediction",
+    "random",
+    LEARNED,
+    "experts",
+    "doubt",
+    "confidence",
+    "surprise",
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +55,8 @@ class RankOptions:
     map_points: int
     seed: int
     tolerance: Any
+    grading: str | None
+    asking: Asking
     has_classes: bool
     has_reference: bool
     has_experts: bool
@@ -58,6 +73,12 @@ class RankOptions:
             raise AskanceError(f"--map-points is {self.map_points}; the limit is {MAX_MAP_POINTS}.")
         if (least_f1 := self.wrong_below_f1) is not None and not 0 < least_f1 <= 1:
             raise AskanceError(f"--wrong-below-f1 is {least_f1}; give a share above 0, up to 1.")
+        if self.grading is not None:
+            object.__setattr__(self, "grading", choose("--grading", self.grading, GRADINGS))
+            if self.wrong_below_f1 is not None:
+                raise AskanceError(
+                    "--grading and --wrong-below-f1 both say what is wrong; pass one."
+                )
         if self.for_ is not None and self.select is None:
             raise AskanceError("--for says what to select for; add --select N.")
         for flag, is_set in (
@@ -77,7 +98,7 @@ class RankOptions:
         scorers, signals = make_scorers(self.scores or usual, self.seed), [LEARNED, *SIGNALS]
         if not self.has_reference and (self.sections > 1 or any(map(is_scorer, scorers.values()))):
             raise AskanceError("Surprise is measured against training inputs; pass --reference.")
-        if taken := {*_TAKEN_NAMES, *signals} & scorers.keys():
+        if taken := scorers.keys() & _TAKEN_NAMES:
             raise AskanceError(f"The name {min(taken)!r} is taken; give your scorer another.")
         if self.by is None or self.by == "risk":
             return scorers, None
@@ -97,6 +118,9 @@ class RankOptions:
 
     def check_suits(self, task: Task, scorers: Scorers) -> None:
         """Refuse the options that `task` gives no meaning."""
+        self.asking.check_suits(task)
+        if self.grading is not None and task.grading is None:
+            raise AskanceError("--grading is for answers to questions; leave it out.")
         needs_classes = self.per_class or any(isinstance(s, DSA) for s in scorers.values())
         if needs_classes and not task.has_classes:
             raise AskanceError(

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from askance.arrays import Array
 from askance.core.measures import calibration_error, riskiest_first
 from askance.core.predictions import Verdicts
@@ -20,6 +22,7 @@ class Ranked:
     Attributes:
         by: The signal that gave the risk.
         wrong: For each row that came with a target, whether the prediction misses it.
+        declined: The same for the rows that the model declined, which `wrong` leaves out.
     """
 
     signals: Signals
@@ -29,6 +32,12 @@ class Ranked:
     order: Array
     wrong: dict[int, bool]
     evaluation: Evaluation | None
+    declined: dict[int, bool]
+
+    @property
+    def worth_a_look(self) -> Array:
+        """The order, but with the rows that the model declined last."""
+        return self.order[np.argsort(np.isin(self.order, self.signals.declined), kind="stable")]
 
 
 def order_inputs(
@@ -38,14 +47,18 @@ def order_inputs(
     if asked != by and by in SIGNALS and (caution := SIGNALS[by].caution):
         signals.notes.append(caution)
     risk, wrong, evaluation = signals.measured[by].risk, {}, None
+    declined: dict[int, bool] = {}
     if (verdicts := _verdicts(signals)) is not None:
         misses = wrong_rows(verdicts, options.wrong_below_f1)
         wrong = dict(zip(verdicts.rows.tolist(), misses.tolist(), strict=True))
+        # Any signal would find these, so they are counted apart.
+        declined = {row: wrong.pop(row) for row in signals.declined.tolist() if row in wrong}
+        verdicts = verdicts.without(signals.declined) if declined else verdicts
         if learned is not None and LEARNED in signals.measured:
             verdicts = verdicts.without(learned.rows)  # those would flatter the learned risk
         if len(verdicts.rows):
             evaluation = _evaluation(signals, risk, verdicts, options)
-    return Ranked(signals, learned, by, risk, riskiest_first(risk), wrong, evaluation)
+    return Ranked(signals, learned, by, risk, riskiest_first(risk), wrong, evaluation, declined)
 
 
 def _verdicts(signals: Signals) -> Verdicts | None:

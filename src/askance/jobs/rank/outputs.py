@@ -61,6 +61,16 @@ def rank_summary(
     }
     if signals.predictions and (tolerance := signals.predictions.tolerance_in_words()):
         content["settings"]["tolerance"] = tolerance
+    if signals.task.is_generative or options.grading is not None:
+        content["settings"]["grading"] = options.grading or signals.task.grading or ""
+    if options.asking.template is not None:
+        content["settings"]["template"] = options.asking.template
+    if signals.task.is_generative:
+        content["declined"] = {
+            "count": len(signals.declined),
+            "graded": len(ranked.declined),
+            "rightly": list(ranked.declined.values()).count(False),
+        }
     return make_summary("rank", content)
 
 
@@ -86,9 +96,14 @@ def write_rank_tables(
     signals, order, inputs = ranked.signals, ranked.order, ranked.signals.inputs
     experts = numbered("expert", [pick(expert.values, order) for expert in signals.experts])
     write_table(folder / "ranking.csv", main | experts)
-    if ranked.wrong:
-        ids, wrong = [inputs.ids[row] for row in ranked.wrong], [*map(int, ranked.wrong.values())]
-        write_table(folder / "evaluation.csv", {"id": ids, "wrong": wrong})
+    if wrong := dict(sorted((ranked.wrong | ranked.declined).items())):
+        verdicts: TableCells = {
+            "id": [inputs.ids[row] for row in wrong],
+            "wrong": list(map(int, wrong.values())),
+        }
+        if signals.task.is_generative:
+            verdicts["declined"] = [int(row in ranked.declined) for row in wrong]
+        write_table(folder / "evaluation.csv", verdicts)
     if ranked.learned is not None:
         merged = ranked.learned.merged
         write_table(folder / LABELLED, labelled_table(merged, whole, signals.task))

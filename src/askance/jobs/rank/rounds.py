@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +35,12 @@ class Rounds:
         cls, labelled: Any, columns: Columns, rows: Rows, task: Task, options: RankOptions
     ) -> "Rounds":
         files = read_several(labelled, columns, task.read_target)
+        for file in files if not task.is_generative else []:
+            if any(said.decision == "wrong" for said in file.by_id.values()):
+                raise AskanceError(
+                    f"{file.source} has the decision wrong, which is for generated answers alone; "
+                    f"give the right {task.words.target} under label, with the decision correct."
+                )
         placed = [place(f, rows, options.seed, skip_unknown=bool(options.sample)) for f in files]
         return cls(placed, rows, task)
 
@@ -139,8 +146,22 @@ def labelled_table(merged: Merged, rows: Rows, task: Task) -> TableCells:
     entries = listed.values()
     return {
         "id": list(listed),
-        "label": ["" if said.right is None else task.write_target(said.right) for said in entries],
+        "label": list(map(partial(_label, task), entries)),
+        **(_verdicts(list(entries)) if task.is_generative else {}),
         **{name: [getattr(said.origin, name) for said in entries] for name in Origin._fields},
         **({"class_name": [said.class_name for said in entries]} if task.has_classes else {}),
         "fingerprint": [rows.fingerprint(n) or said.fingerprint for n, said in listed.items()],
+    }
+
+
+def _label(task: Task, said: Judgement) -> str:
+    is_blank = said.right is None or (said.decision == "wrong" and not said.right)
+    return "" if is_blank else task.write_target(said.right or [])
+
+
+def _verdicts(entries: list[Judgement]) -> TableCells:
+    """Return the columns that say which generated answers were rejected."""
+    return {
+        "decision": ["wrong" if said.decision == "wrong" else "" for said in entries],
+        "prediction": [said.predicted if said.decision == "wrong" else "" for said in entries],
     }

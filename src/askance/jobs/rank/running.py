@@ -7,9 +7,9 @@ from askance.core.judgements import Judgements
 from askance.core.models import ModelSettings
 from askance.core.outputs import Outputs
 from askance.jobs.rank.foresight import foresee
-from askance.jobs.rank.logs import as_outputs
 from askance.jobs.rank.sources import Given, Sources
 from askance.jobs.rank.stand_ins import find_stand_in
+from askance.jobs.shared.logs import as_outputs
 from askance.tasks.logged import LogRequest
 from askance.tasks.task import Task
 from askance.tracing.filling import Workplace
@@ -63,7 +63,13 @@ class Models:
         self._said = [] if stand_in is None else [stand_in.in_words]
         if sources.logs:
             glance = self._gatherer.glances(sources.source)[0]
-            request = LogRequest(sources.logs, sources.inputs, classes, glance)
+            request = LogRequest(
+                sources.logs,
+                sources.inputs,
+                classes,
+                glance,
+                None if model else settings.generations,
+            )
             self._logged, said = as_outputs(task, request)
             self._said[:0] = said
             if model is None:
@@ -82,7 +88,12 @@ class Models:
     def outputs(self, recheck: bool) -> AllOutputs:
         outputs = self._gatherer.gather(self._source, self._run_reference, recheck)
         outputs = replace(outputs, experts=[*outputs.experts, *self._logged])
-        if self._stand_in is None:
-            return outputs
-        reference = None if self._reference is None else inputs_of(self._reference)
-        return self._stand_in.put_into(outputs, reference)
+        if self._stand_in is not None:
+            reference = None if self._reference is None else inputs_of(self._reference)
+            outputs = self._stand_in.put_into(outputs, reference)
+        if outputs.reference is not None and outputs.reference.manifest is not None:
+            outputs = replace(outputs, reference=self._task.answered(outputs.reference))
+        if (main := self._task.answered(outputs.main)) is not outputs.main:
+            rows = outputs.main.inputs.rows_of(main.inputs.ids)
+            outputs = replace(outputs, main=main, experts=[e.take(rows) for e in outputs.experts])
+        return outputs

@@ -60,6 +60,7 @@ class Selected:
             "prediction": [""] * len(rows)
             if predictions is None
             else pick(predictions.values, rows),
+            **({"decision": [""] * len(rows)} if ranked.signals.task.is_generative else {}),
             "label": [""] * len(rows),
             "risk": ranked.risk[rows].tolist(),
             **self.origins(),
@@ -74,6 +75,8 @@ def select_inputs(ranked: Ranked, count: int, purpose: str, seed: int) -> Select
     ids, main = signals.inputs.ids, signals.outputs.main
     done = np.empty(0, np.intp) if ranked.learned is None else ranked.learned.rows
     open_rows = np.setdiff1d(np.arange(len(ids)), done)
+    if purpose != "accuracy":
+        open_rows = np.setdiff1d(open_rows, signals.declined)
     if len(open_rows) < count:
         signals.notes.append(f"Only {len(open_rows):,} inputs are left to select.")
     learned = signals.measured.get(LEARNED)

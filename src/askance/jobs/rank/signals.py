@@ -51,6 +51,12 @@ class Signals:
     def inputs(self) -> Inputs:
         return self.outputs.main.inputs
 
+    @property
+    def declined(self) -> Array:
+        """The rows that the model declined to answer, which are not worth a person's look."""
+        marks = None if self.predictions is None else self.predictions.declined
+        return np.flatnonzero([] if marks is None else marks)
+
     def judge(self, targets: Mapping[int, Target]) -> Verdicts | str | None:
         """Return verdicts; or why these targets are of no use; or None if there are none."""
         if not targets:
@@ -93,6 +99,8 @@ def gather_signals(
     predictions = task.predictions(main, abstain=abstain, classes=classes)
     if predictions is not None:
         predictions = task.tolerating(predictions, options.tolerance)
+        if options.grading is not None:
+            predictions = replace(predictions, grading=options.grading)
     surprise, reference_predictions = Surprise(), None
     if reference is not None:
         reference_predictions = task_of(reference).predictions(
@@ -105,7 +113,7 @@ def gather_signals(
             surprise.scores[name] = checked_scores(name, values, len(main.inputs))
 
     experts, rechecks = (
-        [found for store in stores if (found := task.predictions(store, abstain=abstain))]
+        [found for store in stores if (found := task_of(store).predictions(store, abstain=abstain))]
         for stores in (outputs.experts, outputs.rechecks)
     )
     unlabelled, doubt = replace(main, inputs=main.inputs.without_targets()), None
@@ -127,7 +135,7 @@ def gather_signals(
         log_odds = doubt.with_experts
     elif "surprise" in measured:
         log_odds += measured["surprise"].values
-    elif measured:
+    elif measured and np.ptp(next(iter(measured.values())).values):
         log_odds += blend([next(iter(measured.values())).values])
     return Signals(
         outputs=outputs,

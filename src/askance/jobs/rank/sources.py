@@ -4,14 +4,24 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from askance.backends.lazy_model import LazyModel, fitted_columns
+from askance.backends.served import Served
 from askance.core.inputs import Inputs
 from askance.core.logs import Log
 from askance.decisions.rows import Rows
 from askance.errors import AskanceError
 from askance.inputs.columns import Columns
 from askance.inputs.logs import read_logs
-from askance.jobs.rank.logs import answered, inputs_in_log, is_the_log, lined_up, logged_contents
 from askance.jobs.rank.options import RankOptions
+from askance.jobs.shared.logs import (
+    answered,
+    inputs_in_log,
+    is_the_log,
+    lined_up,
+    logged_contents,
+    logs_beside,
+)
+from askance.modalities.catalogue import modality_of
+from askance.modalities.question import QUESTION
 from askance.runs.store import is_store
 from askance.tracing.sources import (
     Source,
@@ -76,8 +86,12 @@ class Sources:
 
 
 def open_sources(given: Given, columns: Columns, options: RankOptions) -> Sources:
-    model = None if given.model is None else LazyModel(given.model)
+    model, asking = given.model, options.asking
+    model = model if asking.server is None else Served.at(asking.server, model)
+    model = None if model is None else LazyModel(model)
     experts = lazy_models(given.expert)
+    if model is None and not experts and (asking.template or asking.max_tokens):
+        raise AskanceError("--template and --max-tokens are for a model that runs; leave them out.")
     if model is not None and given.encoder is None:
         columns.features = fitted_columns([model, *experts])
     columns.may_lack_labels = options.has_reference or options.has_labelled
@@ -85,7 +99,7 @@ def open_sources(given: Given, columns: Columns, options: RankOptions) -> Source
     source = usable_sample(whole, options.sample, options.seed)
     stand_in = logged_contents(logs[0], inputs_of(whole)) if logs else None
     if logs:
-        logs, source = answered(logs, inputs_of(whole), inputs_of(source))
+        logs, source = answered(logs, inputs_of(whole), inputs_of(source), model is None)
     rows = Rows.of(inputs_of(whole), inputs_of(source), stand_in)
     if model is None and not logs and given.reference is None and not is_store(given.inputs):
         raise AskanceError(
@@ -118,20 +132,18 @@ def open_sources(given: Given, columns: Columns, options: RankOptions) -> Source
 def _open_inputs(given: Given, columns: Columns) -> tuple[Source, list[Log]]:
     if given.predictions is None:
         return open_whole(given.inputs, columns, "inputs", given.labels), []
-    has_own_inputs = given.inputs is None or is_the_log(given.inputs, given.predictions)
-    # --header is for the file that holds the inputs.
-    read = read_logs(
-        given.predictions,
-        columns if has_own_inputs else replace(columns, header=None),
-        given.logits,
-    )
-    if has_own_inputs:
-        whole = inputs_in_log(read, columns, given.labels, given.task)
+    if given.inputs is None or is_the_log(given.inputs, given.predictions):
+        read = read_logs(given.predictions, columns, given.logits)
+        whole = inputs_in_log(read, columns, given.labels)
     elif is_store(given.inputs):
         raise AskanceError(
             f"{given.inputs} is a trace store; beside --predictions, pass it as --features."
         )
     else:
         whole = inputs_of(open_whole(given.inputs, columns, "inputs", given.labels))
+        read = logs_beside(whole, given.predictions, columns, given.logits)
+        if read.logs[0].generations is not None and modality_of(whole) is not QUESTION:
+            columns.asks = True  # only the log shows that these texts are questions
+            whole = inputs_of(open_whole(given.inputs, columns, "inputs", given.labels))
     logs, whole = lined_up(read.logs, whole)
     return whole, logs

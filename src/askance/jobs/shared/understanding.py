@@ -69,6 +69,7 @@ def settle_task(
     else:
         task, how = task_named(likely[0]), likely[1]
     check_suits(task, inputs)
+    task.check_inputs(info.name, inputs)
     in_words = f"The model was taken for {task.words.model}, {how}."
     if asked is None and info.task_source is None and likely is None:
         in_words = f"The model declares no task, and was taken for {task.words.model}."
@@ -78,6 +79,8 @@ def settle_task(
 
 
 def way_to_change(task: Task) -> str:
+    if task.grading is not None:  # a reader cannot be made to write, nor a writer to pick spans
+        return ""
     others = [each.name for each in tasks_for(task.target_role) if each is not task]
     return f" --task {' or '.join(others)} changes that." if others else ""
 

@@ -10,9 +10,17 @@ SIGNALS = Catalogue[Signal](
     confidence="askance.ranking.signals.belief:CONFIDENCE",
     surprise="askance.ranking.signals.surprise:SURPRISE",
     extremity="askance.ranking.signals.extremity:EXTREMITY",
+    cocoa="askance.ranking.signals.uncertainty:COCOA",
+    degree="askance.ranking.signals.uncertainty:DEGREE",
+    dissimilarity="askance.ranking.signals.uncertainty:DISSIMILARITY",
+    semantic_entropy="askance.ranking.signals.uncertainty:SEMANTIC_ENTROPY",
+    token_entropy="askance.ranking.signals.uncertainty:TOKEN_ENTROPY",
+    token_loss="askance.ranking.signals.uncertainty:TOKEN_LOSS",
+    nothing="askance.ranking.signals.uncertainty:NOTHING",
 )
 # The risk that labels teach is made from the others, and comes before them.
 LEARNED = "learned"
+NOTHING = "nothing"
 
 
 def measure_all(evidence: Evidence) -> dict[str, Measurement]:

@@ -1,6 +1,7 @@
 """Auditing the answers of questions, with QA models as the experts."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,26 +11,25 @@ from askance.auditing.findings import KINDS
 from askance.core.inputs import Inputs, Target
 from askance.core.measures import riskiest_first
 from askance.core.outputs import Outputs
-from askance.core.predictions import Verdicts
+from askance.core.predictions import Predictions, Verdicts
 from askance.core.reviews import Remarks
 from askance.core.summaries.audit import AnswerExpertSummary, AuditSummary
 from askance.core.summaries.common import Details, TableCells
-from askance.errors import AskanceError, listing
+from askance.errors import listing
 from askance.modalities.catalogue import modality_of
 from askance.ranking.evidence import numbered
 from askance.scratch import pick
 from askance.tasks.auditing import Audited, AuditRequest, AuditServices, OrderedFindings
-from askance.tasks.qa.predictions import Answers, judge_answers, read_answers
+from askance.tasks.foresight import PreparedExpert
+from askance.tasks.qa.predictions import judge_answers, read_answers
 
 _SHOWN_FINDINGS, _SHOWN_CHARACTERS, _SHOWN_CANDIDATES = 60, 400, 3
 
 
-def audit_answers(request: AuditRequest, services: AuditServices) -> "AuditedAnswers":
+def audit_answers(
+    request: AuditRequest, services: AuditServices, prepared: list[PreparedExpert]
+) -> "AuditedAnswers":
     inputs = request.inputs
-    prepared = services.experts(request.models, inputs)
-    for glance, _ in prepared:
-        if glance.task != "qa":
-            raise AskanceError(f"{glance.name} answers no questions; pass a QA model.")
     services.understood(
         inputs, [f"The experts are {listing(each.glance.name for each in prepared)}."]
     )
@@ -40,7 +40,8 @@ def audit_answers(request: AuditRequest, services: AuditServices) -> "AuditedAns
         find_in_answers(answers, experts[0].contexts[row], [e.candidates(row) for e in experts])
         for row, answers in enumerate(targets)
     ]
-    return AuditedAnswers(inputs, targets, stores, experts, found, request.abstain)
+    verdicts = [judge_answers(expert.values, dict(enumerate(targets))) for expert in experts]
+    return AuditedAnswers(inputs, targets, stores, experts, verdicts, found, request.abstain)
 
 
 @dataclass
@@ -48,7 +49,8 @@ class AuditedAnswers(Audited):
     inputs: Inputs = field()
     targets: list[Target]
     stores: list[Outputs]
-    experts: list[Answers]
+    experts: Sequence[Predictions]
+    verdicts: list[Verdicts]
     found: list[AnswerFinding]
     abstain: bool
 
@@ -68,8 +70,7 @@ class AuditedAnswers(Audited):
         )
 
     def summary(self, *, with_hashes: bool) -> AuditSummary:
-        counts, targets = Counter(f.kind for f in self.found), dict(enumerate(self.targets))
-        verdicts = [judge_answers(expert.values, targets) for expert in self.experts]
+        counts, verdicts = Counter(f.kind for f in self.found), self.verdicts
         return {
             "experts": list(map(_expert_summary, self.stores, verdicts)),
             "settings": {"unanswerable": self.abstain},
@@ -78,6 +79,7 @@ class AuditedAnswers(Audited):
             "notes": [
                 *self.inputs.notes,
                 *(note for store in self.stores for note in store.notes()),
+                *(note for expert in self.experts for note in expert.notes),
             ],
         }
 
@@ -118,8 +120,12 @@ class AuditedAnswers(Audited):
 
 def _expert_summary(store: Outputs, verdicts: Verdicts) -> AnswerExpertSummary:
     assert verdicts.f1 is not None
-    return {
-        **store.stored.model_summary(),
-        "exact_match": 100 * float(verdicts.exact.mean()),
+    strict = verdicts.exact if verdicts.strict is None else verdicts.strict
+    summary: AnswerExpertSummary = {
+        **store.stored.model_summary(),  # type: ignore[typeddict-item]
+        "exact_match": 100 * float(strict.mean()),
         "f1": 100 * float(verdicts.f1.mean()),
     }
+    if verdicts.strict is not None:
+        summary["lenient_match"] = 100 * float(verdicts.exact.mean())
+    return summary

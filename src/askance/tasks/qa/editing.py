@@ -14,10 +14,13 @@ from askance.tasks.editing import TargetCells
 
 
 class AnswerEditor:
-    """The `Editor` of a column of answers: texts, lists of them, or SQuAD's records."""
+    """The `Editor` of a column of answers: texts, lists of them, or SQuAD's records.
 
-    def __init__(self, data: TargetCells) -> None:
-        self._data = data
+    Unless the answers are extractive, one that its passage lacks starts at −1.
+    """
+
+    def __init__(self, data: TargetCells, is_extractive: bool = True) -> None:
+        self._data, self._is_extractive = data, is_extractive
         filled = (row for row in range(len(data.ids)) if self.read(row))
         self._example = next((as_written(data.cells[row], "The data") for row in filled), [""])
 
@@ -60,12 +63,14 @@ class AnswerEditor:
 
     def _locate(self, row: int, answer: str, starts: Sequence[int]) -> dict[str, int | str]:
         """Find an answer where it was marked, else first as whole words, else first at all."""
-        context = (self._data.contexts or [])[row]
+        context = self._data.contexts[row] if self._data.contexts else ""
         pattern = r"\s+".join(map(re.escape, answer.split()))
         for start in starts:
             if context.startswith(answer, start):
                 return {"answer_start": start, "text": answer}
         found = re.search(rf"(?<!\w){pattern}(?!\w)", context) or re.search(pattern, context, re.I)
+        if found is None and not self._is_extractive:
+            return {"answer_start": -1, "text": answer}
         if found is None:
             raise AskanceError(
                 f"The answer {answer[:60]!r} for the id {self._data.ids[row]} is not in its "

@@ -16,6 +16,7 @@ from askance.core.text_metrics import Words, answer_words, judge_answer, overlap
 @dataclass(frozen=True, kw_only=True)
 class Answers(Predictions):
     contexts: Sequence[str] = field(repr=False)
+    questions: list[str] = field(repr=False)
     spans: Array  # questions × candidates × 2; the last candidate is the empty one, "no answer"
     probabilities: Array
 
@@ -53,7 +54,8 @@ class Answers(Predictions):
 
 def read_answers(outputs: Outputs, abstain: bool) -> Answers:
     """Pick each answer. With `abstain`, "no answer" joins both softmaxes, as in SQuAD 2.0."""
-    arrays, contexts = outputs.arrays, [item.context for item in outputs.inputs.all_items()]
+    arrays, items = outputs.arrays, outputs.inputs.all_items()
+    contexts = [item.context for item in items]
     log_probabilities = arrays["span_log_probs"].astype(np.float64)
     log_abstain = np.full(len(contexts), -np.inf)
     if abstain:
@@ -67,6 +69,7 @@ def read_answers(outputs: Outputs, abstain: bool) -> Answers:
         [context[start:end].strip() for context, (start, end) in zip(contexts, best, strict=True)],
         probabilities.max(axis=1),
         contexts=contexts,
+        questions=[item.question for item in items],
         spans=spans,
         probabilities=probabilities,
     )

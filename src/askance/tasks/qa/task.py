@@ -1,6 +1,5 @@
 """The task of a QA model."""
 
-import json
 from collections.abc import Mapping
 from xml.etree.ElementTree import Element, SubElement
 
@@ -15,20 +14,22 @@ from askance.core.predictions import Predictions, Verdicts
 from askance.core.summaries.fuzz import FuzzSettings, ReplaySettings
 from askance.errors import AskanceError
 from askance.fuzzing.oracles import AnswerOracle, Oracle
-from askance.inputs.answers import parse_answers
 from askance.inputs.label_studio import NO_ANSWER
 from askance.ranking.evidence import Doubt, Views
+from askance.tasks.answering import Answering, check_passages
 from askance.tasks.auditing import Audited, AuditRequest, AuditServices
 from askance.tasks.editing import Editor, TargetCells
 from askance.tasks.foresight import Foresight
+from askance.tasks.generate.judging import judge_leniently
+from askance.tasks.logged import Logged, LogRequest
 from askance.tasks.qa.audit import audit_answers
 from askance.tasks.qa.doubt import doubt_answers
 from askance.tasks.qa.editing import AnswerEditor
 from askance.tasks.qa.predictions import Answers, judge_answers, read_answers
-from askance.tasks.task import Task, TaskWords
+from askance.tasks.task import TaskWords
 
 
-class QuestionAnswering(Task):
+class QuestionAnswering(Answering):
     name, form = "qa", Form.SPANS
     words = TaskWords(
         "question answering",
@@ -41,18 +42,10 @@ class QuestionAnswering(Task):
         nothing="none, it is unanswerable",
         groups="articles or passages",
     )
-    target_role = "answers"
-    has_f1 = is_rechecked = True
-    audit_page = "audit_answers.html"
+    grading, is_rechecked = "exact", True
 
-    def read_target(self, cell: object, where: str) -> Target | None:
-        return parse_answers(cell, where)
-
-    def write_target(self, target: Target) -> str:
-        return json.dumps(target, ensure_ascii=False)
-
-    def targets(self, inputs: Inputs) -> dict[int, Target]:
-        return {row: right for row, right in enumerate(inputs.answers or []) if right is not None}
+    def check_inputs(self, model: str, inputs: Inputs) -> None:
+        check_passages(model, inputs)
 
     def editor(self, cells: TargetCells, classes: Classes | None) -> Editor:
         return AnswerEditor(cells)
@@ -70,7 +63,16 @@ class QuestionAnswering(Task):
         return read_answers(outputs, abstain)
 
     def judge(self, predictions: Predictions, targets: Mapping[int, Target]) -> Verdicts:
+        if predictions.grading == "lenient":
+            assert isinstance(predictions, Answers)
+            return judge_leniently(predictions.values, predictions.questions, targets)
         return judge_answers(predictions.values, targets)
+
+    def read_logs(self, request: LogRequest) -> list[Logged]:
+        raise AskanceError(
+            "A log has no spans, so askance cannot rank it as extractive question answering. Rank "
+            "it alone, with --task generate --grading exact; a QA model can be its --expert."
+        )
 
     def foresee(self, ranking: Foresight) -> list[str]:
         return []
@@ -104,14 +106,16 @@ class QuestionAnswering(Task):
         return "an answer with no word in common"
 
     def check_audit(self, request: AuditRequest) -> None:
-        others = request.saved or request.encoders or request.features or request.classes
+        others = request.logs or request.encoders or request.features or request.classes
         if others or not request.models:
             raise AskanceError(
                 "Answers are audited by QA models alone; pass one or more as --model."
             )
 
     def audit(self, request: AuditRequest, services: AuditServices) -> Audited:
-        return audit_answers(request, services)
+        prepared = services.experts(request.models, request.inputs)
+        self.check_experts([each.glance for each in prepared], request.inputs)
+        return audit_answers(request, services, prepared)
 
 
 QA = QuestionAnswering()

@@ -1,7 +1,8 @@
 """Reaching a model on the Hugging Face hub or in a folder, and saying why that failed."""
 
+import sys
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -40,6 +41,23 @@ class Location(NamedTuple):
     def json(self, name: str) -> Any:
         path = self.file(name)
         return None if path is None else parse_json(read_text(path), str(path))
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """Keep transformers' advice to programmers out of a run's output."""
+    from transformers.utils import logging
+
+    had_bars, verbosity = logging.is_progress_bar_enabled(), logging.get_verbosity()
+    logging.set_verbosity_error()
+    if not sys.stderr.isatty():
+        logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(verbosity)
+        if had_bars:
+            logging.enable_progress_bar()
 
 
 def check_folder(folder: Path) -> None:

@@ -1,8 +1,7 @@
-"""Hugging Face models for QA, for text and image classification, and as encoders."""
+"""Hugging Face models for QA, generation, text and image classification, and as encoders."""
 
 import os
 import re
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -10,14 +9,14 @@ from typing import Any
 import torch
 import transformers
 from torch import nn
-from transformers.utils import logging
 
 from askance.backends.model import Model
 from askance.backends.pytorch.feeding.processors import DecoderEncoder, ImageEncoder, TextEncoder
 from askance.backends.pytorch.feeding.windows import WindowEncoder
+from askance.backends.pytorch.generating.prompter import Prompter
 from askance.backends.pytorch.loading.adapted import Adapted
 from askance.backends.pytorch.loading.encoders import features_of, has_two_towers
-from askance.backends.pytorch.loading.hub import Location, loading_error
+from askance.backends.pytorch.loading.hub import Location, loading_error, quietly
 from askance.backends.pytorch.model import as_embedding, variant_of
 from askance.core.inputs import Inputs
 from askance.core.models import ModelSettings
@@ -30,11 +29,9 @@ _HEADS = {
     "text": "ForSequenceClassification",
     "image": "ForImageClassification",
 }
-
-
+_WRITES = re.compile("ForCausalLM|LMHeadModel|ForConditionalGeneration|WithLMHead|MarianMTModel")
 _OTHER_HEADS = {
     "ForTokenClassification": "a token tagger",
-    "ForCausalLM|LMHeadModel|ForConditionalGeneration": "a generative model",
     "ForMaskedLM": "a masked language model",
     "ForMultipleChoice": "a multiple-choice model",
     "ForObjectDetection|Segmentation": "a detector or segmenter",
@@ -49,12 +46,16 @@ def load_module(location: Location, as_encoder: bool) -> nn.Module:
     with _loading(location):
         config = transformers.AutoConfig.from_pretrained(name, **options)
         architectures = " ".join(config.architectures or [])
-        head = "" if as_encoder else _HEADS[_modality(architectures, name)]
-        if as_encoder and "WithProjection" in architectures:  # AutoModel would drop the projection
+        if not as_encoder and _WRITES.search(architectures):
+            loader = _generator_loader(config, name)
+        elif (
+            as_encoder and "WithProjection" in architectures
+        ):  # AutoModel would drop the projection
             loader = getattr(transformers, architectures)
         elif as_encoder and "EncoderModel" in architectures:  # and here look for a decoder
             loader = transformers.AutoModelForTextEncoding
         else:
+            head = "" if as_encoder else _HEADS[_modality(architectures, name)]
             loader = getattr(transformers, f"AutoModel{head}")
         module, report = loader.from_pretrained(
             name, dtype=torch.float32, use_safetensors=True, output_loading_info=True, **options
@@ -69,12 +70,29 @@ def load_module(location: Location, as_encoder: bool) -> nn.Module:
     return module.eval()
 
 
+def _generator_loader(config: Any, name: str) -> Any:
+    if (
+        config.is_encoder_decoder
+        and type(config) in transformers.MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING
+    ):
+        return transformers.AutoModelForSeq2SeqLM
+    if not config.is_encoder_decoder and type(config) in transformers.MODEL_FOR_CAUSAL_LM_MAPPING:
+        return transformers.AutoModelForCausalLM
+    raise AskanceError(
+        f"{name} writes from sound or pictures, which askance does not support; log its answers, "
+        "and pass those as --predictions."
+    )
+
+
 def adapt(
     module: Any, location: Location, processor: Any, inputs: Inputs, settings: ModelSettings
 ) -> Adapted:
     """Join a module to its tokenizer or image processor, loading that if it is None."""
     name, config = module.name_or_path or type(module).__name__, module.config
-    modality = _modality(" ".join(base.__name__ for base in type(module).__mro__), name)
+    classes = " ".join(base.__name__ for base in type(module).__mro__)
+    if _WRITES.search(classes):
+        return _adapt_generator(module, location, processor, inputs)
+    modality = _modality(classes, name)
     encode: Any = None  # an array holds pixel values or token ids, ready for the model
     if modality == "qa" or not modality_of(inputs).holds_numbers:
         _check_modality(name, modality, inputs)
@@ -89,6 +107,18 @@ def adapt(
     model = Model(module, classes=[config.id2label[index] for index in sorted(config.id2label)])
     task, source = _declared_task(config)
     return Adapted(variant_of(model, task, encode), source, gives_logits=True)
+
+
+def _adapt_generator(module: Any, location: Location, tokenizer: Any, inputs: Inputs) -> Adapted:
+    if inputs.modality != "qa":
+        raise AskanceError(
+            f"{module.name_or_path or type(module).__name__} is a generative model, which takes "
+            f"questions, but {inputs.source} holds {modality_of(inputs).noun}. If they are its "
+            "prompts, pass --task generate to rank; in an audit, it can lend features as --encoder."
+        )
+    tokenizer = _load_processor(location, "text") if tokenizer is None else tokenizer
+    prompter: Any = Prompter(getattr(tokenizer, "tokenizer", tokenizer), module.config)
+    return Adapted(variant_of(Model(module), "generate", prompter), "its architecture")
 
 
 def adapt_encoder(module: Any, location: Location, processor: Any, inputs: Inputs) -> Adapted:
@@ -158,8 +188,8 @@ def _modality(architectures: str, name: str) -> str:
         else "has no head that askance supports"
     )
     raise AskanceError(
-        f"{name} {cause}. Give a model for question answering, text classification or image "
-        "classification; in an audit, this one can lend its features as --encoder."
+        f"{name} {cause}. Give a model for question answering, generation, or classifying "
+        "texts or images; in an audit, this one can lend its features as --encoder."
     )
 
 
@@ -192,17 +222,10 @@ def _token_limit(module: Any, tokenizer: Any) -> int:
 
 @contextmanager
 def _loading(location: Location) -> Iterator[None]:
-    had_bars, verbosity = logging.is_progress_bar_enabled(), logging.get_verbosity()
-    logging.set_verbosity_error()
-    if not sys.stderr.isatty():
-        logging.disable_progress_bar()
     try:
-        yield
+        with quietly():
+            yield
     except AskanceError:
         raise
     except Exception as error:  # the hub, safetensors and transformers share no base class
         raise loading_error(location, error) from error
-    finally:
-        logging.set_verbosity(verbosity)
-        if had_bars:
-            logging.enable_progress_bar()

@@ -22,7 +22,7 @@ function digitKeys() {
 // Returns the selected part of the passage as whole words, and where it starts; or undefined.
 function selectedAnswer(row) {
   const selection = getSelection();
-  if (!marksSpans || selection.isCollapsed || !selection.containsNode($("passage"), true)) return undefined;
+  if (!hasAnswers || !("context" in row) || selection.isCollapsed || !selection.containsNode($("passage"), true)) return undefined;
   const [marked, letters] = [selection.getRangeAt(0), Array.from(review.contexts[row.context])];
   const offset = (node, place, outside) => {
     if (!$("passage").contains(node)) return outside;

@@ -5,7 +5,9 @@ const PROVENANCE = ["draw", "stratum", "stratum_size", "inclusion_probability"];
 const $ = (id) => document.getElementById(id);
 const review = JSON.parse($("data").textContent);
 const { rows, classes } = review;
-const [marksSpans, severalLabels, takesNumber] = ["marksSpans", "severalLabels", "takesNumber"].map((trait) => trait in $("data").dataset);
+const [marksSpans, isGenerative, severalLabels, takesNumber] = ["marksSpans", "isGenerative", "severalLabels", "takesNumber"].map((trait) => trait in $("data").dataset);
+const hasAnswers = marksSpans || isGenerative;
+const takesVerdicts = isGenerative && review.job !== "audit";
 const NOTHING = severalLabels ? "no label" : "no answer";
 const rowsById = new Map(rows.map((row) => [row.id, row]));
 const classesBy = (key) => new Map((classes ?? []).map((known) => [known[key].toLowerCase(), known]));
@@ -32,7 +34,7 @@ const nameOf = (value) => namesOf(value).join(" · ");
 function labelling(value) {
   if (severalLabels) return { label: value.map((place) => classes[place].label) };
   if (classes) return { label: classes[value].label, class_name: classes[value].name };
-  return { label: marksSpans ? [value].flat().filter(Boolean) : value };
+  return { label: hasAnswers ? [value].flat().filter(Boolean) : value };
 }
 
 function classOf(record) {
@@ -48,6 +50,8 @@ const givenLabels = (row) => [labelling(row.given).label].flat();
 const isSettled = (record) => Boolean(record) && record.decision !== "skip";
 
 function inWords(record) {
+  // Runs on the same questions share their decisions, so a rejection names the answer that it is of.
+  if (record.decision === "wrong" && !("label" in record)) return `✗ ${record.prediction || NOTHING}`;
   if (!("label" in record)) return record.decision === "remove" ? "removed" : "skipped";
   if (severalLabels) return `✓ ${classesOf(record).map((known) => known?.name).sort().join(" · ") || NOTHING}`;
   return `✓ ${classOf(record)?.name ?? ([record.label].flat().sort().join(" · ") || NOTHING)}`;

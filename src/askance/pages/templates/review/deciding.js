@@ -41,9 +41,10 @@ function undo() {
 // By the id of its button: a key, and what it does to the current row.
 const ON_A_ROW = {
   accept: ["a", (row) => "suggested" in row && decide(row, "accept", row.suggested, row.span?.[0])],
+  wrong: ["w", (row) => takesVerdicts && decide(row, "wrong")],
   keep: ["g", (row) => "given" in row && decide(row, "correct", row.given)],
   correct: ["c", correct],
-  none: ["n", (row) => (marksSpans || severalLabels) && decide(row, "correct", [])],
+  none: ["n", (row) => (hasAnswers || severalLabels) && decide(row, "correct", [])],
   skip: ["s", skip],
   remove: ["r", (row) => decide(row, "remove")],
 };

@@ -1,5 +1,5 @@
 // decisions.json, out and in. docs/formats.md has the layout.
-const DECISIONS = ["accept", "correct", "skip", "remove"];
+const DECISIONS = ["accept", "correct", "skip", "remove", ...(takesVerdicts ? ["wrong"] : [])];
 const NAMED_IN_A_MESSAGE = 10;
 
 function exportDecisions() {
@@ -12,7 +12,7 @@ function exportDecisions() {
   const content = {
     format_version: FORMAT_VERSION,
     subject: review.subject,
-    task: severalLabels || takesNumber ? review.task : undefined,
+    task: severalLabels || takesNumber || isGenerative ? review.task : undefined,
     decisions: records.map((record) => without(record, ["job", "time"])),
     outline: review.outline ?? undefined,
     sketch: review.sketch ?? undefined,

@@ -121,6 +121,7 @@ function drawDecision(row) {
     return button;
   });
   tell("conflict", ...(buttons.length ? ["These decisions conflict. Keep one:", ...buttons] : []));
+  $("decision").className = record?.decision === "wrong" ? "wrong" : "right";
   $("decision").textContent = buttons.length ? "" : verdict(row);
 }
 
@@ -132,7 +133,7 @@ function drawProgress() {
   $("undo").disabled = !undoable.length;
   if (!sample.length) return;
   const records = sample.map((row) => decisionOn(row.id));
-  const labelled = records.filter((record) => record && "label" in record && !record.rivals).length;
+  const labelled = records.filter((record) => record && ("label" in record || record.decision === "wrong") && !record.rivals).length;
   const isFinished = records.every((record) => record && !record.rivals);
   const share = `${number(labelled)} of ${number(sample.length)} selected inputs are labelled`;
   tell("sample", isFinished ? `The sample is finished: ${share}. Export the decisions, and pass them as --labelled.` : `${share}.`);
@@ -145,7 +146,7 @@ function drawList() {
   const items = view.slice(first, first + PAGE).map((row, offset) => {
     const item = document.createElement("li");
     const change = "given" in row && row.kind !== "fine" ? `${nameOf(row.given)} → ` : "";
-    const tone = statusOf(row) === "conflict" ? "wrong" : "right";
+    const tone = ["conflict", "wrong"].includes(statusOf(row)) ? "wrong" : "right";
     const last = verdict(row) ? element("span", verdict(row), tone) : element("span", change + nameOf(row.suggested));
     item.append(element("span", row.score.toFixed(3)), element("span", (row.text ?? row.cells?.join(" · ") ?? row.id).slice(0, 150)), last);
     if (first + offset === cursor) item.setAttribute("aria-current", "true");

@@ -1,4 +1,4 @@
-"""Ranking from logs: their inputs, their rows, and the outputs that they stand for."""
+"""Logs in a job: their inputs, their rows, and the outputs that they stand for."""
 
 import os
 from dataclasses import replace
@@ -16,17 +16,20 @@ from askance.core.manifests import Identity, Manifest
 from askance.core.outputs import Outputs
 from askance.digests import digest_of
 from askance.errors import AskanceError, listing
+from askance.inputs.answers import known_answers, parse_answers
 from askance.inputs.columns import Columns
 from askance.inputs.label_cells import labels_in
-from askance.inputs.logs import Logs
+from askance.inputs.logs import Logs, read_logs
 from askance.inputs.tabular.table import Table
 from askance.modalities.array import inputs_without_items
+from askance.modalities.catalogue import modality_of
 from askance.modalities.from_tables import with_labels_and_groups
+from askance.modalities.question import QUESTION
 from askance.modalities.reading import add_labels, inputs_in
 from askance.tasks.logged import Logged, LogRequest
 from askance.tasks.task import Task
 
-_MOST_OTHER_LABELS = 0.4
+_MOST_OTHER_LABELS, _MOST_OTHER_QUESTIONS = 0.4, 0.1
 
 
 def is_the_log(inputs: Any, predictions: Any) -> bool:
@@ -37,13 +40,14 @@ def is_the_log(inputs: Any, predictions: Any) -> bool:
     return inputs is first
 
 
-def inputs_in_log(read: Logs, columns: Columns, labels: Any, task: str | None) -> Inputs:
+def inputs_in_log(read: Logs, columns: Columns, labels: Any) -> Inputs:
     """Return the inputs that the first log holds, or else only its ids and labels."""
     first, table = read.logs[0], read.rest
     inputs = inputs_without_items(first.name, first.ids or row_numbers(len(first)))
-    if table is not None:
-        if first.values is None and task is None:
-            _refuse_answers(table, columns)
+    if table is not None and columns.asks:
+        columns.check_in(table)
+        inputs = inputs_in(table, columns) or QUESTION.unseen(table, columns)
+    elif table is not None:
         columns.check_in(table, has_labels_apart=labels is not None)
         inputs = _inputs_in(table, columns) or with_labels_and_groups(
             replace(inputs, source=table.source), table, columns, [columns.id_key(table)]
@@ -62,13 +66,10 @@ def _inputs_in(table: Table, columns: Columns) -> Inputs | None:
     return inputs_in(table, replace(columns, features=spare)) if spare else None
 
 
-def _refuse_answers(table: Table, columns: Columns) -> None:
-    asks = "question" in columns.find(table.names) or "prompt" in table.names
-    if asks and not columns.insists_on_text(table.names):
-        raise AskanceError(
-            f"{table.source} has a question or prompt, and askance cannot rank logs of answers "
-            "yet. If the predictions are classes, pass --task classify, and --text for the input."
-        )
+def logs_beside(inputs: Inputs, predictions: Any, columns: Columns, logits: bool) -> Logs:
+    """Read the logs of inputs that have a file of their own, which `--header` is for."""
+    asks = True if modality_of(inputs) is QUESTION else columns.asks
+    return read_logs(predictions, replace(columns, header=None, asks=asks), logits)
 
 
 def lined_up(logs: list[Log], inputs: Inputs) -> tuple[list[Log], Inputs]:
@@ -84,13 +85,18 @@ def lined_up(logs: list[Log], inputs: Inputs) -> tuple[list[Log], Inputs]:
             lined.append(log)
         else:
             rows = list(map(IdIndex(log.ids).find, inputs.ids))
-            if missing := [name for name, row in zip(inputs.ids, rows, strict=True) if row is None]:
+            missing = [name for name, row in zip(inputs.ids, rows, strict=True) if row is None]
+            extra, examples = len(log) - len(inputs) + len(missing), listing(log.ids[:2])
+            if log.generations is not None and 0 < len(missing) < len(inputs):
+                # A batch keeps its failed requests in another file.
+                log, rows = log.with_lost_answer(), [len(log) if r is None else r for r in rows]
+            elif missing:
                 raise AskanceError(
                     f"{log.name} lacks the ids {listing(missing)}, and has such as "
-                    f"{listing(log.ids[:2])}; give it a row for each input."
+                    f"{examples}; give it a row for each input."
                 )
             lined.append(log.take(np.array(rows)))
-            if extra := len(log) - len(inputs):
+            if extra:
                 inputs = inputs.with_notes(
                     f"Left out {extra:,} rows of {log.name} that are no inputs."
                 )
@@ -100,6 +106,8 @@ def lined_up(logs: list[Log], inputs: Inputs) -> tuple[list[Log], Inputs]:
 
 def _with_logged_labels(inputs: Inputs, log: Log) -> Inputs:
     """Take a log's labels if the inputs have none; or refuse a log whose rows seem shuffled."""
+    if log.generations is not None:
+        return _with_logged_answers(inputs, log)
     if log.labels is None:
         return inputs
     if not (inputs.labels or inputs.label_lists or inputs.label_error):
@@ -119,21 +127,53 @@ def _with_logged_labels(inputs: Inputs, log: Log) -> Inputs:
     return inputs
 
 
-def answered(logs: list[Log], whole: Inputs, used: Inputs) -> tuple[list[Log], Inputs]:
-    """Narrow the logs of `whole` to the inputs `used`, and leave out those with a blank row."""
+def _with_logged_answers(inputs: Inputs, log: Log) -> Inputs:
+    """Take a log's right answers if the inputs have none; or refuse a log of other questions."""
+    if log.questions is not None and inputs.items is not None:
+        pairs = zip(inputs.all_items(), log.questions, strict=True)
+        # A logged prompt may hold more than its question.
+        plain = ((_plain(item.question), _plain(logged)) for item, logged in pairs if logged)
+        others = [row for row, (a, b) in enumerate(plain) if a not in b and b not in a]
+        if len(others) > _MOST_OTHER_QUESTIONS * len(inputs):
+            raise AskanceError(
+                f"{log.name} has other questions than {inputs.source} in {len(others):,} rows, so "
+                "its rows seem to be in another order; sort them alike, or give both the same ids."
+            )
+    if inputs.answers is not None or log.labels is None:
+        return inputs
+    answers = [parse_answers(c, f"{log.name}, row {n},") for n, c in enumerate(log.labels, 1)]
+    return replace(inputs, answers=known_answers(answers))
+
+
+def _plain(text: str) -> str:
+    return "".join(filter(str.isalnum, text.casefold()))
+
+
+def answered(
+    logs: list[Log], whole: Inputs, used: Inputs, is_first_tested: bool
+) -> tuple[list[Log], Inputs]:
+    """Narrow the logs of `whole` to the inputs `used`, and leave out those with a blank row.
+
+    An expert's missing answer costs no input, as a generator can be judged without it.
+    """
     if len(used) < len(whole):
         rows = whole.rows_of(used.ids)
         logs = [log.take(rows) for log in logs]
     blanks = [log.blank_rows() for log in logs]
-    for log, blank in zip(logs, blanks, strict=True):
+    for number, (log, blank) in enumerate(zip(logs, blanks, strict=True)):
+        failure = next(filter(None, (each.get("failure") for each in log.generations or [])), None)
+        cause = f" The first cause: {failure.rstrip('.')}." if failure else ""
         if blank.all():
             raise AskanceError(
-                f"Every row of {log.name} lacks a prediction or a number; fill those in."
+                f"Every row of {log.name} lacks a prediction or a number; fill those in.{cause}"
             )
+        if log.generations is not None and (number or not is_first_tested):
+            blank[:] = False
         if blank.any():
             ids = listing(used.ids[row] for row in np.flatnonzero(blank))
             used = used.with_notes(
                 f"Left out {blank.sum():,} inputs whose row in {log.name} has a blank: {ids}."
+                + cause
             )
     if not (is_blank := np.any(blanks, axis=0)).any():
         return logs, used

@@ -1,0 +1,1 @@
+"""Running Hugging Face models that write their answers."""

@@ -1,0 +1,1 @@
+"""Generation: a prediction is a short answer that the model wrote itself."""
