@@ -5,6 +5,7 @@ import re
 import shlex
 from pathlib import Path
 
+import generators
 import numpy as np
 import pytest
 import subjects
@@ -17,7 +18,7 @@ from askance.cli.app import app
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 # A command with any of these, which have no stand-in, is only parsed. Their own tests run them.
-NOT_HERE = re.compile(r"DATA|photos|\.h5|sensors|examples/|cuda|ray|--address|demo")
+NOT_HERE = re.compile(r"DATA|photos|\.h5|sensors|examples/|cuda|ray|--address|--server|demo")
 # The stand-ins are few, with random labels and a fragile model, but they do not drift.
 FAILS_ITS_GATE = re.compile(r"--max-suspect|--min-coverage|--max-failures")
 MODELS = """import subjects
@@ -64,7 +65,11 @@ def stand_ins(tmp_path, monkeypatch, qa_folder, text_folder):
         tabular.loans(40, seed).to_csv(name, index=False)
     Path("loan_model.py").write_text("from tabular import pipeline as build")
     Path("my_model.py").write_text(MODELS)
-    qa_names = ["MODEL", "distilbert/distilbert-base-cased-distilled-squad"]
+    for seed, name in enumerate(["answers.jsonl", "second.jsonl"]):
+        said = zip(rows, generators.logged(12, seed), strict=True)
+        generators.write_lines(name, [log | {"question": row["question"]} for row, log in said])
+    subjects.save(Path("WRITER"), *generators.tiny("t5"))
+    qa_names = ["MODEL", "READER", "distilbert/distilbert-base-cased-distilled-squad"]
     return dict.fromkeys(qa_names, qa_folder) | {"CLASSIFIER": text_folder}
 
 

@@ -20,7 +20,7 @@ _BASE, _BASE_WITH_PASSAGE, _DECLINED = -0.3, -1.6, 12.0
 _LOSS, _LOSS_BESIDE_SAMPLES = 1.37, -1.0
 _SCATTER, _SCATTER_BESIDE_LOSS, _USUAL_SCATTER = 4.2, -1.1, 0.4
 _NOT_HELD, _NOT_NEAR = 1.3, 1.8
-_ECHO, _SHORT, _NUMBER = 0.7, 0.57, 0.6
+_ECHO, _SHORT, _NUMBER, _RESTATED = 0.7, 0.57, 0.6, -0.9
 # An expert's weight, and what is then left of the model's own evidence.
 _WRITER, _OWN_BESIDE_WRITER = 3.1, 0.55
 _READER, _OWN_BESIDE_READER, _READER_SLACK = 0.85, 0.3, 0.02
@@ -75,6 +75,7 @@ def _own_terms(answers: Generated, row: int) -> _Terms:
         # From memory, a model repeats a wrong year or initial more readily than a wrong name.
         form += _SHORT * (2.2 - np.log1p(min(sum(map(len, telling)), 12)))
         form += _NUMBER * sum(map(is_number, telling)) / len(telling)
+        form += _RESTATED * np.log((1 + len(words)) / (1 + len(telling)))
     return _Terms(_BASE_WITH_PASSAGE if passage else _BASE, improbability, spread, grounds, form)
 
 
