@@ -47,7 +47,8 @@ def test_no_folder_has_over_twenty_modules():
 @pytest.mark.parametrize("name", COMMANDS)
 def test_a_command_has_its_functions_keywords_and_defaults(name):
     keywords = inspect.signature(getattr(askance, name)).parameters
-    flags = {flag.name: flag for flag in COMMANDS[name].params}
+    # Every job takes these two through one decorator; tests/deciding/test_routine.py tries them.
+    flags = {f.name: f for f in COMMANDS[name].params if f.name not in ("config", "json")}
     assert flags.keys() | {"progress"} == keywords.keys() | {"progress"}
     # Only a command shows progress, and has a folder to write to, without being asked.
     by_choice = {"progress"} | ({"out"} if keywords["out"].default is None else set())

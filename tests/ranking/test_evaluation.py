@@ -70,10 +70,12 @@ def test_with_nothing_wrong_there_is_no_auroc():
 
 def test_drift_is_none_for_like_inputs_and_full_for_moved_ones():
     reference, traces = np.split(np.random.default_rng(0).normal(size=(2000, 8)) + 4, 2)
-    alike = find_neighbours(traces, reference, None, 0).drift()
+    alike = find_neighbours(traces, reference, None, 0).drift(traces, reference)
     assert alike == pytest.approx({"auroc": 0.5, "share_far": 0.05}, abs=0.035)
     assert (
-        find_neighbours(traces * [1, -1, 1, 1, 1, 1, 1, 1], reference, None, 0).drift()["auroc"]
+        find_neighbours(traces * [1, -1, 1, 1, 1, 1, 1, 1], reference, None, 0).drift(
+            traces, reference
+        )["auroc"]
         > 0.99
     )
 
@@ -84,9 +86,9 @@ def test_new_articles_alone_are_not_drift():
     traces += 0.01 * generator.normal(size=traces.shape)
     reference, inputs = traces[:, :100].reshape(-1, 8), traces[:, 100:].reshape(-1, 8)
     articles = [str(row % 100) for row in range(1200)]
-    assert find_neighbours(inputs, reference, None, 0).drift()["auroc"] > 0.99
+    assert find_neighbours(inputs, reference, None, 0).drift(inputs, reference)["auroc"] > 0.99
     found = find_neighbours(inputs, reference, articles, 0)
-    assert found.drift()["auroc"] == pytest.approx(0.5, abs=0.1)
+    assert found.drift(inputs, reference)["direction"] == pytest.approx(0.5, abs=0.1)
     assert find_neighbours(reference[[77]], reference, articles, 0).rows[0, 0] == 77
 
 

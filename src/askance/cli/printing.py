@@ -13,7 +13,14 @@ from askance.progress import first_lines_printer, printable
 
 _NOTES_SHOWN = 10
 _MAIN_FILES = {
-    "rank": ["ranking.csv", "selected.csv", "labelled.csv", "conflicts.csv", "review.html"],
+    "rank": [
+        "ranking.csv",
+        "slices.csv",
+        "selected.csv",
+        "labelled.csv",
+        "conflicts.csv",
+        "review.html",
+    ],
     "audit": ["findings.csv", "review.html"],
     "taxonomy": ["relations.csv"],
     "cover": ["conditions.csv"],
@@ -21,7 +28,7 @@ _MAIN_FILES = {
     "replay": ["replay.csv"],
     "apply": ["changes.csv", "conflicts.csv", "disagreements.csv"],
     "export": ["tasks.json", "config.xml"],
-    "report": ["changes.csv"],
+    "report": ["changes.csv", "slice_changes.csv", "trend.csv"],
 }
 
 
@@ -57,7 +64,7 @@ def print_result(result: Any, shown_notes: Collection[str] = ()) -> None:
     if job == "trace":
         _say(f"Pass {result.path} to askance rank, as INPUTS or as --reference.")
         return
-    names = [summary.get("copy"), *_MAIN_FILES[job], "report.html"]
+    names = [summary.get("copy"), *_MAIN_FILES[job], "gates.md", "report.html"]
     paths = (Path(result.out, name) for name in names if name)
     _say("\nWrote " + "\n      ".join(str(path) for path in paths if path.exists()))
     for _, sentence in gate_sentences(summary):

@@ -61,8 +61,29 @@ def rank(
         int, flag("Ranking", "Also score each of N equal parts of the trace.", metavar="N")
     ] = 1,
     unanswerable: options.Unanswerable = None,
+    accept_error: Annotated[
+        float | None,
+        flag("Deciding", "Accept the most predictions with at most this error rate.", metavar="X"),
+    ] = None,
+    against: Annotated[
+        Path | None,
+        flag(
+            "Deciding",
+            "An earlier ranking of ordinary inputs: for drift, and for its labels' calibration.",
+            metavar="RUN",
+        ),
+    ] = None,
+    fail_on_drift: Annotated[
+        bool, flag("Deciding", "Exit with 1 on drift from --against.", "--fail-on-drift")
+    ] = False,
+    min_expected_accuracy: Annotated[
+        float | None, flag("Deciding", "Exit with 1 below this expected accuracy.", metavar="X")
+    ] = None,
     max_drift: Annotated[
-        float | None, flag("Ranking", "Exit with 1 above this drift; 0.5 is none.", metavar="X")
+        float | None,
+        flag(
+            "Deciding", "Exit with 1 above this distance of the traces; 0.5 is none.", metavar="X"
+        ),
     ] = None,
     labelled: Annotated[
         list[Path] | None,

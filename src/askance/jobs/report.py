@@ -2,19 +2,21 @@
 
 import os
 from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 from askance.core.summaries.common import Details, TableCells
-from askance.core.summaries.others import Comparison, ReportSummary
+from askance.core.summaries.others import Comparison, ReportSummary, SliceChange
 from askance.errors import AskanceError, check_count
 from askance.jobs.shared.arguments import with_plain_keywords
 from askance.jobs.shared.finishing import Result, finish, folder_of
 from askance.runs.comparing import CHANGES, READERS, Difference, compare
 from askance.runs.folder import make_summary, read_summary, run_folder
 from askance.runs.review import REVIEW_FILE, load_review
+from askance.runs.trends import compare_slices, trend_point
 
 _SHOWN_PER_CHANGE, _SHOWN_CHARACTERS = 50, 240
 
@@ -50,19 +52,22 @@ def report(
     folders = list(map(folder_of, runs if isinstance(runs, list | tuple) else [runs]))
     if not folders:
         raise AskanceError("There is no run to report on; give the --out folders of other jobs.")
-    summaries = list(map(read_summary, folders))
+    summaries: list[Any] = list(map(read_summary, folders))
     latest: dict[str, int] = {}
     comparisons, examples, rows, notes = [], [], [], []
+    slices: list[SliceChange] = []
     for number, (folder, summary) in enumerate(zip(folders, summaries, strict=True)):
         job, earlier = summary["job"], latest.get(summary["job"])
         latest[job] = number
         if earlier is None or job not in READERS:
             continue
         old = folders[earlier]
-        _check_same_rule(old, folder, summaries[earlier], summary)
         hashes = [
             s["inputs"]["sha256"] if "inputs" in s else None for s in (summaries[earlier], summary)
         ]
+        if hashes[0] != hashes[1] and any(map(_is_a_day, (summaries[earlier], summary))):
+            continue
+        _check_same_rule(old, folder, summaries[earlier], summary)
         if hashes[0] != hashes[1] and job in ("rank", "fuzz"):
             notes.append(
                 f"{old} and {folder} are of different inputs, and are matched by id alone."
@@ -70,6 +75,8 @@ def report(
         count, differences = compare(job, old, folder)
         comparisons.append(_figures(job, old, folder, count, differences))
         examples.append(_examples(folder, differences))
+        if job == "rank" and hashes[0] == hashes[1]:
+            slices += compare_slices(old, folder, summaries[earlier], summary)
         rows += [(str(folder), *difference) for difference in differences]
     content: ReportSummary = {
         "runs": [
@@ -79,6 +86,13 @@ def report(
         "settings": {"seed": int(seed)},
         "notes": notes,
     }
+    more: dict[str, TableCells] = {}
+    rankings = [(f, s) for f, s in zip(folders, summaries, strict=True) if s["job"] == "rank"]
+    if len({summary["inputs"]["sha256"] for _, summary in rankings}) > 1:
+        content["trend"] = [trend_point(*ranking) for ranking in rankings]
+        more["trend"] = _by_column(content["trend"])
+    if slices:
+        content["slices"], more["slice_changes"] = slices, _by_column(slices)
     table: TableCells = {
         name: [row[n] for row in rows] for n, name in enumerate(["run", *Difference._fields])
     }
@@ -88,8 +102,17 @@ def report(
     with run_folder(out, "report", overwrite) as run:
         links = [quote(Path(os.path.relpath(f / "report.html", out)).as_posix()) for f in folders]
         details: Details = {"summaries": summaries, "links": links, "examples": examples}
-        finish(run, result.summary, details, changes=table)
+        finish(run, result.summary, details, changes=table, **more)
     return replace(result, out=run.folder)
+
+
+def _is_a_day(summary: Any) -> bool:
+    """Tell whether a run was held against another, and so is of inputs that no other run has."""
+    return "against" in (summary.get("drift") or {})
+
+
+def _by_column(rows: Sequence[Mapping[str, object]]) -> TableCells:
+    return {name: [row[name] for row in rows] for name in rows[0]}
 
 
 def _check_same_rule(old: Path, new: Path, before: Any, after: Any) -> None:

@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from askance.core.judgements import Origin
 from askance.core.summaries.rank import Estimate
@@ -21,20 +22,27 @@ def name_draw(purpose: str, picked: list[str], skipped: list[str]) -> str:
     return f"{name}_{len(skipped)}_{_digest(skipped)}" if skipped else name
 
 
+class Drawn(NamedTuple):
+    """An accuracy, and by id how many inputs each label behind it stands for."""
+
+    estimate: Estimate
+    weights: dict[str, float]
+
+
 def estimate_from_draws(
     wrong: dict[str, bool],
     origins: Mapping[str, Origin],
     ids_by_source: Sequence[list[str]],
     count: int,
     notes: list[str],
-) -> Estimate | None:
+) -> Drawn | None:
     """Estimate the accuracy on all `count` inputs, or add a note on why that cannot be done.
 
     `wrong` and `origins` are by id. `ids_by_source` lists, for each file, the ids that it labels.
     """
     if len(wrong) == count:
         census = Stratum(count, count, sum(wrong.values()))
-        return {"labels": count, **estimate_accuracy([[census]])}
+        return Drawn({"labels": count, **estimate_accuracy([[census]])}, dict.fromkeys(wrong, 1.0))
     draws = defaultdict[str, dict[str, Origin]](dict)
     for name, origin in origins.items():
         chance, _, size, draw = origin
@@ -60,7 +68,20 @@ def estimate_from_draws(
             "sample, and labels picked for risk are biased; draw one with --select N --for "
             "accuracy, and keep its columns."
         )
-    return {"labels": used, **estimate_accuracy(samples)} if samples else None
+    if not samples:
+        return None
+    return Drawn({"labels": used, **estimate_accuracy(samples)}, _weights(samples))
+
+
+def _weights(samples: list[list[Stratum]]) -> dict[str, float]:
+    """Weigh each label by its stratum, and each sample by its size, as the estimate does."""
+    drawn = [max(sum(s.labelled for s in each if s.labelled < s.size), 1) for each in samples]
+    weights = defaultdict[str, float](float)
+    for sample, size in zip(samples, drawn, strict=True):
+        for stratum in sample:
+            for name in stratum.ids:
+                weights[name] += stratum.size / stratum.labelled * size / sum(drawn)
+    return dict(weights)
 
 
 def _strata(
@@ -76,19 +97,20 @@ def _strata(
         grouped[origin.stratum or origin.inclusion_probability].append(name)
     strata = []
     for names in grouped.values():
-        verdicts = [wrong[name] for name in names if name in wrong]
+        judged = [name for name in names if name in wrong]
         size = members[names[0]].stratum_size or round(
             sum(1 / (members[name].inclusion_probability or 1) for name in names), 6
         )
-        if len(verdicts) < min(2, len(names)):
+        if len(judged) < min(2, len(names)):
             return "too few of its rows are labelled; fill in more of them, from the top."
-        strata.append(Stratum(size, len(verdicts), sum(verdicts)))
+        strata.append(Stratum(size, len(judged), sum(map(wrong.__getitem__, judged)), judged))
     if "_" in draw:
         if (skipped := _skipped(draw, members, ids_by_source)) is None:
             return "it skipped inputs that were already labelled; pass labelled.csv first too."
-        earlier = [wrong[name] for name in skipped if name in wrong]
-        if earlier:
-            strata.append(Stratum(len(earlier), len(earlier), sum(earlier)))
+        if known := [name for name in skipped if name in wrong]:
+            strata.append(
+                Stratum(len(known), len(known), sum(map(wrong.__getitem__, known)), known)
+            )
     if abs((covered := sum(s.size for s in strata)) / count - 1) > _SIZE_TOLERANCE:
         return (
             f"its rows stand for {covered:,.0f} inputs, and there are {count:,}; keep every row "

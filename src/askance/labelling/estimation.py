@@ -20,6 +20,7 @@ class Stratum:
     size: float
     labelled: int
     wrong: int
+    ids: Sequence[str] = ()  # of the labelled ones
 
 
 def estimate_accuracy(samples: Sequence[Sequence[Stratum]]) -> Accuracy:

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from askance.arrays import Array, as_numbers, untensored
+from askance.arrays import Array, as_numbers, row_blocks, untensored
 from askance.core.cells import label_text, row_numbers
 from askance.core.fingerprints import Contents, Likeness, hash_arrays
 from askance.core.inputs import Inputs
@@ -19,6 +19,7 @@ from askance.core.previews import Preview
 from askance.core.records import Field
 from askance.core.reviews import Shown
 from askance.errors import AskanceError, listing
+from askance.facets.facet import Facet, Numbers
 from askance.inputs.columns import Columns
 from askance.inputs.files import extension
 from askance.inputs.label_cells import labels_in
@@ -30,6 +31,7 @@ from askance.inputs.tabular.typed_columns import share_of_numbers, typed_column
 from askance.modalities.domains.cells import CELLS
 from askance.modalities.domains.domain import Domain
 from askance.modalities.domains.noise import PIXELS, SERIES
+from askance.modalities.facets import column_facets
 from askance.modalities.from_tables import with_ids_and_labels
 from askance.modalities.modality import FeatureSet, ReviewRoom, StoredItems
 from askance.modalities.pictured import Pictured
@@ -39,7 +41,7 @@ from askance.modalities.table.profile import layout_of, usual_in
 from askance.modalities.table.showing import reviewed_rows, row_preview
 
 # A wider table is most likely pictures, a pixel to a column.
-_MOST_SHOWN_COLUMNS = 200
+_MOST_SHOWN_COLUMNS, _MOST_UNNAMED_COLUMNS = 200, 50
 # With fewer words among its numbers, a column has a typing error, and is no category.
 _LEAST_WORDS, _LEAST_SHARE_OF_WORDS = 3, 0.02
 
@@ -134,6 +136,23 @@ class NumberRows(Pictured):
     def for_table(self, inputs: Inputs, rows: Array) -> dict[str, list[str]]:
         """Return no column, as an input's id is its row."""
         return {}
+
+    def facets(self, inputs: Inputs) -> list[Facet]:
+        if _shows_cells(inputs):
+            return column_facets(inputs)
+        items = inputs.items_at(np.arange(len(inputs)))
+        if items.ndim == 2 and items.shape[1] <= _MOST_UNNAMED_COLUMNS:
+            return [
+                Numbers(f"column {n}", column.astype(float)) for n, column in enumerate(items.T)
+            ]
+        parts = (items[rows].reshape(len(items[rows]), -1) for rows in row_blocks(items))
+        found = np.concatenate(
+            [[p.mean(axis=1, dtype=float), p.max(axis=1)] for p in parts], axis=1
+        )
+        facets: list[Facet] = [*map(Numbers, ("the mean value", "the largest value"), found)]
+        return facets + (
+            [] if inputs.lengths is None else [Numbers("the length", 1.0 * inputs.lengths)]
+        )
 
     def duplicate_key(self, item: Array) -> bytes:
         return item.tobytes()

@@ -16,10 +16,12 @@ from askance.core.inputs import Inputs
 from askance.core.previews import Preview
 from askance.core.reviews import Review, ReviewRow, Shown
 from askance.errors import AskanceError
+from askance.facets.facet import Facet
 from askance.inputs.columns import Columns
 from askance.inputs.tabular.table import Table
 from askance.modalities.domains.domain import Domain, Intake
 from askance.modalities.previews import excerpt
+from askance.scratch import pick
 
 # What a trace store keeps of its inputs, as JSON.
 StoredItems = Mapping[str, Any]
@@ -171,6 +173,18 @@ class Modality(ABC):
         return None
 
     # Comparing
+
+    def facets(self, inputs: Inputs) -> list[Facet]:
+        """Return the properties of the items by which slices and drift are put in words."""
+        return []
+
+    def named_groups(self, inputs: Inputs) -> list[str] | None:
+        """Return the groups, if they have names of the user's own that no other column holds."""
+        return None
+
+    def lasting_groups(self, inputs: Inputs, rows: Array) -> list[str] | None:
+        """Return the groups of some rows, under names that mean the same in another file."""
+        return None if inputs.groups is None else list(pick(inputs.groups, rows))
 
     def duplicate_key(self, item: Any) -> bytes:
         """Return bytes that are equal for inputs which count as one."""

@@ -13,6 +13,7 @@ from askance.core.inputs import Inputs, TextPair
 from askance.core.previews import Preview
 from askance.core.reviews import Review, ReviewRow, Shown
 from askance.errors import AskanceError
+from askance.facets.facet import Facet, text_facets
 from askance.inputs.columns import Columns
 from askance.inputs.tabular.table import Table
 from askance.modalities.domains.words import PAIR_WORDING
@@ -66,6 +67,10 @@ class TextPairs(Modality):
     def for_table(self, inputs: Inputs, rows: Array) -> dict[str, list[str]]:
         pairs = inputs.items_at(rows)
         return {name: [getattr(pair, name) for pair in pairs] for name in TextPair._fields}
+
+    def facets(self, inputs: Inputs) -> list[Facet]:
+        first, second = map(list, zip(*inputs.all_items(), strict=True))
+        return [*text_facets("the first text", first), *text_facets("the second text", second)]
 
     def duplicate_key(self, item: TextPair) -> bytes:
         return b"\0".join(map(TEXT.duplicate_key, item))

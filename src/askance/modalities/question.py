@@ -9,10 +9,11 @@ import numpy as np
 
 from askance.arrays import Array
 from askance.core.cells import cell_text
-from askance.core.fingerprints import Contents
+from askance.core.fingerprints import Contents, hash_text
 from askance.core.inputs import Inputs, Question
 from askance.core.previews import Preview
 from askance.core.reviews import Review, ReviewRow, Shown
+from askance.facets.facet import Categories, Facet, text_facets
 from askance.inputs.answers import known_answers, parse_answers
 from askance.inputs.columns import Columns
 from askance.inputs.files import check_length
@@ -30,6 +31,8 @@ _SENTENCE_END = re.compile(r"""(?<=[.!?])["”')\]]*\s+(?=["“(\[]?[^\sa-z])|(?
 QUESTION_WORDS = ("what", "which", "who", "whose", "when", "where", "why", "how")
 _QUESTION_WORD = re.compile(rf"\b(?:({'|'.join(QUESTION_WORDS)})|whom)\b")
 _QUESTION_CHARACTERS = 600
+# The groups that askance itself names, which are numbered anew in each file.
+_OWN_GROUP = re.compile(r"passage \d+|only .*")
 
 
 class Questions(Modality):
@@ -172,6 +175,25 @@ class Questions(Modality):
 
     def map_groups(self, inputs: Inputs, rows: Array) -> list[str]:
         return [question_word(item.question) for item in inputs.items_at(rows)]
+
+    def facets(self, inputs: Inputs) -> list[Facet]:
+        contexts, questions = map(list, zip(*inputs.all_items(), strict=True))
+        facets = [Categories("the question word", list(map(question_word, questions)))]
+        of_passages = text_facets("the passage", contexts) if any(contexts) else []
+        return [*facets, *text_facets("the question", questions), *of_passages]
+
+    def named_groups(self, inputs: Inputs) -> list[str] | None:
+        are_named = inputs.groups and not _OWN_GROUP.fullmatch(inputs.groups[0])
+        return inputs.groups if are_named and not inputs.other_columns.columns else None
+
+    def lasting_groups(self, inputs: Inputs, rows: Array) -> list[str] | None:
+        if (groups := super().lasting_groups(inputs, rows)) is None:
+            return None
+        pairs = zip(groups, inputs.items_at(rows), strict=True)
+        return [
+            f"{hash_text(item.context or item.question):x}" if _OWN_GROUP.fullmatch(g) else g
+            for g, item in pairs
+        ]
 
     def contents_in(self, table: Table, columns: Columns) -> list[Contents]:
         if not self.is_header(table.names, columns):

@@ -10,6 +10,7 @@ from askance.arrays import Array
 from askance.core.fingerprints import Contents, Likeness
 from askance.core.inputs import Inputs
 from askance.core.words import UNSPACED, has_unspaced, join_words, split_words
+from askance.facets.facet import Facet, text_facets
 from askance.inputs.columns import Columns
 from askance.inputs.tabular.table import Table
 from askance.modalities.domains.domain import Domain
@@ -40,6 +41,9 @@ class Text(Modality):
 
     def is_header(self, names: Collection[str], columns: Columns) -> bool:
         return "text" in columns.find(names)
+
+    def facets(self, inputs: Inputs) -> list[Facet]:
+        return text_facets("the text", inputs.all_items())
 
     def duplicate_key(self, item: str) -> bytes:
         return " ".join(item.casefold().split()).encode(errors="replace")

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from typing import Any
 
-from askance.core.summaries.common import Summary
+from askance.core.summaries.common import GateSummary, Summary
 from askance.core.summaries.fuzz import FuzzSummary
-from askance.core.summaries.others import ApplySummary, Comparison
+from askance.core.summaries.others import ApplySummary, Comparison, ReportSummary
 from askance.core.summaries.rank import RankSummary
-from askance.pages import audit_sentences, fuzz_sentences, sentences
+from askance.pages import audit_sentences, decision_sentences, fuzz_sentences, sentences
 from askance.ranking.signals.catalogue import NOTHING
 
 # What a fault is to each job.
@@ -26,14 +26,14 @@ def headlines(summary: Summary) -> list[str]:
 
 def gate_sentences(summary: Summary) -> list[tuple[bool, str]]:
     """Return whether each gate passed, and a sentence that says so."""
-    return [
-        (
-            gate["passed"],
-            f"Gate {'passed' if gate['passed'] else 'FAILED'}: {gate['what']} is "
-            f"{gate['value']:.4g}, with {gate['flag']} {gate['limit']:g}.",
-        )
-        for gate in summary.get("gates", [])
-    ]
+    return [(gate["passed"], _gate_in_words(gate)) for gate in summary.get("gates", [])]
+
+
+def _gate_in_words(gate: GateSummary) -> str:
+    value = "could not be measured" if gate["value"] is None else f"is {gate['value']:.4g}"
+    limit = f" {gate['limit']:g}" if gate["flag"].startswith(("--min", "--max")) else ""
+    verdict = "passed" if gate["passed"] else "FAILED"
+    return f"Gate {verdict}: {gate['what']} {value}, with {gate['flag']}{limit}."
 
 
 def _of_ranking(summary: RankSummary) -> list[str]:
@@ -46,8 +46,7 @@ def _of_ranking(summary: RankSummary) -> list[str]:
         said.append(sentences.declined(declined, evaluation))
     if evaluation and summary["settings"]["by"] != NOTHING:
         said.append(sentences.top(evaluation))
-    if drift := summary.get("drift"):
-        said.append(sentences.drift(summary, drift))
+    said += decision_sentences.decisions(summary)
     if errors := summary.get("approximation"):
         said.append(sentences.approximation(errors))
     if selected := summary.get("selected"):
@@ -86,6 +85,12 @@ def _compared(pair: Comparison) -> str:
     return sentence + ("." if pair["compared"] else ". They share no id.")
 
 
+def _of_report(summary: ReportSummary) -> list[str]:
+    said = [decision_sentences.trend(summary["trend"])] if "trend" in summary else []
+    said += map(_compared, summary["comparisons"])
+    return said + decision_sentences.slice_changes(summary.get("slices", []))
+
+
 _HEADLINES: dict[str, Callable[[Any], list[str]]] = {
     "rank": _of_ranking,
     "trace": lambda s: [sentences.traced(s)],
@@ -96,6 +101,6 @@ _HEADLINES: dict[str, Callable[[Any], list[str]]] = {
     "replay": lambda s: [fuzz_sentences.replayed(s)],
     "apply": _of_correction,
     "export": lambda s: [f"Exported {s['tasks']:,} tasks for Label Studio."],
-    "report": lambda s: list(map(_compared, s["comparisons"])),
+    "report": _of_report,
     "demo": lambda s: ["Every job was run on a small LSTM that reads digits."],
 }

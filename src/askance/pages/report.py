@@ -15,10 +15,13 @@ from askance.pages import (
     audit_charts,
     audit_sentences,
     charts,
+    decision_charts,
+    decision_sentences,
     fuzz_charts,
     fuzz_sentences,
     sentences,
 )
+from askance.pages.gates import write_gate_files
 from askance.pages.headlines import gate_sentences, headlines
 from askance.runs.folder import read_details, read_summary
 from askance.runs.review import REVIEW_FILE, REVIEW_PAGE, load_review
@@ -43,6 +46,8 @@ def _templates() -> Environment:
         "say": sentences,
         "say_audit": audit_sentences,
         "say_fuzz": fuzz_sentences,
+        "say_decided": decision_sentences,
+        "decision_charts": decision_charts,
         "headlines": headlines,
         "gate_sentences": gate_sentences,
         "charts": charts,
@@ -62,6 +67,7 @@ def write_pages(folder: Path) -> None:
     template = sentences.task_in(summary).audit_page if job == "audit" else f"{job}.html"
     page = render(template, summary=summary, details=details, has_review=has_review)
     write_text(folder / "report.html", page)
+    write_gate_files(folder, summary)
     if has_review:
         parts = resources.files("askance.pages") / "templates" / "review"
         script = "\n".join((parts / f"{part}.js").read_text("utf-8") for part in _REVIEW_SCRIPT)

@@ -5,7 +5,6 @@ from statistics import mean
 from askance.core.summaries.common import Summary
 from askance.core.summaries.rank import (
     Declined,
-    Drift,
     Evaluation,
     LabelledSummary,
     RankSummary,
@@ -15,7 +14,7 @@ from askance.core.summaries.rank import (
 from askance.modalities.array import ARRAY
 from askance.modalities.catalogue import MODALITIES
 from askance.modalities.modality import Modality
-from askance.ranking.signals.catalogue import LEARNED, NOTHING, SIGNALS
+from askance.ranking.signals.catalogue import CALIBRATED, LEARNED, NOTHING, SIGNALS
 from askance.tasks.catalogue import task_named, usual_task
 from askance.tasks.task import Task
 
@@ -28,6 +27,7 @@ _SCORES = {
 }
 _OTHER_ORDERS = {
     LEARNED: "the chance of error, as learned from your labels",
+    CALIBRATED: "the chance of error, by the labels of the earlier run",
     "random": "one random order",
 }
 # A difference in log loss that is smaller than this is noise.
@@ -70,16 +70,6 @@ def traced(summary: Summary) -> str:
     return (
         f"Traced {inputs['count']:,} {noun(summary)} at {model['layer']} ({model['pooling']}), "
         f"{inputs['trace_width']:,} columns each."
-    )
-
-
-def drift(summary: Summary, measured: Drift) -> str:
-    auroc, far = measured["auroc"], measured["share_far"]
-    verdict = "little or none" if auroc < 0.6 and far < 0.12 else "moderate"
-    verdict = "strong" if auroc >= 0.75 or far >= 0.35 else verdict
-    return (
-        f"Drift from the reference is {verdict}: {auroc:.2f}, where 0.50 is none and 1 is no "
-        f"overlap. {far:.1%} of the {noun(summary)} lie far out, against 5% of the reference."
     )
 
 

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from askance.arrays import Array, sample_rows
+from askance.arrays import Array, sample_rows, squared_norms
 from askance.core.measures import Auroc
 from askance.core.summaries.rank import Drift
 from askance.surprise.knn import NEIGHBOURS, index_directions, nearest_directions
 from askance.surprise.scorer import Part
 from askance.surprise.search import Search
 
-_HELD_OUT = 2000
+_HELD_OUT, _MEASURED = 2000, 5000
 # With fewer, leaving one group out thins the reference enough to look like drift.
 _LEAST_GROUPS = 20
 
@@ -29,14 +29,34 @@ class Neighbourhood:
         closer: Array = np.searchsorted(self.usual, self.distances.mean(axis=1))
         return closer / len(self.usual)
 
-    def drift(self) -> Drift:
-        """Measure drift. With none, `auroc` is 0.5 and `share_far` 0.05; with no overlap, 1."""
+    def drift(self, traces: Array, reference: Array) -> Drift:
+        """Measure the distance from the reference, which alone cannot tell drift from overfitting.
+
+        With none, `auroc` is 0.5 and `share_far` 0.05; with no overlap, both are 1.
+        """
         of_inputs = self.distances.mean(axis=1)
-        together = np.concatenate([of_inputs, self.usual])
+        direction = _chance_above(of_inputs, self.usual)
+        sizes = (
+            t[sample_rows(len(t), _MEASURED, 0)].astype(np.float64) for t in (traces, reference)
+        )
+        larger = _chance_above(*(coarse(np.sqrt(squared_norms(each))) for each in sizes))
         return {
-            "auroc": Auroc(together, np.arange(len(together)) < len(of_inputs))(),
+            "auroc": max(direction, larger, 1 - larger),
             "share_far": float(np.mean(of_inputs > np.percentile(self.usual, 95))),
+            "direction": direction,
+            "scale": max(larger, 1 - larger),
+            "detected": None,
         }
+
+
+def _chance_above(first: Array, second: Array) -> float:
+    together = np.concatenate([first, second])
+    return Auroc(together, np.arange(len(together)) < len(first))()
+
+
+def coarse(lengths: Array) -> Array:
+    """Round lengths to steps of 1%, as those of normalised traces differ only by noise."""
+    return np.asarray(np.exp(np.round(np.log(np.maximum(lengths, 1e-300)), 2)))
 
 
 @dataclass(frozen=True)

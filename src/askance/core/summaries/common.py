@@ -15,7 +15,7 @@ class GateSummary(TypedDict):
     flag: str
     limit: float
     what: str
-    value: float
+    value: float | None  # None if it could not be measured, which does not pass
     passed: bool
 
 

@@ -1,6 +1,6 @@
 """The summaries of `askance trace`, `apply`, `export`, `report` and `demo`."""
 
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from askance.core.summaries.common import ConflictsSummary, Summary
 
@@ -34,9 +34,32 @@ class Comparison(TypedDict):
     p_value: float | None
 
 
+class SliceChange(TypedDict):
+    """A slice's error rate in two runs. `change` is "fixed", "broke" or "same"."""
+
+    after_run: str
+    description: str
+    change: str
+    count: int
+    before: float
+    after: float
+
+
+class TrendPoint(TypedDict):
+    run: str
+    count: int
+    accuracy: float | None
+    expected_accuracy: float | None
+    confidence: float | None
+    accepted: float | None
+    drift: bool | None
+
+
 class ReportSummary(Summary):
     runs: list[dict[str, str]]
     comparisons: list[Comparison]
+    slices: NotRequired[list[SliceChange]]
+    trend: NotRequired[list[TrendPoint]]
     settings: dict[str, object]
 
 

@@ -25,9 +25,66 @@ class StoredExpert(ModelSummary):
     store: str | None
 
 
+class Shift(TypedDict):
+    """A condition whose share of the inputs has moved. `size` is Cohen's h."""
+
+    family: str
+    what: str
+    usual: float
+    now: float
+    size: float
+
+
 class Drift(TypedDict):
-    auroc: float
-    share_far: float
+    """The traces' distance, and with `--against` a verdict. Without it, `detected` is None."""
+
+    auroc: float | None
+    share_far: float | None
+    direction: NotRequired[float]
+    scale: NotRequired[float]
+    detected: bool | None
+    against: NotRequired[str]
+    tested: NotRequired[list[str]]
+    moved: NotRequired[list[Shift]]
+
+
+class Expectation(TypedDict):
+    """An accuracy from calibrated risks. `source` is the run that had the labels, if another."""
+
+    accuracy: float
+    by: str
+    labels: int
+    labelled_accuracy: float
+    source: str | None
+    baseline: float | None
+    is_reliable: bool
+
+
+class Acceptance(TypedDict):
+    """The threshold. `more_labels` is None once one passes, or if more would hardly help."""
+
+    error: float
+    confidence: float
+    by: str | None
+    labels: int
+    count: int
+    more_labels: int | None
+    baseline_count: int | None
+    curve: dict[str, list[float]] | None
+    is_reliable: bool
+
+
+class SliceSummary(TypedDict):
+    slice: int
+    description: str
+    count: int
+    error_rate: float
+    rest_error_rate: float
+
+
+class SlicesSummary(TypedDict):
+    by: str
+    found: list[SliceSummary]
 
 
 class Spread(TypedDict):
@@ -119,3 +176,7 @@ class RankSummary(Summary):
     selected: SelectedSummary | None
     evaluation: Evaluation | None
     declined: NotRequired[Declined]
+    expected_accuracy: NotRequired[float]
+    expectation: NotRequired[Expectation]
+    acceptance: NotRequired[Acceptance]
+    slices: NotRequired[SlicesSummary]

@@ -5,10 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from askance.arrays import sample_rows
+from askance.arrays import Array, sample_rows
 from askance.core.reviews import Remarks, Review
 from askance.core.summaries.common import Details, Summary
 from askance.decisions.rows import Rows
+from askance.jobs.rank.deciding import Decided
 from askance.jobs.rank.options import RankOptions
 from askance.jobs.rank.ordering import Ranked
 from askance.jobs.rank.outputs import SHOWN_NEIGHBOURS
@@ -23,11 +24,31 @@ from askance.runs.cache import computed_once
 from askance.tasks.catalogue import task_of
 
 _SHOWN_INPUTS, _EXPLAINED_ROWS = 100, 5000
+_SHOWN_OF_GROUP, _SHOWN_SHIFTS = 5, 10
 _CHARACTERS, _NEIGHBOUR_CHARACTERS = 500, 70
 
 
-def rank_details(ranked: Ranked, options: RankOptions, cache: Path) -> Details:
-    return {"riskiest": _riskiest_inputs(ranked), "map": _trace_map(ranked, options, cache)}
+def rank_details(ranked: Ranked, decided: Decided, options: RankOptions, cache: Path) -> Details:
+    explain = _explainer(ranked.signals)
+
+    def cards(rows: Array, with_nearest: bool = False) -> list[Details]:
+        return [_card(ranked, row, explain(row), with_nearest) for row in rows.tolist()]
+
+    return {
+        "riskiest": cards(ranked.worth_a_look[:_SHOWN_INPUTS], with_nearest=True),
+        "map": _trace_map(ranked, options, cache),
+        "drifted": [cards(rows[:_SHOWN_OF_GROUP]) for rows in decided.drifted[:_SHOWN_SHIFTS]],
+        "slices": [cards(_telling(ranked, rows)) for rows in decided.sliced.members],
+    }
+
+
+def _telling(ranked: Ranked, rows: Array) -> Array:
+    """Pick a slice's examples: errors where those are known, from the riskiest to the least."""
+    wrong = np.array([row for row in rows.tolist() if ranked.wrong.get(row)], int)
+    if not len(wrong):
+        return np.asarray(rows[np.argsort(-ranked.risk[rows], kind="stable")[:_SHOWN_OF_GROUP]])
+    places = np.unique(np.linspace(0, len(wrong) - 1, _SHOWN_OF_GROUP).astype(int))
+    return np.asarray(wrong[np.argsort(-ranked.risk[wrong], kind="stable")[places]])
 
 
 def rank_review(ranked: Ranked, whole: Rows, selected: Selected | None, summary: Summary) -> Review:
@@ -70,18 +91,15 @@ def _explainer(signals: Signals) -> Callable[[int], list[str]]:
     return explain
 
 
-def _riskiest_inputs(ranked: Ranked) -> list[Details]:
-    signals, explain = ranked.signals, _explainer(ranked.signals)
-    return [
-        {
-            **_shown(Side(signals.outputs.main, signals.predictions), row, _CHARACTERS),
-            "risk": float(ranked.risk[row]),
-            "wrong": ranked.wrong.get(row),
-            "reasons": explain(row),
-            "nearest": _nearest(signals, row),
-        }
-        for row in ranked.worth_a_look[:_SHOWN_INPUTS].tolist()
-    ]
+def _card(ranked: Ranked, row: int, reasons: list[str], with_nearest: bool) -> Details:
+    signals = ranked.signals
+    return {
+        **_shown(Side(signals.outputs.main, signals.predictions), row, _CHARACTERS),
+        "risk": float(ranked.risk[row]),
+        "wrong": ranked.wrong.get(row),
+        "reasons": reasons,
+        "nearest": _nearest(signals, row) if with_nearest else [],
+    }
 
 
 def _nearest(signals: Signals, row: int) -> list[Details]:

@@ -13,6 +13,8 @@ from askance.core.summaries.rank import RankSummary
 from askance.engines.engine import open_engine
 from askance.inputs.classes import users_classes
 from askance.inputs.columns import Columns
+from askance.jobs.rank.against import Earlier, Today, carry_calibration
+from askance.jobs.rank.deciding import decide
 from askance.jobs.rank.details import rank_details, rank_review
 from askance.jobs.rank.foresight import settle_ranking_task
 from askance.jobs.rank.labels import learn_from
@@ -28,16 +30,18 @@ from askance.jobs.rank.sources import Given, open_sources
 from askance.jobs.shared.arguments import with_plain_keywords
 from askance.jobs.shared.asking import Asking
 from askance.jobs.shared.finishing import Result, finishing
-from askance.jobs.shared.gates import Gate
 from askance.jobs.shared.understanding import Understanding
 from askance.progress import announce
 from askance.ranking.projection import MAX_MAP_POINTS
 from askance.ranking.surprises import Scores
-from askance.runs.folder import STORES, run_folder
+from askance.runs.folder import STORES, run_folder, write_table
 from askance.runs.listing import LABELLED, SELECTED
 from askance.runs.review import save_review
+from askance.runs.usual import USUAL_FILE, save_usual
 from askance.scratch import pick
 from askance.tracing.filling import Workplace
+
+_ALWAYS_WRITTEN = "ranking.csv", "slices.csv", "slice_members.csv", USUAL_FILE
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,7 @@ class Ranking(Result):
         wrong: Whether each prediction is wrong; None where no answer was given, or the model
             declined to give one.
         declined: For a generative model, whether it declined to answer.
+        accepted: With `accept_error`, whether each prediction can go through unchecked.
         selected: The columns of `selected.csv`. With `label` filled in, it serves as `labelled`.
         summary: The content of `summary.json`.
         out: The run folder, if one was asked for.
@@ -64,6 +69,7 @@ class Ranking(Result):
     summary: RankSummary
     out: Path | None = None
     declined: list[bool] | None = None
+    accepted: list[bool] | None = None
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -72,14 +78,14 @@ class Ranking(Result):
         return f"<Ranking of {len(self):,} inputs by {self.summary['settings']['by']}>"
 
     def to_dict(self) -> TableCells:
-        blank = [None] * len(self)
+        blank, marked = [None] * len(self), {"declined": self.declined, "accepted": self.accepted}
         return {
             "id": self.ids,
             "risk": self.risk.tolist(),
             "prediction": self.predictions or blank,
             "confidence": blank if self.confidence is None else self.confidence.tolist(),
-            **({} if self.declined is None else {"declined": list(map(int, self.declined))}),
             **{name: values.tolist() for name, values in self.scores.items()},
+            **{name: list(map(int, marks)) for name, marks in marked.items() if marks is not None},
         }
 
 
@@ -139,6 +145,10 @@ def rank(
     max_tokens: int | None = None,
     server: str | None = None,
     grading: str | None = None,
+    accept_error: float | None = None,
+    against: Any = None,
+    fail_on_drift: bool = False,
+    min_expected_accuracy: float | None = None,
     seed: int = 0,
     progress: bool = False,
 ) -> Ranking:
@@ -165,7 +175,7 @@ def rank(
         labelled: Labels to learn from, such as selected.csv filled in; or a list of such.
         select: Pick this many inputs to label.
         for_: Pick them to find "errors", or to estimate "accuracy". This is `--for`.
-        max_drift: A gate: the most drift from the reference, where 0.5 is none.
+        max_drift: A gate: the most distance of the traces from the reference, where 0.5 is none.
         layer: The layer to trace: a name from `named_modules()`, `NAME:input` or a block's number.
             By default, what the last linear layer reads.
         pool: How the layer becomes one trace per input; docs/models.md lists the ways.
@@ -200,10 +210,24 @@ def rank(
         max_tokens: The most tokens in one answer.
         server: The address of an OpenAI-compatible server, which knows `model` by that name.
         grading: "lenient" or "exact". By default only generated answers are graded leniently.
+        accept_error: Accept the most predictions whose error rate is surely at most this.
+        against: An earlier ranking of ordinary inputs by the same model, or its folder. It gives
+            what is usual and, if it had labels, the calibration and the threshold.
+        fail_on_drift: A gate: the inputs have not drifted from those of `against`.
+        min_expected_accuracy: A gate: the least expected accuracy.
         seed: The seed of all that is random.
         progress: Show progress on standard error.
     """
+    earlier = None if against is None else Earlier.read(against, out)
+    if earlier is not None:
+        tolerance = earlier.summary["settings"].get("tolerance") if tolerance is None else tolerance
+        if accept_error is None and "acceptance" in earlier.summary:
+            accept_error = earlier.summary["acceptance"]["error"]
     options = RankOptions(
+        accept_error=accept_error,
+        fail_on_drift=fail_on_drift,
+        min_expected_accuracy=min_expected_accuracy,
+        has_earlier=earlier is not None,
         sample=sample,
         reference_sample=reference_sample,
         scores=scores,
@@ -254,7 +278,6 @@ def rank(
     columns = Columns(id, text, label, question, context, answers, group, header, ignore, text_pair)
     options.asking.prepare(columns, task, inputs, model)
     (scorers, signal), purpose = options.scorers_and_signal(), options.purpose()
-    gate = Gate("--max-drift", max_drift)
     reads = [inputs, reference, labelled, labels, classes, predictions, features]
 
     class_list = None if classes is None else users_classes(classes)
@@ -272,7 +295,7 @@ def rank(
     if sources.reference is not None:
         understanding.add_source(sources.reference, "reference")
 
-    writes = ["ranking.csv", *([SELECTED] if select else []), *([LABELLED] if rounds else [])]
+    writes = [*_ALWAYS_WRITTEN, *([SELECTED] if select else []), *([LABELLED] if rounds else [])]
     with (
         run_folder(out, "rank", overwrite, reads=reads, writes=writes) as run,
         open_engine(engine, address, device) as workers,
@@ -283,24 +306,35 @@ def rank(
         run.expect(inputs=inputs_hash, model=model_hash)
         files = [] if rounds is None else rounds.with_earlier(run, inputs_hash)
         understanding.add(settled.in_words, *models.checked(files))
+        if earlier is not None:
+            understanding.add(earlier.check(settled.task, models.known_model()))
         understanding.tell()
         outputs = models.outputs(recheck)
 
         announce("Scoring", progress)
         scoring = Scoring(device, approximate, place)
         signals = gather_signals(outputs, scorers, scoring, options, class_list)
+        today = Today(signals, seed)
+        carried = None if earlier is None else carry_calibration(earlier, today, signal)
         learned = learn_from(files, signals, options) if files else None
         ranked = order_inputs(signals, signal, learned, options)
         selected = select_inputs(ranked, select, purpose, seed) if select else None
-        summary = rank_summary(ranked, selected, options, scorers, gate)
+        decided = decide(ranked, today, earlier, carried, options)
+        summary = rank_summary(ranked, selected, options, scorers)
+        decided.add_to(summary, options)
         summary["understood"] = understanding.sentences
-        ranking = _in_order(ranked, selected and selected.table(ranked, rows), summary)
+        ranking = _in_order(
+            ranked, selected and selected.table(ranked, rows), summary, decided.accepted
+        )
         if out is None:
             return ranking
 
         announce("Drawing the report", progress)
-        with finishing(run, summary, rank_details(ranked, options, place.stores)) as draft:
+        with finishing(run, summary, rank_details(ranked, decided, options, place.stores)) as draft:
             write_rank_tables(draft, ranking.to_dict(), ranked, rows, ranking.selected)
+            for name, table in decided.sliced.tables(signals.inputs.ids).items():
+                write_table(draft / name, table)
+            save_usual(draft, today.usual(models.known_model(), decided.own_samples))
             save_review(draft, rank_review(ranked, rows, selected, summary))
     return replace(ranking, out=run.folder)
 
@@ -311,7 +345,9 @@ def _stores_beside(labelled: Any) -> tuple[Path, ...]:
     return tuple(Path(f).parent / STORES for f in files if isinstance(f, str | os.PathLike))
 
 
-def _in_order(ranked: Ranked, selected: Any, summary: RankSummary) -> Ranking:
+def _in_order(
+    ranked: Ranked, selected: Any, summary: RankSummary, accepted: Array | None
+) -> Ranking:
     order, predictions = ranked.order, ranked.signals.predictions
     confidence = None if predictions is None else predictions.confidence
     declined = None if predictions is None else predictions.declined
@@ -324,5 +360,6 @@ def _in_order(ranked: Ranked, selected: Any, summary: RankSummary) -> Ranking:
         wrong=[ranked.wrong.get(row) for row in order.tolist()],
         selected=selected,
         summary=summary,
+        accepted=None if accepted is None else accepted[order].tolist(),
         declined=None if declined is None else declined[order].tolist(),
     )

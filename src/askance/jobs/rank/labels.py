@@ -17,6 +17,7 @@ from askance.jobs.rank.rounds import join_rounds
 from askance.jobs.rank.signals import Signals
 from askance.labelling.draws import estimate_from_draws
 from askance.labelling.learning import LEAST_LABELS, LEAST_OF_EACH, Learner, quality
+from askance.labelling.sample import Fair
 from askance.ranking.evaluation import wrong_rows
 from askance.ranking.signals.catalogue import LEARNED
 from askance.ranking.signals.signal import Measurement
@@ -30,6 +31,7 @@ class Learned:
     rows: Array
     merged: Merged
     summary: LabelledSummary
+    fair: Fair | None
 
 
 def learn_from(files: list[Judgements], signals: Signals, options: RankOptions) -> Learned:
@@ -49,17 +51,19 @@ def learn_from(files: list[Judgements], signals: Signals, options: RankOptions) 
     signals.notes += _other_predictions(files, signals)
     verdicts = dict(zip(pick(inputs.ids, rows), wrong.tolist(), strict=True))
     origins = {name: said.origin for name, said in inside.by_id.items()}
+    learning = _learn(rows, wrong, signals, options.seed)
+    drawn = estimate_from_draws(verdicts, origins, merged.ids_by_source, len(inputs), signals.notes)
     summary: LabelledSummary = {
         "count": len(rows),
         "wrong": int(wrong.sum()),
-        "learning": _learn(rows, wrong, signals, options.seed),
-        "estimate": estimate_from_draws(
-            verdicts, origins, merged.ids_by_source, len(inputs), signals.notes
-        ),
+        "learning": learning,
+        "estimate": drawn and drawn.estimate,
         "disagreements": merged.disagreements,
         "conflicts": merged.conflict_rows(),
     }
-    return Learned(rows, merged, summary)
+    weights = np.array([drawn.weights.get(name, 0) for name in verdicts] if drawn else [])
+    fair = Fair(*(each[weights > 0] for each in (rows, wrong, weights))) if drawn else None
+    return Learned(rows, merged, summary, fair)
 
 
 def _other_predictions(files: list[Judgements], signals: Signals) -> list[str]:

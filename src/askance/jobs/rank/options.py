@@ -1,11 +1,13 @@
 """The options of `askance rank`, checked as far as can be before any model runs."""
 
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 from askance.core.predictions import GRADINGS
 from askance.errors import AskanceError, check_count, choose
 from askance.jobs.shared.asking import Asking
+from askance.jobs.shared.gates import Gate
 from askance.ranking.projection import MAX_MAP_POINTS
 from askance.ranking.signals.catalogue import LEARNED, SIGNALS
 from askance.ranking.surprises import (
@@ -21,6 +23,7 @@ from askance.surprise.dsa import DSA
 from askance.tasks.task import Task
 
 PURPOSES = ("errors", "accuracy")
+_LEAST_ERROR = 1e-9
 # A user's scorer may have the name of any later signal, as it could before there was one.
 _TAKEN_NAMES = (
     "id",
@@ -49,6 +52,9 @@ class RankOptions:
     select: int | None
     for_: str | None
     max_drift: float | None
+    accept_error: float | None
+    fail_on_drift: bool
+    min_expected_accuracy: float | None
     approximate: bool
     unanswerable: bool | None
     wrong_below_f1: float | None
@@ -61,6 +67,7 @@ class RankOptions:
     has_reference: bool
     has_experts: bool
     has_labelled: bool
+    has_earlier: bool
 
     def __post_init__(self) -> None:
         check_count("--sample", self.sample)
@@ -73,6 +80,17 @@ class RankOptions:
             raise AskanceError(f"--map-points is {self.map_points}; the limit is {MAX_MAP_POINTS}.")
         if (least_f1 := self.wrong_below_f1) is not None and not 0 < least_f1 <= 1:
             raise AskanceError(f"--wrong-below-f1 is {least_f1}; give a share above 0, up to 1.")
+        Gate("--max-drift", self.max_drift)
+        Gate("--min-expected-accuracy", self.min_expected_accuracy)
+        limit: Any = self.accept_error
+        if limit is not None and not (isinstance(limit, Real) and _LEAST_ERROR <= float(limit) < 1):
+            raise AskanceError(
+                f"--accept-error is {limit!r}; give a share under 1, such as 0.02 for 2%."
+            )
+        if self.fail_on_drift and not self.has_earlier:
+            raise AskanceError(
+                "--fail-on-drift needs a run of ordinary inputs; pass it as --against."
+            )
         if self.grading is not None:
             object.__setattr__(self, "grading", choose("--grading", self.grading, GRADINGS))
             if self.wrong_below_f1 is not None:
@@ -83,7 +101,7 @@ class RankOptions:
             raise AskanceError("--for says what to select for; add --select N.")
         for flag, is_set in (
             ("--reference-sample", self.reference_sample is not None),
-            ("--max-drift", self.max_drift is not None),
+            ("--max-drift", self.max_drift is not None and not self.has_earlier),
             ("--approximate", self.approximate),
         ):
             if is_set and not self.has_reference:

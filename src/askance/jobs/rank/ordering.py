@@ -1,6 +1,7 @@
 """A ranking's order, and its evaluation against the targets that came with the inputs."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -11,8 +12,11 @@ from askance.core.summaries.rank import Evaluation
 from askance.jobs.rank.labels import Learned
 from askance.jobs.rank.options import RankOptions
 from askance.jobs.rank.signals import Signals
+from askance.labelling.sample import Fair
 from askance.ranking.evaluation import evaluate, wrong_rows
-from askance.ranking.signals.catalogue import LEARNED, SIGNALS
+from askance.ranking.signals.catalogue import CALIBRATED, LEARNED, SIGNALS
+
+_NEARLY_ALL = 0.95
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,14 @@ class Ranked:
     wrong: dict[int, bool]
     evaluation: Evaluation | None
     declined: dict[int, bool]
+
+    @cached_property
+    def fair(self) -> Fair | None:
+        """The labels that stand for all the inputs: nearly everyone's, or a random draw's."""
+        wrong = self.wrong | self.declined
+        if len(wrong) >= _NEARLY_ALL * len(self.risk):
+            return Fair(np.array(list(wrong)), np.array([*wrong.values()]), np.ones(len(wrong)))
+        return None if self.learned is None else self.learned.fair
 
     @property
     def worth_a_look(self) -> Array:
@@ -58,7 +70,9 @@ def order_inputs(
             verdicts = verdicts.without(learned.rows)  # those would flatter the learned risk
         if len(verdicts.rows):
             evaluation = _evaluation(signals, risk, verdicts, options)
-    return Ranked(signals, learned, by, risk, riskiest_first(risk), wrong, evaluation, declined)
+    # A calibration ties the risks that lie beyond its labels.
+    order = riskiest_first(signals.measured[by].values if by == CALIBRATED else risk)
+    return Ranked(signals, learned, by, risk, order, wrong, evaluation, declined)
 
 
 def _verdicts(signals: Signals) -> Verdicts | None:

@@ -14,7 +14,6 @@ from askance.jobs.rank.ordering import Ranked
 from askance.jobs.rank.rounds import labelled_table
 from askance.jobs.rank.selection import Selected
 from askance.jobs.shared.describing import describe_traced
-from askance.jobs.shared.gates import Gate
 from askance.ranking.evidence import numbered
 from askance.ranking.surprises import Scorers, is_scorer
 from askance.runs.folder import make_summary, write_table
@@ -27,10 +26,9 @@ SHOWN_NEIGHBOURS = 3
 
 
 def rank_summary(
-    ranked: Ranked, selected: Selected | None, options: RankOptions, scorers: Scorers, gate: Gate
+    ranked: Ranked, selected: Selected | None, options: RankOptions, scorers: Scorers
 ) -> RankSummary:
     signals, outputs, surprise = ranked.signals, ranked.signals.outputs, ranked.signals.surprise
-    drift = None if surprise.neighbourhood is None else surprise.neighbourhood.drift()
     content: RankSummary = {
         "inputs": describe_traced(outputs.main),
         "reference": None if outputs.reference is None else describe_traced(outputs.reference),
@@ -52,12 +50,11 @@ def rank_summary(
             "seed": int(options.seed),
         },
         "notes": [*signals.notes, *_notes(outputs, options.recheck)],
-        "drift": drift,
+        "drift": surprise.drift,
         "approximation": surprise.errors or None,
         "labelled": None if ranked.learned is None else ranked.learned.summary,
         "selected": None if selected is None else selected.summary(),
         "evaluation": ranked.evaluation,
-        "gates": [] if drift is None else gate.on("drift", drift["auroc"]),
     }
     if signals.predictions and (tolerance := signals.predictions.tolerance_in_words()):
         content["settings"]["tolerance"] = tolerance

@@ -78,6 +78,16 @@ class Models:
     def hashes(self) -> tuple[str, str | None]:
         return self._gatherer.hashes(self._source)
 
+    def known_model(self) -> str | None:
+        """Return the model's hash, unless it is a log or a function, which could be any model."""
+        source, model = self._source, self._gatherer.model
+        if isinstance(source, Outputs):
+            return source.stored.identity["model"] if source.folder else None
+        if model is None:
+            return None
+        hashes = model.hashes(source, self._gatherer.settings)
+        return hashes.model if hashes.is_whole else None
+
     def checked(self, labelled: list[Judgements]) -> list[str]:
         """Refuse what is sure to fail, and say how everything will be matched."""
         self._gatherer.check(self._source, self._run_reference)

@@ -16,7 +16,7 @@ from askance.jobs.rank.scoring import Scoring, checked_scores
 from askance.jobs.rank.surprise import Side, Surprise, measure_surprise
 from askance.ranking.doubt import USUAL_LOG_ODDS
 from askance.ranking.evidence import Evidence, Neighbours, Views
-from askance.ranking.signals.catalogue import LEARNED, SIGNALS, measure_all
+from askance.ranking.signals.catalogue import CALIBRATED, LEARNED, SIGNALS, measure_all
 from askance.ranking.signals.signal import Measurement
 from askance.ranking.surprises import Scorers, blend, is_scorer
 from askance.tasks.catalogue import task_of
@@ -71,7 +71,7 @@ class Signals:
 
     def available(self, by: str | None) -> str:
         """Return the signal to rank by. With too few labels, "learned" gives way to the default."""
-        for name in [LEARNED, *SIGNALS] if by is None or by == LEARNED else [by]:
+        for name in [LEARNED, CALIBRATED, *SIGNALS] if by is None or by == LEARNED else [by]:
             if name in self.measured:
                 return name
         if by is not None and self.measured:

@@ -7,6 +7,7 @@ import numpy as np
 from askance.arrays import Array, Arrays, row_blocks
 from askance.core.outputs import Outputs
 from askance.core.predictions import Predictions
+from askance.core.summaries.rank import Drift
 from askance.errors import AskanceError, listing
 from askance.jobs.rank.options import RankOptions
 from askance.jobs.rank.scoring import Scoring
@@ -29,6 +30,7 @@ class Surprise:
 
     scores: Arrays = field(default_factory=dict)
     neighbourhood: Neighbourhood | None = None
+    drift: Drift | None = None
     distrust: Array | None = None
     per_class: bool = False
     errors: dict[str, dict[str, float]] = field(default_factory=dict)
@@ -63,6 +65,7 @@ def measure_surprise(
     surprise = Surprise(errors=scoring.errors)
     surprise.per_class = _settle_per_class(options.per_class, classes, surprise.notes)
     surprise.neighbourhood = near = scoring.neighbours(traces, reference.outputs, options.seed)
+    surprise.drift = near.drift(traces, reference_traces)
     surprise.notes += _constant_columns(traces, reference_traces)
     has_doubt = inputs.predictions is not None and inputs.predictions.confidence is not None
     # Other features than the model's own know less than it does, and would only blur its doubt.

@@ -23,10 +23,12 @@ class Gate:
             wanted = "a share from 0 to 1, such as 0.05" if self.is_share else "0 or more"
             raise AskanceError(f"{self.flag} is {limit!r}; give {wanted}.")
 
-    def on(self, what: str, value: float) -> list[GateSummary]:
+    def on(self, what: str, value: float | None) -> list[GateSummary]:
         """Return this gate's entry in a summary's "gates", if it was asked for."""
         if self.limit is None:
             return []
-        limit, value = float(self.limit), float(value)
-        passed = value >= limit if self.flag.startswith("--min") else value <= limit
+        limit, passed = float(self.limit), False
+        if value is not None:
+            value = float(value)
+            passed = value >= limit if self.flag.startswith("--min") else value <= limit
         return [{"flag": self.flag, "limit": limit, "what": what, "value": value, "passed": passed}]

@@ -16,12 +16,14 @@ from askance.core.previews import Preview
 from askance.core.records import Field, Records, plain_column
 from askance.core.reviews import Shown
 from askance.errors import AskanceError, listing
+from askance.facets.facet import Facet
 from askance.inputs.columns import Columns
 from askance.inputs.tabular.csv_files import column_key
 from askance.inputs.tabular.table import Table
 from askance.inputs.tabular.typed_columns import records_of, share_of_numbers, typed_records
 from askance.modalities.array import dense_feature_set
 from askance.modalities.domains.cells import CELLS
+from askance.modalities.facets import column_facets
 from askance.modalities.from_tables import with_ids_and_labels
 from askance.modalities.modality import FeatureSet, Modality, ReviewRoom, StoredItems
 from askance.modalities.table.frames import frame_at
@@ -90,6 +92,9 @@ class TableRows(Modality):
             name: list(map(cell_in_words, plain_column(table[name]).to_pylist()))
             for name in table.column_names
         }
+
+    def facets(self, inputs: Inputs) -> list[Facet]:
+        return column_facets(inputs)
 
     def contents(
         self, items: Any, lengths: Array | None = None, wanted: Array | None = None

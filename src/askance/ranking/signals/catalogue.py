@@ -20,6 +20,8 @@ SIGNALS = Catalogue[Signal](
 )
 # The risk that labels teach is made from the others, and comes before them.
 LEARNED = "learned"
+# So is the risk that the labels of an earlier run calibrate.
+CALIBRATED = "calibrated"
 NOTHING = "nothing"
 
 

@@ -16,4 +16,5 @@ EXTREMITY = Signal(
     _extremity,
     caution="A predicted number has no confidence, so this order is only a weak guess. A second "
     "model as an expert, or --reference, gives a better one.",
+    is_relative=True,
 )

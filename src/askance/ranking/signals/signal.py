@@ -34,8 +34,10 @@ class Signal:
         meaning: Finishes the sentence "Ranked by this signal: …".
         measure: Returns None where the evidence does not allow this signal.
         caution: What a run says if it has nothing better to go by.
+        is_relative: Whether it is scaled by the spread of its own run's inputs.
     """
 
     meaning: str
     measure: Callable[[Evidence], Measurement | None]
     caution: str | None = None
+    is_relative: bool = False

@@ -1,0 +1,24 @@
+"""Labelled inputs that stand for all of them."""
+
+from typing import NamedTuple
+
+from askance.arrays import Array
+
+
+class Sample(NamedTuple):
+    """Each labelled input's risk, its verdict, and how many inputs it stands for.
+
+    The risk was not fitted on these labels.
+    """
+
+    risk: Array
+    wrong: Array
+    weights: Array
+
+
+class Fair(NamedTuple):
+    """The rows of such a sample, before any risk is chosen."""
+
+    rows: Array
+    wrong: Array
+    weights: Array

@@ -1,0 +1,239 @@
+"""Testing whether today's inputs differ from usual ones, and saying how.
+
+Every test compares the share of each side that meets a condition. The chance of a false alarm is
+split evenly among the families of tests, then among a family's facets, and then its conditions.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtr
+
+from askance.arrays import Array, squared_norms
+from askance.core.measures import Auroc
+from askance.core.summaries.rank import Shift
+from askance.facets.facet import Categories, Condition, Facet, Numbers, Words
+from askance.facets.tallies import Tallies, misfit
+from askance.ranking.drift import coarse
+from askance.surprise.knn import NEIGHBOURS
+
+FALSE_ALARMS = 0.05
+# As Cohen's h: from 50% to 57%, from 10% to 15%, or from 1% to 3%.
+LEAST_SIZE = 0.15
+_PERCENTILES, _FAR_PERCENTILES = (2, 10, 25, 50, 75, 90, 98), (50, 80, 90, 96)
+_LEAST_COUNT, _MOST_WORDS = 5, 5
+_LEAST_GROUPS = 4
+
+
+@dataclass(frozen=True)
+class Side:
+    """A sample of one run's inputs.
+
+    Attributes:
+        families: The facets of each family of tests.
+        groups: What each input belongs with, where inputs are not independent.
+    """
+
+    count: int
+    families: dict[str, list[Facet]] = field(default_factory=dict)
+    traces: Array | None = None
+    groups: Sequence[str] | None = None
+
+
+class _Test(NamedTuple):
+    """A facet of some `rows` of the usual inputs, followed by all of today's."""
+
+    facet: Facet
+    rows: Array
+    said: str | None = None  # for a measure of novelty, which counts only when it is high
+
+
+class Shifts(NamedTuple):
+    """What moved, each with today's rows that show it; and how far the traces lie out.
+
+    `unmatched` names the facets that only one side has.
+    """
+
+    moved: list[tuple[Shift, Array]]
+    tested: list[str]
+    of_traces: dict[str, float]
+    unmatched: list[str]
+
+
+def find_shifts(usual: Side, today: Side, seed: int) -> Shifts:
+    groups = (
+        None if usual.groups is None or today.groups is None else [*usual.groups, *today.groups]
+    )
+    is_known = _known_half(usual, today, seed)
+    families, unmatched = dict[str, list[_Test]](), list[str]()
+    for family, facets in today.families.items():
+        earlier = {facet.title: facet for facet in usual.families.get(family, [])}
+        for facet in facets:
+            if type(other := earlier.pop(facet.title, None)) is type(facet) and other is not None:
+                families.setdefault(family, []).extend(_tests(other, facet, is_known))
+            elif family in usual.families:
+                unmatched.append(facet.title)
+        unmatched += earlier
+    of_traces = {}
+    if usual.traces is not None and today.traces is not None and usual.count > 1:
+        families["traces"] = tests = _trace_tests(usual.traces, today.traces, is_known)
+        of_traces = _distance(*tests)
+    families = {family: tests for family, tests in families.items() if tests}
+    moved = [
+        shift
+        for family, tests in families.items()
+        for test in tests
+        for shift in _run(test, family, FALSE_ALARMS / len(families) / len(tests), usual, groups)
+    ]
+    return Shifts(
+        sorted(moved, key=lambda pair: -pair[0]["size"]), list(families), of_traces, unmatched
+    )
+
+
+def _known_half(usual: Side, today: Side, seed: int) -> Array:
+    """Mark the usual inputs against which the novelty of the others, and of today's, is measured.
+
+    If today's groups are mostly new, so must the other half's be.
+    """
+    codes = np.arange(usual.count)
+    if usual.groups is not None and today.groups is not None:
+        names, by_group = np.unique(np.array(usual.groups), return_inverse=True)
+        if len(names) >= _LEAST_GROUPS and np.isin(today.groups, names).mean() < 0.5:
+            codes = by_group
+    return np.asarray(np.random.default_rng(seed).permutation(codes.max() + 1)[codes] % 2 == 0)
+
+
+def _tests(usual: Facet, today: Facet, is_known: Array) -> list[_Test]:
+    if isinstance(usual, Numbers) and (usual.are_dates or all(map(_is_counter, (usual, today)))):
+        return []  # these move every day
+    both, rows = usual.followed_by(today), np.arange(len(is_known))
+    if type(both) is not Words or is_known.all():
+        return [_Test(both, rows)]
+    known = Counter(chain.from_iterable(both.sets[row] for row in rows[is_known]))
+    others = [*(both.sets[row] for row in rows[~is_known]), *both.sets[len(rows) :]]
+    rarity = [
+        -sum(np.log1p([known[word] for word in words])) / max(len(words), 1) for words in others
+    ]
+    novelty = Numbers(both.title, np.array(rarity))
+    return [
+        _Test(both, rows),
+        _Test(novelty, rows[~is_known], f"{both.title} has unfamiliar words"),
+    ]
+
+
+def _is_counter(facet: Facet) -> bool:
+    steps = np.diff(facet.values)
+    return len(steps) >= 10 and bool(((steps > 0) & (steps == steps.round())).all())
+
+
+def _trace_tests(usual: Array, today: Array, is_known: Array) -> list[_Test]:
+    """Return the tests of direction and of scale."""
+    both, rows = np.concatenate([usual, today]).astype(np.float64), np.arange(len(usual))
+    lengths = np.sqrt(squared_norms(both))
+    unit = both / np.where(lengths > 0, lengths, 1)[:, None]
+    # Without their common part, float32 keeps the digits in which directions differ.
+    unit = (unit - unit[rows[is_known]].mean(axis=0)).astype(np.float32)
+    known, others = unit[rows[is_known]], np.delete(unit, rows[is_known], axis=0)
+    squares = squared_norms(others)[:, None] + squared_norms(known) - 2 * others @ known.T
+    count = min(NEIGHBOURS, len(known))
+    nearest = np.partition(squares, count - 1, axis=1)[:, :count]
+    distances = np.sqrt(np.maximum(nearest, 0), dtype=np.float64).mean(axis=1).round(3)
+    return [
+        _Test(Numbers("", distances), rows[~is_known], "the trace points away from the usual ones"),
+        _Test(Numbers("the trace's size", coarse(lengths)), rows),
+    ]
+
+
+def _distance(direction: _Test, scale: _Test) -> dict[str, float]:
+    values, count = direction.facet.values, len(direction.rows)
+    by_direction, by_scale = (
+        Auroc(test.facet.values, np.arange(len(test.facet.values)) >= len(test.rows))()
+        for test in (direction, scale)
+    )
+    by_scale = max(by_scale, 1 - by_scale)
+    return {
+        "auroc": max(by_direction, by_scale),
+        "share_far": float(np.mean(values[count:] > np.percentile(values[:count], 95))),
+        "direction": by_direction,
+        "scale": by_scale,
+    }
+
+
+def _run(
+    test: _Test, family: str, level: float, usual: Side, groups: list[str] | None
+) -> list[tuple[Shift, Array]]:
+    """Return the conditions of one facet whose share has moved; for numbers, only the clearest."""
+    facet, before = test.facet, len(test.rows)
+    tallies = Tallies([facet], _LEAST_COUNT, _FAR_PERCENTILES if test.said else _PERCENTILES)
+    is_today = np.arange(len(facet.values)) >= before
+    sums = tallies.sums(np.column_stack([~is_today, is_today]).astype(float))
+    sizes = np.array([before, is_today.sum()])
+    shares, pooled = sums / sizes, sums.sum(axis=1, keepdims=True) / sizes.sum() * sizes
+    # Half an input less makes up for small counts being whole.
+    nearer = pooled + np.sign(sums - pooled) * np.maximum(np.abs(sums - pooled) - 0.5, 0)
+    evidence = misfit(sizes, nearer, pooled).sum(axis=1)
+    effect = 2 * np.diff(np.arcsin(np.sqrt(np.clip(shares, 0, 1))), axis=1)[:, 0]
+    relations = np.array([condition.relation for condition in tallies.conditions], str)
+    # A cut is two conditions, each of which can only grow. A category or word can also shrink.
+    may_shrink = ~np.isin(relations, ["over", "at most"])
+    is_tried = relations == "over" if test.said else np.ones(len(relations), bool)
+    level /= max(is_tried.sum() + may_shrink.sum(), 1)
+    is_large = is_tried & (np.where(may_shrink, np.abs(effect), effect) >= LEAST_SIZE)
+    found = []
+    for number in np.flatnonzero(
+        is_large & (ndtr(-np.sqrt(2 * np.abs(evidence))) < level)
+    ).tolist():
+        members = tallies.holds(number)
+        if groups is not None:
+            of_rows = [*(groups[row] for row in test.rows), *groups[usual.count :]]
+            evidence[number] /= _design_effect(members, of_rows, before)
+        if ndtr(-np.sqrt(2 * evidence[number])) < level:
+            found.append(number)
+    # What has grown comes first, as it has examples.
+    found.sort(key=lambda number: (effect[number] < 0, -evidence[number]))
+    is_binary = isinstance(facet, Categories) and len(tallies.conditions) <= 2
+    return [
+        (
+            {
+                "family": family,
+                "what": test.said or facet.in_words(tallies.conditions[number]),
+                "usual": float(shares[number, 0]),
+                "now": float(shares[number, 1]),
+                "size": float(abs(effect[number])),
+            },
+            _examples(facet, tallies.conditions[number], tallies.holds(number), before),
+        )
+        for number in found[: 1 if isinstance(facet, Numbers) or is_binary else _MOST_WORDS]
+    ]
+
+
+def _design_effect(members: Array, groups: list[str], before: int) -> float:
+    """Return by how much whole groups of inputs widen the chance difference of two shares."""
+    codes = np.unique(np.array(groups), return_inverse=True)[1]
+    usual, today = (np.bincount(c, minlength=codes.max() + 1) for c in np.split(codes, [before]))
+    if not usual @ (usual - 1):
+        return 1.0
+    # How alike two inputs of one group are. For what the usual inputs never have, today's tell.
+    part = slice(before) if members[:before].sum() >= _LEAST_COUNT else slice(None)
+    share, counts = members[part].mean(), np.bincount(codes[part])
+    gaps = members[part] - share
+    together = (np.bincount(codes[part], gaps) ** 2).sum() - gaps @ gaps
+    likeness = np.clip(together / (counts @ (counts - 1)) / max(share * (1 - share), 1e-12), 0, 1)
+    plain = 1 / usual.sum() + 1 / today.sum()
+    by_group = ((usual / usual.sum() - today / today.sum()) ** 2).sum()
+    return float(max(1 + likeness * (by_group / plain - 1), 1))
+
+
+def _examples(facet: Facet, condition: Condition, members: Array, before: int) -> Array:
+    """Return today's rows that meet a condition, the most extreme first."""
+    rows = np.flatnonzero(members[before:])
+    if condition.relation not in ("over", "at most"):
+        return rows
+    values = facet.values[before:][rows]
+    return np.asarray(
+        rows[np.argsort(-values if condition.relation == "over" else values, kind="stable")]
+    )

@@ -1,0 +1,1 @@
+"""The groups of inputs on which a model fails."""
