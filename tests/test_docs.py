@@ -61,6 +61,10 @@ def stand_ins(tmp_path, monkeypatch, qa_folder, text_folder):
         Path("log.csv"),
         [{"text": text, "prediction": label, "confidence": 0.9} for text, label in texts],
     )
+    subjects.write_csv(
+        Path("labelled_log.csv"),
+        [{"text": t, "prediction": "bad", "confidence": 0.9, "label": n} for t, n in texts],
+    )
     for seed, name in enumerate(["loans.csv", "past_loans.csv"]):
         tabular.loans(40, seed).to_csv(name, index=False)
     Path("loan_model.py").write_text("from tabular import pipeline as build")

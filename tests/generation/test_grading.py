@@ -33,6 +33,9 @@ from askance.tasks.generate.words import plain_words, question_words
         ("首都是北京。", "北京"),
         ("यह दिल्ली है", "दिल्ली"),
         ("The The", "The The"),
+        ("서울입니다", "서울"),
+        ("5 kilometres", "5 km"),
+        ("It is not true.", "false"),
     ],
 )
 def test_these_say_the_answer(prediction, answer):
@@ -61,6 +64,15 @@ def test_these_say_the_answer(prediction, answer):
         ("南京", "北京"),
         ("", "Paris"),
         ("Paris", "?"),
+        ("World War I", "World War II"),
+        ("Henry VII", "Henry VIII"),
+        ("Vitamin C", "Vitamin A"),
+        ("carbon monoxide", "carbon dioxide"),
+        ("5 miles", "5 km"),
+        ("7 pm", "7 am"),
+        ("West Virginia", "Virginia"),
+        ("Not true", "true"),
+        ("She has 3 and gets 5 more. The answer is 6.", "5"),
     ],
 )
 def test_these_do_not(prediction, answer):

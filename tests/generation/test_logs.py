@@ -58,6 +58,31 @@ LAYOUTS = {
     "parquet": lambda: (None, saved("log.parquet", pd.DataFrame.to_parquet)),
     "data frame": lambda: (None, pd.DataFrame(ROWS)),
     "other names": lambda: (None, renamed(question="Prompt", prediction="output", answers="label")),
+    "Ragas": lambda: (
+        None,
+        renamed(question="user_input", prediction="response", answers="reference"),
+    ),
+    "older Ragas": lambda: (None, renamed(prediction="answer", answers="ground_truth")),
+    "DeepEval": lambda: (
+        None,
+        renamed(question="input", prediction="actual_output", answers="expected_output"),
+    ),
+    "a spreadsheet": lambda: (None, renamed(prediction="Model Answer", answers="Expected Answer")),
+    "Ollama": lambda: (
+        None,
+        [
+            row | {"message": {"content": f"[THINK]Hm[/THINK]{said['prediction']}"}, "context": [7]}
+            for row, said in zip(without("prediction"), ROWS, strict=True)
+        ],
+    ),
+    "TriviaQA": lambda: (
+        None,
+        [row | {"answers": {"value": "x", "aliases": row["answers"]}} for row in ROWS],
+    ),
+    "a retried batch": lambda: (
+        QUESTIONS,
+        [of_batch(ROWS[3]) | {"response": None, "error": "busy"}, *map(of_batch, ROWS)],
+    ),
     "beside its questions": lambda: (QUESTIONS, without("question", "answers")[::-1]),
     "answers only in the log": lambda: (without("answers", rows=QUESTIONS), ROWS),
     "responses in order": lambda: (QUESTIONS, write_lines("out.jsonl", map(response, ROWS))),
@@ -112,6 +137,19 @@ def test_log_probabilities_alone_rank(spell):
     ranking = askance.rank(predictions=rows)
     assert ranking.ids == [row["id"] for row in ROWS[::-1]]
     assert ranking.confidence[-1] == pytest.approx(np.exp(-0.25))
+
+
+def test_a_row_without_log_probabilities_has_no_confidence():
+    table = askance.rank(predictions=[ROWS[0] | {"logprobs": [0]}, *ROWS[1:]]).to_dict()
+    assert [sure for sure in table["confidence"] if sure is not None] == [1]
+
+
+def test_few_answers_may_be_classes():
+    rows = [
+        {"prompt": f"a {n}", "prediction": "ab"[n % 2], "confidence": n / 40} for n in range(40)
+    ]
+    assert "--task classify" in " ".join(askance.rank(predictions=rows).summary["understood"])
+    assert askance.rank(predictions=rows, task="classify").summary["model"]["task"] == "classify"
 
 
 def test_with_no_evidence_answers_are_graded_and_the_order_is_disowned(run):

@@ -40,6 +40,56 @@ def test_right_and_wrong_alone_teach_a_risk_and_an_accuracy_and_are_kept():
     other = askance.rank(predictions=mended, labelled="run/labelled.csv").summary
     assert (other["labelled"]["count"], other["labelled"]["wrong"]) == (80 - labelled["wrong"], 0)
     assert any("on other answers" in note for note in other["notes"])
+    assert other["labelled"]["estimate"] is None and "expected_accuracy" not in other
+
+
+def verdicts(column, right, wrong):
+    return [
+        {
+            "id": r["id"],
+            "prediction": r["prediction"],
+            column: wrong if is_wrong(r["id"]) else right,
+        }
+        for r in ROWS[:40]
+    ]
+
+
+def test_verdicts_in_other_words_are_read_or_refused():
+    labelled = verdicts("decision", "Correct", "incorrect")
+    summary = askance.rank(predictions=UNLABELLED, labelled=labelled).summary["labelled"]
+    assert (summary["count"], summary["wrong"]) == (40, 10)
+    for marks in (("right", "wrong"), (1, 0)):
+        with pytest.raises(AskanceError, match="id and decision"):
+            askance.rank(predictions=UNLABELLED, labelled=verdicts("label", *marks))
+
+
+def test_apply_and_report_take_bare_verdicts():
+    labelled, log = verdicts("decision", "right", "wrong"), write_lines("log.jsonl", UNLABELLED)
+    fixed = askance.apply(log, decisions=labelled, task="generate", out="fixed")
+    assert fixed.summary["relabelled"] == 30
+    askance.rank(predictions=log, labelled=labelled, out="before")
+    askance.rank(predictions=log, labelled=verdicts("decision", "right", "right"), out="after")
+    assert askance.report(["before", "after"]).summary["comparisons"][0]["fixed"] == 10
+
+
+@pytest.mark.parametrize("is_flat", [False, True])
+def test_label_studio_shows_the_answer_and_takes_a_verdict(is_flat):
+    export = askance.export(askance.rank(predictions=UNLABELLED, out="run"), top=3)
+    assert "$prediction" in export.config
+    data, said = [task["data"] for task in export.tasks], ["right", "wrong", "wrong"]
+    results = [[{"from_name": "verdict", "value": {"choices": [word]}}] for word in said]
+    results[2].append({"from_name": "label", "value": {"text": ["Oslo"]}})
+    tasks = [
+        {"data": d, "annotations": [{"result": r}]} for d, r in zip(data, results, strict=True)
+    ]
+    if is_flat:
+        tasks = [d | {"verdict": word} for d, word in zip(data, said, strict=True)]
+        tasks[2]["label"] = "Oslo"
+    Path("done.json").write_text(json.dumps(tasks))
+    askance.rank(predictions=UNLABELLED, labelled="done.json", out="again")
+    assert [(r["label"], r["wrong"]) for r in subjects.read_csv(Path("again/labelled.csv"))] == [
+        *((json.dumps([data[0]["prediction"]]), "0"), ("", "1"), ('["Oslo"]', "1"))
+    ]
 
 
 def test_a_reviewer_says_right_wrong_or_the_answer(page, tmp_path):

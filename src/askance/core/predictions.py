@@ -63,6 +63,11 @@ class Predictions:
         """The classes whose numbers `suggestion` gives; None if it gives text."""
         return None
 
+    @property
+    def stated_confidence(self) -> Array | None:
+        """The confidence, with NaN where a row has none of its own."""
+        return self.confidence
+
     def candidates(self, row: int) -> list[Candidate]:
         """Return one input's prediction and its nearest rivals, likeliest first."""
         return []

@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,15 +15,17 @@ from askance.core.models import MAX_GENERATIONS
 from askance.core.outputs import Generation
 from askance.errors import AskanceError, listing
 from askance.inputs.answers import as_written
-from askance.inputs.columns import Columns
+from askance.inputs.columns import Columns, has_other_answers
 from askance.inputs.completions import is_response, read_logprobs, read_response, without_thinking
 from askance.inputs.log_columns import CONFIDENCE, PREDICTION, has_class_scores, read_confidence
 from askance.inputs.tabular.table import Table
 
-_ANSWER = (
-    *PREDICTION,
-    *("response", "completion", "output", "generation", "generated_text", "model_answer", "reply"),
+_WRITTEN = (
+    *("response", "completion", "output", "generation", "generated_text", "reply"),
+    *("model_answer", "model answer", "model_output", "actual_output", "generated_answer"),
 )
+_ANSWER = (*PREDICTION, *_WRITTEN)
+_TEXT_KEYS = ("text", "content", *_ANSWER)
 _LOGPROBS = ("logprobs", "log_probs", "token_logprobs", "logprob")
 _OF_RESPONSES = ("choices", "response", "error", "output", "object", "created", "usage")
 # A server makes these up, so they match no input.
@@ -36,9 +39,12 @@ def holds_answers(table: Table, columns: Columns) -> bool:
         return columns.asks
     if _rows_are_responses(table) or is_response(table.first_filled(_answer_key(table, columns))):
         return True
-    if "question" not in columns.find(table.names) or columns.insists_on_text(table.names):
+    if (key := _answer_key(table, columns)) is None or columns.insists_on_text(table.names):
         return False
-    return _answer_key(table, columns) is not None and not has_class_scores(table, columns)
+    # Beside a column such as `response`, an `input` is a question too.
+    finder = replace(columns, asks=True) if key in _WRITTEN else columns
+    is_asked = finder.find(table.names).get("question", "text") != "text"
+    return is_asked and not has_class_scores(table, columns)
 
 
 def take_answers(table: Table, columns: Columns) -> Log:
@@ -80,7 +86,12 @@ def _rows_are_responses(table: Table) -> bool:
 
 def _answer_key(table: Table, columns: Columns) -> str | None:
     roles = columns.find(table.names).values()
-    return next((key for key in _ANSWER if key in table.names and key not in roles), None)
+    if key := next((key for key in _ANSWER if key in table.names and key not in roles), None):
+        return key
+    if isinstance(message := table.first_filled("message"), Mapping) and "content" in message:
+        return "message"
+    has_right_apart = has_other_answers(table.names) or columns.answers not in (None, "answer")
+    return "answer" if "answer" in table.names and has_right_apart else None
 
 
 def _answer(cell: Any, table: Table, row: int) -> Generation:
@@ -89,21 +100,33 @@ def _answer(cell: Any, table: Table, row: int) -> Generation:
             cell = json.loads(cell)
     if isinstance(cell, Mapping) and (is_response(cell) or cell.keys() & {"body", "error"}):
         return read_response(cell)
-    if isinstance(cell, list) and cell and not any(isinstance(c, Mapping | list) for c in cell):
-        answer, *samples = map(_text, cell)
-        return Generation(answer=answer, samples=[sample or "" for sample in samples])
-    if isinstance(cell, Mapping | list):
+    if (said := read_written(cell)) is None:
         raise AskanceError(
             f"{table.where(row)} has a {type(cell).__name__} as its answer; put the text itself "
             "there, or the server's whole response."
         )
     # In a CSV file, an empty answer cannot be told from a request that failed.
-    return Generation(answer=None if table.holds_only_text and not cell else _text(cell))
+    return Generation(answer=None) if table.holds_only_text and not cell else said
+
+
+def read_written(cell: Any) -> Generation | None:
+    """Read a text, a record that holds one, or a list of an answer and its samples."""
+    tries = cell if isinstance(cell, list) else [cell]
+    if not tries or any(isinstance(each, list) for each in tries):
+        return None
+    if any(isinstance(each, Mapping) and each.keys().isdisjoint(_TEXT_KEYS) for each in tries):
+        return None
+    answer, *samples = map(_text, tries)
+    if not isinstance(cell, list):
+        return Generation(answer=answer)
+    return Generation(answer=answer, samples=[sample or "" for sample in samples])
 
 
 def _text(cell: Any) -> str | None:
     if isinstance(cell, Mapping):
-        cell = next(filter(None, map(cell.get, ("text", "content", *_ANSWER))), None)
+        cell = next((cell[key] for key in _TEXT_KEYS if cell.get(key) is not None), None)
+    if isinstance(cell, list) and cell:  # a pipeline gives the whole chat back
+        return _text(cell[-1])
     return without_thinking(cell) if isinstance(cell, str) else cell_text(cell)
 
 

@@ -46,7 +46,9 @@ def known_answers(answers: list[list[str] | None]) -> list[list[str] | None] | N
     return answers if any(answers) else None
 
 
-def _text_of(answer: Mapping[str, object], where: str) -> object:
+def _text_of(answer: Mapping[str, Any], where: str) -> object:
+    if "text" not in answer and "value" in answer:  # TriviaQA's
+        return [answer["value"], *answer.get("aliases", [])]
     if "text" not in answer:
         raise AskanceError(f'{where} has an answer with no "text"; add it, or list plain strings.')
     return answer["text"]

@@ -21,8 +21,12 @@ _USUAL_NAMES = {
 # Once the inputs are known to be a generator's questions, these names are clear enough too.
 _LOOSER_NAMES = {
     "question": ("query", "user_input", "input", "instruction"),
-    "context": ("contexts", "retrieved_contexts", "passage"),
-    "answers": ("reference", "references", "ground_truth", "expected", "gold", "target"),
+    "context": ("contexts", "retrieved_contexts", "retrieval_context", "passage"),
+    "answers": (
+        *("reference", "references", "ground_truth", "ground_truths", "expected", "gold", "target"),
+        *(f"{a}{gap}answer" for a in ("expected", "reference", "correct", "gold") for gap in "_ "),
+        *("expected_output", "expected output"),
+    ),
 }
 _PAIRS = ("sentence1", "sentence2"), ("premise", "hypothesis"), ("question1", "question2")
 # These may be in a file of labels, and not in the inputs' own table.
@@ -140,6 +144,11 @@ class Columns:
     def insists_on_text(self, present: Collection[str]) -> bool:
         """Tell whether `--text` has made texts the inputs, whatever else the table holds."""
         return bool(self.text) and "text" in self.find(present)
+
+
+def has_other_answers(present: Collection[str]) -> bool:
+    """Tell whether a column such as `ground_truth` holds the right answers."""
+    return any(name in present for name in _LOOSER_NAMES["answers"])
 
 
 def _as_questions(found: dict[str, str], present: Collection[str]) -> dict[str, str]:

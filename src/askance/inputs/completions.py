@@ -11,7 +11,8 @@ from askance.inputs.tabular.table import Table
 
 # Servers write a probability of zero as −9999, or as the lowest float.
 _LEAST_LOGPROB = -50.0
-_THINKING_ENDS = re.compile(r"</think(?:ing)?>")
+_THINKING_ENDS = re.compile(r"</think(?:ing)?>|\[/THINK\]|<\|channel\|>final<\|message\|>")
+_THINKING_STARTS = ("<think>", "<thinking>", "[THINK]", "<|channel|>analysis")
 _SPECIAL_TOKEN = re.compile(r"<\|.*\|>|<｜.*｜>|</s>|<end_of_turn>|<eos>")
 _LONGEST_FAILURE = 200
 
@@ -59,6 +60,8 @@ def failure_in_words(error: object, secret: str = "") -> str:
 def _choice(choice: Mapping[str, Any]) -> Generation:
     message = choice.get("message") or {"content": choice["text"]}
     answer = without_thinking(whole := text_of(message.get("content")))
+    if not answer and message.get("tool_calls"):
+        return Generation(answer=None, failure="it calls a tool, and gives no answer")
     said = Generation(answer=answer)
     if choice.get("finish_reason") == "length":
         said["is_cut"] = True
@@ -80,7 +83,7 @@ def text_of(content: Any) -> str:
 def without_thinking(text: str) -> str:
     """Return what follows a model's reasoning; nothing, if that never ends."""
     text = _THINKING_ENDS.split(text)[-1].strip()
-    return "" if text.startswith(("<think>", "<thinking>")) else text
+    return "" if text.startswith(_THINKING_STARTS) else text.removesuffix("<|return|>")
 
 
 def read_logprobs(value: Any, last_text: str | None = None) -> list[float]:
@@ -113,6 +116,8 @@ def unpack_requests(table: Table, columns: Columns) -> None:
     asked = [chat[:-1] if chat and chat[-1][0] == "assistant" else chat for chat in chats]
     table.put("question", ObjectColumn([chat[-1][1] if chat else None for chat in asked]), key)
     table.put("prompt", ObjectColumn(["\n\n".join(text for _, text in chat) for chat in asked]))
+    if any(len(chat) > 1 for chat in asked):
+        table.reading.append("A chat's messages count as one prompt, without their roles.")
     if any(len(chat) > len(before) for chat, before in zip(chats, asked, strict=True)):
         replies = [chat[-1][1] if chat != a else None for chat, a in zip(chats, asked, strict=True)]
         table.put("reply", ObjectColumn(replies))

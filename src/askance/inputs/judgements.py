@@ -22,6 +22,7 @@ from askance.inputs.tabular.table import Table
 from askance.inputs.tabular.tables import json_lines_table, read_table
 
 FORMAT_VERSION = 1
+_VERDICTS = {"right": "accept", "incorrect": "wrong"}
 # Reads a cell as its task does. The second argument locates the cell in a message.
 ReadTarget = Callable[[object, str], Target | None]
 
@@ -154,9 +155,11 @@ def _judgements(
 
     def read(where: str, cells: Mapping[str, Any]) -> Judgement:
         word = cell_text(cells.get("decision"))
-        decision = word and choose(f"{where} the decision", word, [*DECISIONS, "right"])
-        decision = "accept" if decision == "right" else decision
+        word = word and choose(f"{where} the decision", word, [*DECISIONS, *_VERDICTS])
+        decision = word and _VERDICTS.get(word, word)
         label = None if decision in ("skip", "remove") else cells.get(label_column or "label")
+        if word == "right" and not isinstance(label, list) and cell_text(label) is None:
+            label = cells.get("prediction")
         starts, given = cells.get("answer_start"), cell_text(cells.get("given"))
         starts = map(_whole_number, starts if isinstance(starts, list) else [starts])
         return Judgement(

@@ -14,9 +14,10 @@ from askance.inputs.tabular.table import Table
 
 # Label Studio numbers its tasks under "id", so ours has a name of its own.
 ID = "askance_id"
-NO_ANSWER, LABELS = "no_answer", "labels"
+NO_ANSWER, LABELS, VERDICT = "no_answer", "labels", "verdict"
+_REJECTED = "a wrong answer"
 PASSED_ON = ("given", "draw", "stratum", "stratum_size", "inclusion_probability", "fingerprint")
-_SHOWN = ("text", "text_pair", "context", "question")
+_SHOWN = ("text", "text_pair", "context", "question", "prediction")
 _ALIAS = re.compile(r"label (.*), named (.*)", re.DOTALL)
 
 
@@ -57,7 +58,7 @@ def read_export(tasks: list[Any], source: str) -> tuple[list[Any], int]:
 
 def read_flat_export(table: Table, label_column: str | None) -> list[Any]:
     """Return a row for each input of an export that has a row for each annotation."""
-    if label_column is None and NO_ANSWER not in table.names:
+    if label_column is None and not table.names.keys() & {NO_ANSWER, VERDICT}:
         raise AskanceError(
             f"{table.where(0)} has the columns {listing(sorted(table), 20)}, and none holds "
             "labels; label some tasks first, or name that column with --label."
@@ -80,6 +81,10 @@ def _as_result(row: Mapping[str, Any], label_column: str | None, where: str) -> 
     if cell_text(row.get(NO_ANSWER)):
         return [{"from_name": NO_ANSWER, "value": {"choices": [row[NO_ANSWER]]}}]
     cell = row.get(label_column or "")
+    if verdict := cell_text(row.get(VERDICT)):
+        if not (isinstance(cell, list) or cell_text(cell)):
+            return [{"from_name": VERDICT, "value": {"choices": [verdict]}}]
+        cell = [cell] if isinstance(cell, str) else cell
     if isinstance(cell, str) and cell.startswith(('[{"', '{"choices"')):
         cell = parse_json(cell, where)
     if isinstance(cell, Mapping):
@@ -92,7 +97,11 @@ def _as_result(row: Mapping[str, Any], label_column: str | None, where: str) -> 
 
 def _said(result: list[Any], data: Mapping[str, Any]) -> _Said | None:
     texts, starts = list[str](), []
-    for part in result:
+    verdicts = [part for part in result if part.get("from_name") == VERDICT]
+    if verdicts and len(verdicts) == len(result):
+        is_right = verdicts[0]["value"]["choices"] == ["right"]
+        return _Said(list(filter(None, [data["prediction"]])) if is_right else _REJECTED)
+    for part in (part for part in result if part not in verdicts):
         value = part["value"]
         if value.get("choices") and (part.get("from_name") == LABELS or len(value["choices"]) > 1):
             # Among numbers, a class's name is surer than its label.
@@ -151,6 +160,8 @@ def _verdict(opinions: list[_Said]) -> dict[str, Any]:
 
 
 def _cells(label: str | list[str]) -> dict[str, Any]:
+    if label is _REJECTED:
+        return {"label": None, "decision": "wrong"}
     if isinstance(label, str) and (spelled := _ALIAS.fullmatch(label)):
         return {"label": spelled[1], "class_name": spelled[2]}
     return {"label": label}

@@ -159,6 +159,7 @@ def _from_table(table: Table, columns: Columns, logits: bool) -> Logs:
     if holds_answers(table, columns):
         columns.asks = True  # for the inputs in this log, and for any later log
         answers = take_answers(table, columns)
+        answers, table = _without_retried(answers, table, columns.id_key(table))
     roles, id_key = columns.find(table.names), columns.id_key(table)
     ids = None if id_key is None else table.texts(id_key)
     if ids is not None and None in ids:
@@ -181,6 +182,15 @@ def _from_table(table: Table, columns: Columns, logits: bool) -> Logs:
     table.drop([key])
     logs = [_with_distinct_ids(replace(whole.take(rows), name=n)) for n, rows in rows_of.items()]
     return Logs(logs, table.take(next(iter(rows_of.values()))))
+
+
+def _without_retried(log: Log, table: Table, id_key: str | None) -> tuple[Log, Table]:
+    """Leave out each failed request that a later row, of the same id, made again."""
+    if id_key is None or any(len(set(table.texts(key)) - {None}) > 1 for key in EXPERT_COLUMNS):
+        return log, table
+    last = {name: row for row, name in enumerate(table.texts(id_key))}
+    rows = np.flatnonzero(~log.blank_rows() | np.isin(np.arange(len(log)), list(last.values())))
+    return (log, table) if len(rows) == len(log) else (log.take(rows), table.take(rows))
 
 
 def _rows_by_model(table: Table, key: str, ids: list[Any] | None) -> dict[str, Any] | None:

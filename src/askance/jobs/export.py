@@ -13,7 +13,7 @@ from askance.core.reviews import Review, ReviewClass, ReviewRow
 from askance.core.summaries.common import TableCells
 from askance.core.summaries.others import ExportSummary
 from askance.errors import AskanceError, check_count
-from askance.inputs.label_studio import ID, LABELS, NO_ANSWER, PASSED_ON, full_alias
+from askance.inputs.label_studio import ID, LABELS, NO_ANSWER, PASSED_ON, VERDICT, full_alias
 from askance.jobs.shared.arguments import with_plain_keywords
 from askance.jobs.shared.finishing import Result, finishing, folder_of
 from askance.modalities.catalogue import MODALITIES
@@ -106,6 +106,8 @@ def _fields(row: ReviewRow, review: Review, image_url: str | None) -> dict[str, 
         fields["given"] = target[0]
     else:
         fields.pop("given", None)
+    if review["job"] == "rank" and task_of_review(review).is_generative:
+        fields["prediction"] = row.get("suggested", "")
     return {**fields, **MODALITIES[review["kind"]].for_label_studio(row, review, image_url)}
 
 
@@ -136,6 +138,11 @@ def _choices(classes: list[ReviewClass]) -> tuple[list[dict[str, str]], dict[str
 def _config(review: Review, classes: list[dict[str, str]], fields: Collection[str]) -> str:
     view = Element("View")
     view.extend(MODALITIES[review["kind"]].label_studio_view(fields))
+    if "prediction" in fields:
+        SubElement(view, "Header", value="The model answers")
+        SubElement(view, "Text", name="answer", value="$prediction")
+        verdicts = SubElement(view, "Choices", name=VERDICT, toName="input")
+        verdicts.extend(Element("Choice", value=word) for word in ("right", "wrong"))
     if review["classes"] is None:
         view.extend(task_of_review(review).label_studio_controls())
     else:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from numbers import Integral
 from xml.etree.ElementTree import Element
 
 import numpy as np
@@ -13,6 +14,7 @@ from askance.core.fingerprints import Contents, hash_text
 from askance.core.inputs import Inputs, Question
 from askance.core.previews import Preview
 from askance.core.reviews import Review, ReviewRow, Shown
+from askance.errors import AskanceError
 from askance.facets.facet import Categories, Facet, text_facets
 from askance.inputs.answers import known_answers, parse_answers
 from askance.inputs.columns import Columns
@@ -226,6 +228,11 @@ def _passages(table: Table, columns: Columns) -> list[str]:
     """Read the passages. A generator's question may have none, or several that were retrieved."""
     key = columns.find(table.names).get("context")
     if key is not None and not columns.asks:
+        if None in (cells := table.cells(key)):
+            raise AskanceError(
+                f"{table.where(cells.index(None))} has no {key}; fill it in or drop the row. For a "
+                "generative model, pass --task generate."
+            )
         return table.required_texts(key)
     check_length(passages := list(map(_passage, table.cells(key))), table.where)
     return passages
@@ -235,7 +242,8 @@ def _passage(cell: object) -> str:
     if isinstance(cell, Mapping):
         return _passage(next(filter(None, map(cell.get, ("text", "content", "page_content"))), ""))
     if isinstance(cell, list | tuple | np.ndarray):
-        return "\n\n".join(map(_passage, cell))
+        # Ollama's context is the tokens of the conversation.
+        return "\n\n".join(_passage(part) for part in cell if not isinstance(part, Integral))
     return cell if isinstance(cell, str) else cell_text(cell) or ""
 
 

@@ -4,10 +4,8 @@ Every test compares the share of each side that meets a condition. The chance of
 split evenly among the families of tests, then among a family's facets, and then its conditions.
 """
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +17,7 @@ from askance.core.summaries.rank import Shift
 from askance.facets.facet import Categories, Condition, Facet, Numbers, Words
 from askance.facets.tallies import Tallies, misfit
 from askance.ranking.drift import coarse
-from askance.surprise.knn import NEIGHBOURS
+from askance.ranking.novelty import distance_of_directions, rarity_of_pairs, rarity_of_words
 
 FALSE_ALARMS = 0.05
 # As Cohen's h: from 50% to 57%, from 10% to 15%, or from 1% to 3%.
@@ -52,6 +50,18 @@ class _Test(NamedTuple):
     said: str | None = None  # for a measure of novelty, which counts only when it is high
 
 
+class _Halves(NamedTuple):
+    """Rows of the usual inputs followed by today's. Novelty is measured against the `known`.
+
+    `others` is the usual ones that are `held_out`, and all of today's.
+    """
+
+    usual: Array
+    known: Array
+    held_out: Array
+    others: Array
+
+
 class Shifts(NamedTuple):
     """What moved, each with today's rows that show it; and how far the traces lie out.
 
@@ -68,19 +78,20 @@ def find_shifts(usual: Side, today: Side, seed: int) -> Shifts:
     groups = (
         None if usual.groups is None or today.groups is None else [*usual.groups, *today.groups]
     )
-    is_known = _known_half(usual, today, seed)
+    halves = _halves(usual, today, seed)
     families, unmatched = dict[str, list[_Test]](), list[str]()
     for family, facets in today.families.items():
-        earlier = {facet.title: facet for facet in usual.families.get(family, [])}
+        earlier, shared = {facet.title: facet for facet in usual.families.get(family, [])}, []
         for facet in facets:
-            if type(other := earlier.pop(facet.title, None)) is type(facet) and other is not None:
-                families.setdefault(family, []).extend(_tests(other, facet, is_known))
-            elif family in usual.families:
-                unmatched.append(facet.title)
+            if type(other := earlier.pop(facet.title, None)) is not type(facet) or other is None:
+                unmatched += [facet.title] if family in usual.families else []
+            elif not _moves_every_day(other, facet):
+                shared.append(other.followed_by(facet))
         unmatched += earlier
+        families[family] = _tests(shared, halves, are_inputs=family == "inputs")
     of_traces = {}
-    if usual.traces is not None and today.traces is not None and usual.count > 1:
-        families["traces"] = tests = _trace_tests(usual.traces, today.traces, is_known)
+    if usual.traces is not None and today.traces is not None and len(halves.held_out):
+        families["traces"] = tests = _trace_tests(usual.traces, today.traces, halves)
         of_traces = _distance(*tests)
     families = {family: tests for family, tests in families.items() if tests}
     moved = [
@@ -94,35 +105,40 @@ def find_shifts(usual: Side, today: Side, seed: int) -> Shifts:
     )
 
 
-def _known_half(usual: Side, today: Side, seed: int) -> Array:
-    """Mark the usual inputs against which the novelty of the others, and of today's, is measured.
-
-    If today's groups are mostly new, so must the other half's be.
-    """
+def _halves(usual: Side, today: Side, seed: int) -> _Halves:
+    """Split the usual inputs. If today's groups are mostly new, so must the held-out half's be."""
     codes = np.arange(usual.count)
     if usual.groups is not None and today.groups is not None:
         names, by_group = np.unique(np.array(usual.groups), return_inverse=True)
         if len(names) >= _LEAST_GROUPS and np.isin(today.groups, names).mean() < 0.5:
             codes = by_group
-    return np.asarray(np.random.default_rng(seed).permutation(codes.max() + 1)[codes] % 2 == 0)
+    is_known = np.random.default_rng(seed).permutation(codes.max() + 1)[codes] % 2 == 0
+    held_out = np.flatnonzero(~is_known)
+    others = np.append(held_out, usual.count + np.arange(today.count))
+    return _Halves(np.arange(usual.count), np.flatnonzero(is_known), held_out, others)
 
 
-def _tests(usual: Facet, today: Facet, is_known: Array) -> list[_Test]:
-    if isinstance(usual, Numbers) and (usual.are_dates or all(map(_is_counter, (usual, today)))):
-        return []  # these move every day
-    both, rows = usual.followed_by(today), np.arange(len(is_known))
-    if type(both) is not Words or is_known.all():
-        return [_Test(both, rows)]
-    known = Counter(chain.from_iterable(both.sets[row] for row in rows[is_known]))
-    others = [*(both.sets[row] for row in rows[~is_known]), *both.sets[len(rows) :]]
-    rarity = [
-        -sum(np.log1p([known[word] for word in words])) / max(len(words), 1) for words in others
+def _tests(facets: list[Facet], halves: _Halves, are_inputs: bool) -> list[_Test]:
+    """Return a test of each facet, and those of how unfamiliar the inputs are."""
+    texts = [facet for facet in facets if type(facet) is Words]
+    columns = [facet for facet in facets if not isinstance(facet, Words)]
+    rarities = {
+        f"{facet.title} has unfamiliar words": rarity_of_words(facet, halves.known, halves.others)
+        for facet in texts
+    }
+    # Beside texts, a few such facets are only their lengths.
+    if are_inputs and len(columns) > max(1, 2 * len(texts)):
+        rarity = rarity_of_pairs(columns, halves.known, halves.others)
+        rarities["the row joins values that seldom go together"] = rarity
+    return [_Test(facet, halves.usual) for facet in facets] + [
+        _Test(Numbers("", rarity), halves.held_out, said)
+        for said, rarity in rarities.items()
+        if len(halves.held_out)
     ]
-    novelty = Numbers(both.title, np.array(rarity))
-    return [
-        _Test(both, rows),
-        _Test(novelty, rows[~is_known], f"{both.title} has unfamiliar words"),
-    ]
+
+
+def _moves_every_day(usual: Facet, today: Facet) -> bool:
+    return isinstance(usual, Numbers) and (usual.are_dates or all(map(_is_counter, (usual, today))))
 
 
 def _is_counter(facet: Facet) -> bool:
@@ -130,21 +146,13 @@ def _is_counter(facet: Facet) -> bool:
     return len(steps) >= 10 and bool(((steps > 0) & (steps == steps.round())).all())
 
 
-def _trace_tests(usual: Array, today: Array, is_known: Array) -> list[_Test]:
+def _trace_tests(usual: Array, today: Array, halves: _Halves) -> list[_Test]:
     """Return the tests of direction and of scale."""
-    both, rows = np.concatenate([usual, today]).astype(np.float64), np.arange(len(usual))
-    lengths = np.sqrt(squared_norms(both))
-    unit = both / np.where(lengths > 0, lengths, 1)[:, None]
-    # Without their common part, float32 keeps the digits in which directions differ.
-    unit = (unit - unit[rows[is_known]].mean(axis=0)).astype(np.float32)
-    known, others = unit[rows[is_known]], np.delete(unit, rows[is_known], axis=0)
-    squares = squared_norms(others)[:, None] + squared_norms(known) - 2 * others @ known.T
-    count = min(NEIGHBOURS, len(known))
-    nearest = np.partition(squares, count - 1, axis=1)[:, :count]
-    distances = np.sqrt(np.maximum(nearest, 0), dtype=np.float64).mean(axis=1).round(3)
+    both = np.concatenate([usual, today]).astype(np.float64)
+    distances = Numbers("", distance_of_directions(both, halves.known, halves.others))
     return [
-        _Test(Numbers("", distances), rows[~is_known], "the trace points away from the usual ones"),
-        _Test(Numbers("the trace's size", coarse(lengths)), rows),
+        _Test(distances, halves.held_out, "the trace points away from the usual ones"),
+        _Test(Numbers("the trace's size", coarse(np.sqrt(squared_norms(both)))), halves.usual),
     ]
 
 

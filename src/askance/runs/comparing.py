@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from askance.runs.folder import read_details, read_own_table
+from askance.runs.listing import LABELLED
 
 CHANGES = ("broke", "fixed", "changed")
 
@@ -21,11 +22,15 @@ class Difference(NamedTuple):
     after: str
 
 
+def read_verdicts(folder: Path) -> dict[str, bool]:
+    """Return by id whether a ranking's prediction is wrong: by people's word, or by its target."""
+    paths = (folder / name for name in ("evaluation.csv", LABELLED))
+    rows = (row for path in paths if path.exists() for row in read_own_table(path))
+    return {row["id"]: row["wrong"] == "1" for row in rows if row.get("wrong")}
+
+
 def _of_ranking(folder: Path) -> dict[str, State]:
-    path = folder / "evaluation.csv"
-    wrong = (
-        {row["id"]: row["wrong"] == "1" for row in read_own_table(path)} if path.exists() else {}
-    )
+    wrong = read_verdicts(folder)
     rows = read_own_table(folder / "ranking.csv")
     return {row["id"]: State(wrong.get(row["id"]), row["prediction"]) for row in rows}
 

@@ -8,6 +8,7 @@ from scipy.special import bdtr
 
 from askance.core.summaries.others import SliceChange, TrendPoint
 from askance.core.summaries.rank import RankSummary
+from askance.runs.comparing import read_verdicts
 from askance.runs.folder import read_own_table
 
 _LEVEL = 0.05
@@ -17,12 +18,7 @@ def compare_slices(
     old: Path, new: Path, before: RankSummary, after: RankSummary
 ) -> list[SliceChange]:
     """Hold each slice of either run against both runs' verdicts on its members."""
-    if not all((folder / "evaluation.csv").exists() for folder in (old, new)):
-        return []
-    was, now = (
-        {row["id"]: row["wrong"] == "1" for row in read_own_table(folder / "evaluation.csv")}
-        for folder in (old, new)
-    )
+    was, now = map(read_verdicts, (old, new))
     slices = _members(new, after) | _members(old, before)
     changes: list[SliceChange] = []
     for description, members in slices.items():

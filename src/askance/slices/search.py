@@ -33,7 +33,7 @@ def find_slices(
     Args:
         errors: For each input 0 or 1, or a chance of error.
         weights: How much each input counts, up to 1.
-        lone: The facets that are never joined with another.
+        lone: The facets that are never joined with another, and are tried last.
     """
     least = max(_LEAST_ROWS, int(_LEAST_SHARE * len(errors)))
     if not facets or len(errors) < 2 * least or not np.ptp(errors):
@@ -42,14 +42,13 @@ def find_slices(
     if not tallies.conditions:
         return []
     search = _Search(tallies, errors, weights, ~np.isin(tallies.owners, list(lone)), least)
-    found: list[_Group] = []
-    while len(found) < MOST_SLICES and (best := search.best_beside(found)) is not None:
-        found.append(best)
+    found = search.extended([], search.may_pair)
     # An early slice may have been a rough guess at what later ones say better.
     for group in found[:-1]:
         others = [other for other in found if other != group]
         search.expect(others)
         found = found if search.is_confirmed(group) else others
+    found = search.extended(found, ~search.may_pair) if lone else found
     return [
         [(int(tallies.owners[n]), tallies.conditions[n]) for n in group]
         for group in search.merged(found)
@@ -80,12 +79,18 @@ class _Search:
         self._values = np.column_stack([ones, *(self.weights * [ones, self.errors, chances])])
         self._totals = self._values.sum(axis=0)
 
-    def best_beside(self, found: list[_Group]) -> _Group | None:
+    def extended(self, found: list[_Group], allowed: Array) -> list[_Group]:
+        """Add slices of the `allowed` conditions, for as long as one is confirmed."""
+        while len(found) < MOST_SLICES and (best := self._best_beside(found, allowed)) is not None:
+            found = [*found, best]
+        return found
+
+    def _best_beside(self, found: list[_Group], allowed: Array) -> _Group | None:
         self.expect(found)
         sums = self.tallies.sums(self._values)
-        alone = self._evidence(sums)
+        alone = self._evidence(sums) * allowed
         single, pairs = (int(alone.argmax()),), {}
-        for seed in self._seeds(self._evidence(sums, must_fit=False)):
+        for seed in self._seeds(self._evidence(sums, must_fit=False) * allowed):
             partner, evidence = self._partner(seed)
             pairs[seed, partner] = evidence
         best_pairs = sorted(pairs, key=pairs.__getitem__, reverse=True)[:_REFINED]
@@ -95,7 +100,8 @@ class _Search:
             # A second condition must earn its place, as the best of many always adds something.
             choices[refined] = evidence - (self._bars[1] - self._bars[0])
         best = max(choices, key=choices.__getitem__)
-        return best if best not in found and self.is_confirmed(best) else None
+        is_new = best not in found and allowed[best[0]]
+        return best if is_new and self.is_confirmed(best) else None
 
     def is_confirmed(self, group: _Group) -> bool:
         sums = self._values[self.members(group)].sum(axis=0, keepdims=True)

@@ -12,7 +12,7 @@ from askance.core.logs import Log
 from askance.inputs.label_cells import read_label_list
 from askance.tasks.classify.matching import placeholders
 
-_TELLING_ROWS = 2000
+_TELLING_ROWS, _MOST_CLASSES = 2000, 100
 
 
 class Guess(NamedTuple):
@@ -40,7 +40,10 @@ def task_by_lists(lists: Sequence[Target | None], what: str = "labels") -> Guess
 def task_by_log(log: Log, inputs: Inputs) -> Guess:
     """Guess from the labels, and else from the log."""
     if log.generations is not None:
-        return Guess("generate", "as it holds answers to questions")
+        reason, count = "as it holds answers to questions", len(set(log.predicted or []))
+        if count <= min(_MOST_CLASSES, len(log) / 10):
+            reason += f". Only {count} answers occur; if they are classes, pass --task classify"
+        return Guess("generate", reason)
     by_labels = task_by_labels(inputs)
     labels = inputs.distinct_labels - placeholders(inputs.distinct_labels, None)
     scores_classes = bool(log.class_names) or log.listed is not None or log.are_logits

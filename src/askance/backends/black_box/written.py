@@ -7,7 +7,8 @@ from askance.arrays import Arrays
 from askance.core.models import Sampling
 from askance.core.outputs import RECORDS, Generation, as_records
 from askance.errors import AskanceError
-from askance.inputs.completions import is_response, read_response, without_thinking
+from askance.inputs.answer_logs import read_written
+from askance.inputs.completions import is_response, read_response
 
 # A function may give the same answer every time, so it is called again only on request.
 USUAL_SAMPLING = Sampling(generations=0, max_tokens=0, seed=0)
@@ -34,9 +35,9 @@ def _read(output: Any, count: int) -> list[Generation]:
 def _one(answer: Any) -> Generation:
     if is_response(answer):
         return read_response(answer)
-    if answer is not None and not isinstance(answer, str):
+    if (said := read_written(answer)) is None:
         raise AskanceError(
             f"The function returned a {type(answer).__name__} as an answer; return a text, a chat "
             "completion, or None where it failed."
         )
-    return Generation(answer=answer and without_thinking(answer))
+    return said

@@ -27,6 +27,7 @@ from askance.core.models import ModelInfo, ModelSettings, Sampling
 from askance.core.outputs import RECORDS, Generation, as_records
 from askance.digests import digest_of
 from askance.errors import AskanceError, check_count, require_extra
+from askance.progress import announce
 
 # A server may give no log-probabilities, and a model may reason before it answers.
 _USUAL = Sampling(generations=5, max_tokens=512, seed=0)
@@ -80,7 +81,11 @@ class Server(Backend):
             client, journal, settings.sampling(_USUAL), settings.batch_size or _AT_ONCE
         )
         with closing(client), closing(asking):
-            yield Running(asking.run)
+            try:
+                yield Running(asking.run)
+            except KeyboardInterrupt:
+                announce("Waiting for the requests under way, to keep their answers.", True)
+                raise
 
     def _journal(self, settings: ModelSettings) -> Journal:
         name = f"requests-{digest_of([self._served.url, self._served.name])[:10]}.jsonl"

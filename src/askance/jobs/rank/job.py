@@ -79,11 +79,12 @@ class Ranking(Result):
 
     def to_dict(self) -> TableCells:
         blank, marked = [None] * len(self), {"declined": self.declined, "accepted": self.accepted}
+        confidence = blank if self.confidence is None else self.confidence.tolist()
         return {
             "id": self.ids,
             "risk": self.risk.tolist(),
             "prediction": self.predictions or blank,
-            "confidence": blank if self.confidence is None else self.confidence.tolist(),
+            "confidence": [None if sure != sure else sure for sure in confidence],
             **{name: values.tolist() for name, values in self.scores.items()},
             **{name: list(map(int, marks)) for name, marks in marked.items() if marks is not None},
         }
@@ -349,7 +350,7 @@ def _in_order(
     ranked: Ranked, selected: Any, summary: RankSummary, accepted: Array | None
 ) -> Ranking:
     order, predictions = ranked.order, ranked.signals.predictions
-    confidence = None if predictions is None else predictions.confidence
+    confidence = None if predictions is None else predictions.stated_confidence
     declined = None if predictions is None else predictions.declined
     return Ranking(
         ids=pick(ranked.signals.inputs.ids, order),

@@ -11,7 +11,7 @@ from askance.core.judgements import Judgements
 from askance.core.predictions import Predictions
 from askance.core.summaries.rank import LabelledSummary, LearningSummary
 from askance.decisions.merging import Merged
-from askance.errors import AskanceError
+from askance.errors import AskanceError, listing
 from askance.jobs.rank.options import RankOptions
 from askance.jobs.rank.rounds import join_rounds
 from askance.jobs.rank.signals import Signals
@@ -29,6 +29,7 @@ class Learned:
     """The rows that have a label, and what came of them."""
 
     rows: Array
+    wrong: dict[str, bool]
     merged: Merged
     summary: LabelledSummary
     fair: Fair | None
@@ -52,7 +53,10 @@ def learn_from(files: list[Judgements], signals: Signals, options: RankOptions) 
     verdicts = dict(zip(pick(inputs.ids, rows), wrong.tolist(), strict=True))
     origins = {name: said.origin for name, said in inside.by_id.items()}
     learning = _learn(rows, wrong, signals, options.seed)
-    drawn = estimate_from_draws(verdicts, origins, merged.ids_by_source, len(inputs), signals.notes)
+    drawn = None
+    if not _has_lapsed(inside, signals.notes):
+        sources = merged.ids_by_source
+        drawn = estimate_from_draws(verdicts, origins, sources, len(inputs), signals.notes)
     summary: LabelledSummary = {
         "count": len(rows),
         "wrong": int(wrong.sum()),
@@ -63,7 +67,18 @@ def learn_from(files: list[Judgements], signals: Signals, options: RankOptions) 
     }
     weights = np.array([drawn.weights.get(name, 0) for name in verdicts] if drawn else [])
     fair = Fair(*(each[weights > 0] for each in (rows, wrong, weights))) if drawn else None
-    return Learned(rows, merged, summary, fair)
+    return Learned(rows, verdicts, merged, summary, fair)
+
+
+def _has_lapsed(merged: Merged, notes: list[str]) -> bool:
+    """Tell whether some "wrong" was said of another answer. The labels left would flatter."""
+    lapsed = [n for n, s in merged.by_id.items() if s.decision == "wrong" and s.right is None]
+    if lapsed:
+        notes.append(
+            f"{len(lapsed):,} verdicts of wrong are on other answers than these, and do not count, "
+            f"so the rest give no accuracy. Judge the new answers of the ids {listing(lapsed)}."
+        )
+    return bool(lapsed)
 
 
 def _other_predictions(files: list[Judgements], signals: Signals) -> list[str]:

@@ -103,7 +103,10 @@ def write_rank_tables(
         write_table(folder / "evaluation.csv", verdicts)
     if ranked.learned is not None:
         merged = ranked.learned.merged
-        write_table(folder / LABELLED, labelled_table(merged, whole, signals.task))
+        labels = labelled_table(merged, whole, signals.task)
+        said = map(ranked.learned.wrong.get, labels["id"])
+        labels["wrong"] = [None if is_wrong is None else int(is_wrong) for is_wrong in said]
+        write_table(folder / LABELLED, labels)
         for name, table in merged.tables().items():
             write_table(folder / name, table)
     if selected is not None:

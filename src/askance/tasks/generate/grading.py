@@ -36,10 +36,29 @@ _DECLINES = re.compile(
 )
 # After these, a model often answers after all.
 _TURNS = re.compile(r"\b(?:however|but (?!i (?:can|could|do|am))|i (?:think|believe)|probably)\b")
-_YES_NO = {"yes": True, "true": True, "no": False, "false": False}
+YES_NO = {"yes": True, "true": True, "no": False, "false": False}
 _LETTER = re.compile(r"(?<![\w'’])(?:[B-HJ-Z]|[AI](?! [a-z]|['’]))(?!\w)")
+_HANGUL = re.compile("[가-힣]")
 _CAPITALISED = re.compile(r"\b[A-ZÀ-Þ]\w+")
-_LEAST_STEM, _LEAST_MISSPELT = 6, 8
+# The working that leads to these may name any number of wrong answers.
+_CONCLUSION = re.compile(
+    r"(?:(?<=[.\n])\W*(?:So,? |Therefore,? )?[Tt]he (?:final )?answer is"
+    r"|Final [Aa]nswer:|\n####)(.*\w.*)"
+)
+_LEAST_STEM, _LEAST_MISSPELT, _LONGEST_CONCLUSION = 6, 8, 300
+# Of each sort, one word in place of another makes an answer wrong.
+_SORTS = {
+    word: sort
+    for sort, words in {
+        "month": " ".join(MONTHS),
+        "numeral": "i ii iii iv v vi vii viii ix x xi xii xiii xiv xv xvi",
+        "unit": "mile km meter feet inch cm kg pound gram ton",
+        "time": "minute hour day week month year",
+        "half of the day": "am pm",
+    }.items()
+    for word in words.split()
+}
+_QUARTERS = ("north", "south", "east", "west", "new")
 
 
 def declines(answer: str) -> bool:
@@ -52,6 +71,8 @@ def declines(answer: str) -> bool:
 
 def is_right(prediction: str, answers: Sequence[str], asked: frozenset[str]) -> bool:
     """Tell whether a prediction says one of `answers`. `asked` is the question's words."""
+    if conclusions := _CONCLUSION.findall(prediction[-_LONGEST_CONCLUSION:]):
+        prediction = conclusions[-1]
     return any(_says(prediction, answer, asked) for answer in answers)
 
 
@@ -61,18 +82,22 @@ def _says(prediction: str, answer: str, asked: frozenset[str]) -> bool:
         return prediction.strip() == answer.strip()
     if full == tuple(word for word in said if word != BREAK):
         return True
-    if len(full) == 1 and full[0] in _YES_NO:
-        return next((_YES_NO[w] for w in said if w in _YES_NO), None) is _YES_NO[full[0]]
+    if len(full) == 1 and full[0] in YES_NO:
+        pairs = pairwise(("", *said))
+        meant = (YES_NO[word] != (last == "not") for last, word in pairs if word in YES_NO)
+        return next(meant, None) is YES_NO[full[0]]
     if len(full) == 1 and re.fullmatch("[a-z]", full[0]):  # one of several choices
         return _LETTER.findall(prediction)[:1] == [full[0].upper()]
     said = _without_denied(said)
-    if has_unspaced(answer):
+    if has_unspaced(answer) or _HANGUL.search(answer):  # Korean joins its endings on
         return "".join(full) in "".join(said)
     wanted, joined = telling_words(answer, asked), _joined_pairs(said)
+    if _is_other_place(full, said, asked):
+        return False
     if "".join(full) in {*said, *joined}:
         return True
     found = [word for word in wanted if word in joined or _places(word, said)]
-    if len(found) == len(wanted):
+    if len(found) == len(wanted) and not _is_replaced(full, found[0], said):
         return True
     numbers = [word for word in wanted if is_number(word)]
     if numbers and not set(numbers) & set(found):
@@ -81,6 +106,8 @@ def _says(prediction: str, answer: str, asked: frozenset[str]) -> bool:
         return False
     if set(wanted) & set(MONTHS) and any(len(number) == 4 for number in set(numbers) & set(found)):
         return True  # the year of a date
+    if len(found) == 1 and _is_replaced(full, found[0], said):
+        return False
     if len(found) == 1 and _is_namesake(full, found[0], prediction, asked):
         return False
     return 2 * len(found) >= len(wanted)
@@ -124,7 +151,27 @@ def _has_rival(wanted: Words, found: list[str], said: Words, asked: frozenset[st
 def _sort_of(word: str) -> str | None:
     if is_number(word):
         return "year" if len(word) == 4 else "number"
-    return "month" if word in MONTHS else None
+    return _SORTS.get(word)
+
+
+def _is_other_place(full: Words, said: Words, asked: frozenset[str]) -> bool:
+    """Tell whether the answer is only said as part of another name, as in West Virginia."""
+    before = [last for last, word in pairwise(("", *said)) if word == full[0]]
+    return bool(before) and all(last in _QUARTERS and last not in asked for last in before)
+
+
+def _is_replaced(full: Words, word: str, said: Words) -> bool:
+    """Tell whether a pair's other word gives way to a near twin, as in carbon monoxide."""
+    if len(full) != 2 or is_number(word):
+        return False
+    step = 1 - 2 * full.index(word)
+    missing = full[full.index(word) + step]
+    takers = [said[p + step] for p in _places(word, said) if 0 <= p + step < len(said)]
+    return missing not in takers and any(
+        (len(missing) == len(taker) == 1 and taker != BREAK)
+        or (missing[-4:] == taker[-4:] and missing[0] != taker[0])
+        for taker in takers
+    )
 
 
 def _is_namesake(full: Words, word: str, prediction: str, asked: frozenset[str]) -> bool:

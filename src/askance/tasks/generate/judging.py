@@ -9,8 +9,11 @@ from askance.core.inputs import Inputs, Target
 from askance.core.judgements import Judgement, Judgements
 from askance.core.predictions import Predictions, Verdicts
 from askance.core.text_metrics import answer_words, judge_answer
-from askance.tasks.generate.grading import declines, is_right
-from askance.tasks.generate.words import question_words
+from askance.tasks.generate.grading import YES_NO, declines, is_right
+from askance.tasks.generate.words import plain_words, question_words
+
+_MARKS = {"0", "1", "right", "wrong", "correct", "incorrect", "pass", "fail", *YES_NO}
+_LEAST_MARKS, _LEAST_SAYING = 5, 0.2
 
 
 def judge_leniently(
@@ -34,21 +37,29 @@ def judge_leniently(
     )
 
 
+def holds_verdicts(answers: list[str], targets: Mapping[int, Target]) -> bool:
+    """Tell whether the right answers are marks such as 0 and 1, which the model never says."""
+    marks = {answer.casefold() for right in targets.values() for answer in right}
+    if len(targets) < _LEAST_MARKS or not marks or not marks <= _MARKS:
+        return False
+    alike = marks | (YES_NO.keys() if marks & YES_NO.keys() else set())
+    saying = sum(not alike.isdisjoint(plain_words(answers[row])) for row in targets)
+    return saying < _LEAST_SAYING * len(targets)
+
+
 def with_verdicts(file: Judgements, predictions: Predictions, inputs: Inputs) -> Judgements:
     """Let "right" and "wrong" stand as labels, for as long as the answer is the one judged."""
     now = dict(zip(inputs.ids, predictions.values, strict=True))
     by_id = {n: _on(said, now[n]) if n in now else said for n, said in file.by_id.items()}
-    lapsed = sum(s.decision == "wrong" and s.right is None for n, s in by_id.items() if n in now)
-    note = f"{lapsed:,} verdicts of wrong in {file.source} are on other answers, and do not count."
-    return replace(file, by_id=by_id, notes=[*file.notes, note] if lapsed else file.notes)
+    return replace(file, by_id=by_id)
 
 
 def _on(said: Judgement, answer: str) -> Judgement:
     """Return what a judgement says of this answer. Its decision then overrules the grading."""
     is_same = said.predicted is not None and answer_words(said.predicted) == answer_words(answer)
-    if said.right is None and said.decision == "accept":
+    if said.right is None and said.decision in ("accept", "correct"):
         judged = answer if said.predicted is None else said.predicted
-        return replace(said, right=[judged] if judged else [])
+        return replace(said, right=[judged] if judged else [], decision="accept")
     if said.decision == "wrong" and (is_same or said.predicted is None):
         return replace(said, right=said.right or [], predicted=answer)
     if said.decision == "wrong" and said.right is not None:

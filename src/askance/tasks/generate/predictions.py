@@ -35,6 +35,11 @@ class Generated(Predictions):
         """The words of each question, which say nothing when an answer repeats them."""
         return [question_words(item.question) for item in self.questions]
 
+    @property
+    def stated_confidence(self) -> Array | None:
+        are_stated = [bool(record.get("logprobs")) for record in self.records]
+        return None if self.confidence is None else np.where(are_stated, self.confidence, np.nan)
+
     def tries(self, row: int) -> list[str]:
         """Return the answer and then its samples; nothing if the request failed."""
         return [] if self.records[row]["answer"] is None else [self.values[row], *self.samples[row]]
@@ -104,7 +109,7 @@ def _notes(records: list[Generation], declined: Array) -> list[str]:
     if count := sum(record.get("is_cut", False) for record in answered):
         notes.append(
             f"{count:,} answers were cut off at the limit of tokens. askance is for short answers; "
-            "ask for those in the prompt, or raise --max-tokens."
+            "ask for those in the prompt, or allow more (for a model that runs, --max-tokens)."
         )
     if count := sum(record.get("is_prompt_cut", False) for record in answered):
         notes.append(

@@ -20,7 +20,7 @@ from askance.tasks.editing import Editor, TargetCells
 from askance.tasks.foresight import Foresight
 from askance.tasks.generate.audit import audit_with_generators
 from askance.tasks.generate.doubt import doubt_generated
-from askance.tasks.generate.judging import judge_leniently, with_verdicts
+from askance.tasks.generate.judging import holds_verdicts, judge_leniently, with_verdicts
 from askance.tasks.generate.predictions import Generated, commonest_failure, read_generated
 from askance.tasks.generate.reasons import why_risky
 from askance.tasks.logged import Logged, LogRequest
@@ -82,8 +82,13 @@ class Generating(Answering):
         kept = outputs.take(np.flatnonzero(~failed))
         return replace(kept, inputs=kept.inputs.with_notes(note))
 
-    def judge(self, predictions: Predictions, targets: Mapping[int, Target]) -> Verdicts:
+    def judge(self, predictions: Predictions, targets: Mapping[int, Target]) -> Verdicts | str:
         assert isinstance(predictions, Generated)
+        if holds_verdicts(predictions.values, targets):
+            return (
+                "The right answers are only marks such as 0 and 1, and no answers. For verdicts, "
+                "pass --labelled a table of id and decision, which is right or wrong."
+            )
         questions = [item.question for item in predictions.questions]
         verdicts = judge_leniently(predictions.values, questions, targets)
         if predictions.grading == "exact":

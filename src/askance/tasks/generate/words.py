@@ -38,6 +38,7 @@ _MONTHS = "january february march april may june july august september october n
 MONTHS = _MONTHS.split()
 _ALIASES = {month[:3]: month for month in MONTHS} | {"sept": "september", "%": "percent"}
 _ALIASES |= {"st": "saint", "mt": "mount", "&": "and", "ft": "feet", "foot": "feet"}
+_ALIASES |= {"kilometer": "km", "kilometre": "km", "metre": "meter", "kilogram": "kg"}
 
 _NUMBER = r"(?:(?<![\w)–-])-)?(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?"
 _TOKEN = re.compile(
@@ -59,7 +60,7 @@ def plain_words(text: str) -> Words:
         _digits(float(number.replace(",", ""))) if number else word or BREAK
         for number, word in _TOKEN.findall(text.casefold())
     ]
-    return tuple(_singular(_ALIASES.get(word, word)) for word in _with_digits(tokens))
+    return tuple(_ALIASES.get(word, word) for word in map(_singular, _with_digits(tokens)))
 
 
 def telling_words(text: str, asked: frozenset[str]) -> Words:
