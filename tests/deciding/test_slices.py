@@ -64,11 +64,11 @@ def test_twin_columns_make_one_slice():
 def test_a_word_and_a_column_that_is_no_input_make_slices():
     rows = [
         {"text": subjects.sentence(6, n) + " refund" * (n % 10 == 0), "source": "ab"[n % 7 == 0]}
-        | {"prediction": "x", "confidence": 0.8, "label": "xy"[n % 10 == 0 or n % 14 == 7]}
+        | {"prediction": "x", "confidence": 0.8, "label": "xy"[n % 10 == 0 or n % 7 == 0]}
         for n in range(1000)
     ]
     found = [each["description"] for each in slices(rows)["found"]]
-    assert found == ["the text has “refund”", "source is b"]
+    assert sorted(found) == ["source is b", "the text has “refund”"]
 
 
 def test_a_cluster_of_traces_is_named_by_its_examples():

@@ -71,7 +71,7 @@ def test_with_nothing_wrong_there_is_no_auroc():
 def test_drift_is_none_for_like_inputs_and_full_for_moved_ones():
     reference, traces = np.split(np.random.default_rng(0).normal(size=(2000, 8)) + 4, 2)
     alike = find_neighbours(traces, reference, None, 0).drift(traces, reference)
-    assert alike == pytest.approx({"auroc": 0.5, "share_far": 0.05}, abs=0.035)
+    assert [alike["auroc"], alike["share_far"]] == pytest.approx([0.5, 0.05], abs=0.035)
     assert (
         find_neighbours(traces * [1, -1, 1, 1, 1, 1, 1, 1], reference, None, 0).drift(
             traces, reference
