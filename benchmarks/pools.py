@@ -19,7 +19,7 @@ from sklearn.preprocessing import OneHotEncoder
 import askance
 from askance.facets.facet import Facet
 from askance.labelling.sample import Sample
-from askance.ranking.shifts import Side
+from askance.ranking.sides import Side
 from askance.runs.usual import load_usual
 
 # A run keeps every one of this many inputs, even with SQuAD's wide traces.
@@ -36,12 +36,8 @@ class Pool:
     wrong: np.ndarray
 
     def take(self, rows: np.ndarray) -> "Pool":
-        side = self.side
-        families = {name: [f.take(rows) for f in facets] for name, facets in side.families.items()}
-        traces = None if side.traces is None else side.traces[rows]
-        groups = side.groups and [side.groups[row] for row in rows]
         arrays = (each[rows] for each in (self.risk, self.confidence, self.wrong))
-        return Pool(Side(len(rows), families, traces, groups), *arrays)
+        return Pool(self.side.take(rows), *arrays)
 
     def __add__(self, other: "Pool") -> "Pool":
         ours, theirs = self.side, other.side

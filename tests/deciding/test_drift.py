@@ -14,7 +14,8 @@ import askance
 from askance import AskanceError
 from askance.facets.facet import Categories, Numbers
 from askance.jobs.rank.against import Earlier
-from askance.ranking.shifts import Side, find_shifts
+from askance.ranking.shifts import find_shifts
+from askance.ranking.sides import Side
 
 pytestmark = pytest.mark.usefixtures("plain_pages")
 TESTS = Path(__file__).parents[1]
@@ -40,6 +41,9 @@ def test_ordinary_days_seldom_raise_an_alarm(usual):
         (lambda t: t.assign(hours=60 * t.hours), "hours over"),
         (lambda t: t.assign(region=t.region.replace("east", "EAST")), "region is"),
         (lambda t: t.assign(age=t.age.mask(t.index < 100)), "age is blank"),
+        (lambda t: t.drop(columns="age"), "age is missing"),
+        (lambda t: t.assign(age=t.age.astype(str) + " y"), "age is not all numbers"),
+        (lambda t: t.rename(columns={"age": "Age"}).eval("Age = 12 * Age"), "age over"),
         (lambda t: t.assign(confidence=t.confidence**3), "confidence at most"),
         (
             lambda t: pd.concat([t, t[t.prediction == "yes"]], ignore_index=True),
@@ -51,6 +55,46 @@ def test_ordinary_days_seldom_raise_an_alarm(usual):
 def test_what_moved_is_named(usual, change, what):
     found = drift(change(day(500, seed=1, labelled=False)), usual)
     assert found["detected"] and what in found["moved"][0]["what"]
+
+
+@pytest.mark.parametrize(
+    "spell",
+    [
+        lambda n, row: 1_700_000_000.5 + 86_400 * n + row % 7,
+        lambda n, row: 20240301 + n,
+        lambda n, row: f"Mar {n + 1}, 2024",
+        lambda n, row: 1000 * n + row * 7 % 300,
+        lambda n, row: f"req-2024030{n}-{row}",
+    ],
+)
+def test_times_and_counters_are_no_drift(spell):
+    first, second = (day(300, n).assign(x=[spell(n, row) for row in range(300)]) for n in (0, 1))
+    askance.rank(predictions=first.assign(Correct=1), out="usual")
+    assert drift(second, "usual")["moved"] == []
+
+
+def test_retries_and_rounding_are_no_drift():
+    def repeated(seed):
+        table = day(700, seed)
+        times = np.minimum(np.random.default_rng(seed).zipf(2, 700), 30)
+        return table.loc[table.index.repeat(times)].reset_index(drop=True)
+
+    askance.rank(predictions=repeated(0), out="usual")
+    assert drift(repeated(1).round(2), "usual")["moved"] == []
+
+
+def test_a_days_own_labels_can_refute_the_earlier_ones(usual):
+    worse = day(1000, seed=1).assign(label="no")
+    ranking = askance.rank(predictions=worse, against=usual, accept_error=0.05)
+    assert ranking.summary["expected_accuracy"] < 0.8 and not any(ranking.accepted)
+
+
+def test_the_rule_for_wrong_carries_over():
+    askance.rank(predictions=logged(100), wrong_below_f1=0.5, out="usual")
+    summary = askance.rank(predictions=logged(100, 1), against="usual").summary
+    assert summary["evaluation"]["wrong_below_f1"] == 0.5
+    with pytest.raises(AskanceError, match="the same --wrong-below-f1"):
+        askance.rank(predictions=logged(100, 1), against="usual", wrong_below_f1=0.9)
 
 
 def test_a_trifle_is_no_drift_however_sure():
@@ -142,7 +186,7 @@ def test_other_tasks_get_an_expected_accuracy(task):
     }[task].sample(frac=1, random_state=0)
     first = askance.rank(predictions=log[:300], task=task, out="usual").summary
     new = log[300:].drop(columns=["label", "answers"], errors="ignore")
-    second = askance.rank(predictions=new, task=task, against="usual").summary
+    second = askance.rank(predictions=new, against="usual").summary
     assert second["drift"]["detected"] is False
     assert second["expected_accuracy"] == pytest.approx(
         first["evaluation"]["exact_match"] / 100, abs=0.07

@@ -53,7 +53,7 @@ def test_gates_are_written_for_ci_and_users_text_stays_text(plain_pages, run):
     status, said, _ = run("rank", "--predictions", "new.csv", *flags, "--out", "new")
     assert (status, json.loads(said)["drift"]["detected"]) == (1, True)
     cases = ElementTree.parse("new/gates.xml").iter("testcase")
-    assert [case.find("failure") is not None for case in cases] == [True, False]
+    assert [case.find("failure") is not None for case in cases] == [True, True]
     summary = Path("new/gates.md").read_text("utf-8")
     assert "FAILED" in summary and r"\<b\>\[x\](y)" in summary
 

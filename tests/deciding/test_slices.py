@@ -61,6 +61,16 @@ def test_twin_columns_make_one_slice():
     assert len(found) == 1 and ("hours over 60" in found[0] or "minutes over 3600" in found[0])
 
 
+def test_a_column_that_restates_the_verdict_is_no_slice():
+    table = day(4000, weak=0.4)
+    found = slices(table.assign(is_correct=~is_wrong(table), true_label=table.label))["found"]
+    assert found[0]["description"] == "hours over 50 and region is north"
+
+
+def test_words_keep_their_vowel_signs():
+    assert Words("w", ["भुगतान। It's 北京"]).sets == [["भुगतान", "it's", "北", "京"]]
+
+
 def test_a_word_and_a_column_that_is_no_input_make_slices():
     rows = [
         {"text": subjects.sentence(6, n) + " refund" * (n % 10 == 0), "source": "ab"[n % 7 == 0]}
@@ -96,8 +106,8 @@ def test_a_report_says_which_slices_a_new_model_fixed_and_broke():
     before = day(3000, weak=0.5)
     mended = before.prediction.mask(is_weak(before), before.label)
     after = before.assign(prediction=mended.mask(before.age < 26, "maybe"))
-    for name, table in (("before", before), ("after", after)):
-        askance.rank(predictions=table, out=name)
+    for name, table in (("before", before), ("after", after[::-1])):
+        askance.rank(predictions=table.assign(id="r" + table.index.astype(str)), out=name)
     changes = askance.report(["before", "after"], out="both").summary["slices"]
     by_change = {each["change"]: each["description"] for each in changes}
     assert by_change["fixed"] == "hours over 50 and region is north" and "broke" in by_change

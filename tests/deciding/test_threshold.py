@@ -89,7 +89,7 @@ def test_only_a_random_sample_is_evidence(purpose, is_enough):
 def test_too_few_labels_accept_none_and_say_how_many_more(run):
     day(30).to_csv("log.csv", index=False)
     _, said, _ = run("rank", "--predictions", "log.csv", "--accept-error", "0.02")
-    assert "Accepted none" in said and "more, with --select" in " ".join(said.split())
+    assert "Accepted none" in said and "It takes about" in " ".join(said.split())
 
 
 @pytest.mark.parametrize("limit", [0, 2, -0.1, "2%", float("nan")])

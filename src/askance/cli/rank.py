@@ -74,7 +74,7 @@ def rank(
         ),
     ] = None,
     fail_on_drift: Annotated[
-        bool, flag("Deciding", "Exit with 1 on drift from --against.", "--fail-on-drift")
+        bool, flag("Deciding", "Exit with 1 on drift from --against.")
     ] = False,
     min_expected_accuracy: Annotated[
         float | None, flag("Deciding", "Exit with 1 below this expected accuracy.", metavar="X")

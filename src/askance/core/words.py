@@ -11,6 +11,17 @@ UNSPACED = (
 )
 _CHARACTER = re.compile(f"[{UNSPACED}]")
 _WORD = re.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}]+")
+# To `re`, accents and the vowel signs of Hebrew, Arabic and India's scripts are no letters.
+_MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
+_LETTERS = rf"[^\W_{UNSPACED}]"
+_BARE_WORD = re.compile(
+    rf"{_LETTERS}+(?:[{_MARKS}]+{_LETTERS}*)*(?:['’][a-z]+)?|(?=\w)[{UNSPACED}]"
+)
+
+
+def bare_words(text: str) -> list[str]:
+    """Return a text's words in lower case, without punctuation."""
+    return _BARE_WORD.findall(text.casefold())
 
 
 def has_unspaced(text: str) -> bool:

@@ -1,6 +1,5 @@
 """One property of every input, and the conditions that can be put on it."""
 
-import re
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Sequence
@@ -12,7 +11,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from askance.arrays import Array
-from askance.core.words import UNSPACED
+from askance.core.words import bare_words
 from askance.errors import listing
 from askance.scratch import pick
 
@@ -20,7 +19,6 @@ from askance.scratch import pick
 _LOWER_PERCENTILES = (1, 2, 3, 4, 5, 6.5, 8, 10, 12.5, 15, 18, 21, 25, 29, 33, 37, 41, 45)
 FINE_PERCENTILES = (*_LOWER_PERCENTILES, 50, *(100 - p for p in _LOWER_PERCENTILES))
 _MOST_VALUES, _READ_CHARACTERS = 1000, 2000
-_WORD = re.compile(rf"[{UNSPACED}]|[^\W_{UNSPACED}]+(?:['’][a-z]+)?")
 
 
 class Condition(NamedTuple):
@@ -107,7 +105,8 @@ class Numbers(Facet):
         if self.are_dates:
             day = np.datetime64(int(np.floor(value)), "D")
             return f"{self.title} {'after' if relation == 'over' else 'up to'} {day}"
-        return f"{self.title} {relation} {value:.12g}"
+        short = f"{value:.12g}" if abs(value) >= 1000 else f"{value:.7g}"
+        return f"{self.title} {relation} {value if short == '1' and value != 1 else short}"
 
 
 @dataclass(frozen=True)
@@ -142,10 +141,7 @@ class Words(Facet):
 
     @cached_property
     def sets(self) -> list[Sequence[str]]:
-        return [
-            list(dict.fromkeys(_WORD.findall(text[:_READ_CHARACTERS].casefold())))
-            for text in self.values
-        ]
+        return [list(dict.fromkeys(bare_words(text[:_READ_CHARACTERS]))) for text in self.values]
 
     def binned(self, least: int, percentiles: Sequence[float] = FINE_PERCENTILES) -> Binned:
         words = list(chain.from_iterable(self.sets))
@@ -161,7 +157,7 @@ class Words(Facet):
 
     def holds(self, condition: Condition) -> Array:
         word, starts = condition.value, (text[:_READ_CHARACTERS].casefold() for text in self.values)
-        return np.array([word in start and word in _WORD.findall(start) for start in starts])
+        return np.array([word in start and word in bare_words(start) for start in starts])
 
     def in_words(self, condition: Condition) -> str:
         return f"{self.title} has “{listing([condition.value])}”"

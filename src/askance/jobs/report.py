@@ -16,7 +16,7 @@ from askance.jobs.shared.finishing import Result, finish, folder_of
 from askance.runs.comparing import CHANGES, READERS, Difference, compare
 from askance.runs.folder import make_summary, read_summary, run_folder
 from askance.runs.review import REVIEW_FILE, load_review
-from askance.runs.trends import compare_slices, trend_point
+from askance.runs.trends import compare_slices, have_same_ids, trend_point
 
 _SHOWN_PER_CHANGE, _SHOWN_CHARACTERS = 50, 240
 
@@ -55,7 +55,7 @@ def report(
     summaries: list[Any] = list(map(read_summary, folders))
     latest: dict[str, int] = {}
     comparisons, examples, rows, notes = [], [], [], []
-    slices: list[SliceChange] = []
+    slices, alike = list[SliceChange](), 0
     for number, (folder, summary) in enumerate(zip(folders, summaries, strict=True)):
         job, earlier = summary["job"], latest.get(summary["job"])
         latest[job] = number
@@ -75,7 +75,8 @@ def report(
         count, differences = compare(job, old, folder)
         comparisons.append(_figures(job, old, folder, count, differences))
         examples.append(_examples(folder, differences))
-        if job == "rank" and hashes[0] == hashes[1]:
+        if job == "rank" and (hashes[0] == hashes[1] or have_same_ids(old, folder)):
+            alike += 1
             slices += compare_slices(old, folder, summaries[earlier], summary)
         rows += [(str(folder), *difference) for difference in differences]
     content: ReportSummary = {
@@ -88,7 +89,7 @@ def report(
     }
     more: dict[str, TableCells] = {}
     rankings = [(f, s) for f, s in zip(folders, summaries, strict=True) if s["job"] == "rank"]
-    if len({summary["inputs"]["sha256"] for _, summary in rankings}) > 1:
+    if len(rankings) > alike + 1:
         content["trend"] = [trend_point(*ranking) for ranking in rankings]
         more["trend"] = _by_column(content["trend"])
     if slices:

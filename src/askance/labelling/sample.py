@@ -4,6 +4,9 @@ from typing import NamedTuple
 
 from askance.arrays import Array
 
+# With labels on this share of the inputs, it hardly matters how those were picked.
+NEARLY_ALL = 0.95
+
 
 class Sample(NamedTuple):
     """Each labelled input's risk, its verdict, and how many inputs it stands for.

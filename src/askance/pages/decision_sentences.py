@@ -11,6 +11,7 @@ from askance.core.summaries.rank import (
 )
 from askance.errors import listing
 from askance.pages.sentences import noun
+from askance.ranking.signals.catalogue import NOTHING
 
 _SAID_SHIFTS = _SAID_SLICES = 3
 
@@ -31,7 +32,7 @@ def decisions(summary: RankSummary) -> list[str]:
         what = "neither the expected accuracy nor the threshold can" if acceptance else "it cannot"
         said.append(
             f"As the inputs have drifted, {what} be relied on. Label a sample of them, with "
-            "--select N --for accuracy and no --against."
+            "--select N --for accuracy, and rank them without --against."
         )
     return said + slices(summary)
 
@@ -88,17 +89,19 @@ def accepted(summary: RankSummary, found: Acceptance) -> str:
         summary["inputs"]["count"],
         found["more_labels"],
     )
-    if found["count"]:
+    if found["has_threshold"]:
         plain = found["baseline_count"]
+        order = "" if found["by"] == NOTHING else f", the safest by {found['by']}"
         return (
             f"Accepted {found['count']:,} of {total:,} predictions "
-            f"({share(found['count'] / total)}), the safest by {found['by']}: with "
+            f"({share(found['count'] / total)}){order}: with "
             f"{found['confidence']:.0%} confidence, at most {limit} of such predictions are wrong."
             + ("" if plain is None else f" Confidence alone would accept {plain:,}.")
         )
     if not found["labels"]:
         return (
-            f"Accepted none: to promise at most {limit} of errors takes labels on a random sample. "
+            f"Accepted none: to promise at most {limit} of errors takes labels on a random sample, "
+            "or on 95% of the inputs. "
             f"Label about {more:,}, with --select {more} --for accuracy, or pass a labelled run as "
             "--against."
         )
@@ -109,6 +112,8 @@ def accepted(summary: RankSummary, found: Acceptance) -> str:
         return f"{said} More labels would hardly help; allow more errors, or add an --expert."
     source = (summary.get("expectation") or {"source": None})["source"]
     where = f" in {source}" if source else ""
+    if source is None and (more or 0) > total - found["labels"]:
+        return f"{said} It takes about {more:,} more, and so more inputs than these."
     return f"{said} Label about {more:,} more{where}, with --select {more} --for accuracy."
 
 

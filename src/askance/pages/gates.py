@@ -9,6 +9,7 @@ from askance.core.summaries.common import Summary
 from askance.pages.headlines import gate_sentences, headlines
 from askance.progress import printable
 
+_MOST_NOTES = 10
 _MARKUP = re.compile(r"[\\`*_\[\]<>&|~$#!@]|(?<=\w)[:.](?=/|[a-z])")
 
 
@@ -43,7 +44,7 @@ def _markdown(summary: Summary) -> str:
     verdict = "passed" if all(passed for passed, _ in gates) else "FAILED"
     lines = [f"## askance {summary['job']}: {verdict}", ""]
     lines += [f"- {'✅' if passed else '❌'} {_as_text(sentence)}" for passed, sentence in gates]
-    for sentence in headlines(summary):
+    for sentence in [*headlines(summary), *summary["notes"][:_MOST_NOTES]]:
         lines += ["", _as_text(sentence)]
     return "\n".join(lines) + "\n"
 

@@ -5,7 +5,6 @@ split evenly among the families of tests, then among a family's facets, and then
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +17,7 @@ from askance.facets.facet import Categories, Condition, Facet, Numbers, Words
 from askance.facets.tallies import Tallies, misfit
 from askance.ranking.drift import coarse
 from askance.ranking.novelty import distance_of_directions, rarity_of_pairs, rarity_of_words
+from askance.ranking.sides import Side, line_up
 
 FALSE_ALARMS = 0.05
 # As Cohen's h: from 50% to 57%, from 10% to 15%, or from 1% to 3%.
@@ -25,21 +25,6 @@ LEAST_SIZE = 0.15
 _PERCENTILES, _FAR_PERCENTILES = (2, 10, 25, 50, 75, 90, 98), (50, 80, 90, 96)
 _LEAST_COUNT, _MOST_WORDS = 5, 5
 _LEAST_GROUPS = 4
-
-
-@dataclass(frozen=True)
-class Side:
-    """A sample of one run's inputs.
-
-    Attributes:
-        families: The facets of each family of tests.
-        groups: What each input belongs with, where inputs are not independent.
-    """
-
-    count: int
-    families: dict[str, list[Facet]] = field(default_factory=dict)
-    traces: Array | None = None
-    groups: Sequence[str] | None = None
 
 
 class _Test(NamedTuple):
@@ -65,44 +50,41 @@ class _Halves(NamedTuple):
 class Shifts(NamedTuple):
     """What moved, each with today's rows that show it; and how far the traces lie out.
 
-    `unmatched` names the facets that only one side has.
+    `untested` names the facets that were left out.
     """
 
     moved: list[tuple[Shift, Array]]
     tested: list[str]
     of_traces: dict[str, float]
-    unmatched: list[str]
+    untested: list[str]
 
 
 def find_shifts(usual: Side, today: Side, seed: int) -> Shifts:
-    groups = (
-        None if usual.groups is None or today.groups is None else [*usual.groups, *today.groups]
-    )
-    halves = _halves(usual, today, seed)
-    families, unmatched = dict[str, list[_Test]](), list[str]()
+    usual, today, broken, untested = line_up(usual, today)
+    groups = usual.groups and today.groups and [*usual.groups, *today.groups]
+    halves, families = _halves(usual, today, seed), dict[str, list[_Test]]()
     for family, facets in today.families.items():
-        earlier, shared = {facet.title: facet for facet in usual.families.get(family, [])}, []
-        for facet in facets:
-            if type(other := earlier.pop(facet.title, None)) is not type(facet) or other is None:
-                unmatched += [facet.title] if family in usual.families else []
-            elif not _moves_every_day(other, facet):
-                shared.append(other.followed_by(facet))
-        unmatched += earlier
-        families[family] = _tests(shared, halves, are_inputs=family == "inputs")
+        both = [
+            old.followed_by(new) for old, new in zip(usual.families[family], facets, strict=True)
+        ]
+        families[family] = _tests(both, halves, are_inputs=family == "inputs")
     of_traces = {}
     if usual.traces is not None and today.traces is not None and len(halves.held_out):
         families["traces"] = tests = _trace_tests(usual.traces, today.traces, halves)
         of_traces = _distance(*tests)
     families = {family: tests for family, tests in families.items() if tests}
-    moved = [
-        shift
-        for family, tests in families.items()
-        for test in tests
-        for shift in _run(test, family, FALSE_ALARMS / len(families) / len(tests), usual, groups)
+    moved: list[tuple[Shift, Array]] = [
+        (
+            {"family": "inputs", "what": what, "usual": 0, "now": 1, "size": np.pi},
+            np.arange(today.count),
+        )
+        for what in broken
     ]
-    return Shifts(
-        sorted(moved, key=lambda pair: -pair[0]["size"]), list(families), of_traces, unmatched
-    )
+    for family, tests in families.items():
+        level = FALSE_ALARMS / len(families) / len(tests)
+        moved += [pair for test in tests for pair in _run(test, family, level, usual, groups)]
+    moved.sort(key=lambda pair: -pair[0]["size"])
+    return Shifts(moved, list(families), of_traces, untested)
 
 
 def _halves(usual: Side, today: Side, seed: int) -> _Halves:
@@ -137,15 +119,6 @@ def _tests(facets: list[Facet], halves: _Halves, are_inputs: bool) -> list[_Test
     ]
 
 
-def _moves_every_day(usual: Facet, today: Facet) -> bool:
-    return isinstance(usual, Numbers) and (usual.are_dates or all(map(_is_counter, (usual, today))))
-
-
-def _is_counter(facet: Facet) -> bool:
-    steps = np.diff(facet.values)
-    return len(steps) >= 10 and bool(((steps > 0) & (steps == steps.round())).all())
-
-
 def _trace_tests(usual: Array, today: Array, halves: _Halves) -> list[_Test]:
     """Return the tests of direction and of scale."""
     both = np.concatenate([usual, today]).astype(np.float64)
@@ -172,7 +145,7 @@ def _distance(direction: _Test, scale: _Test) -> dict[str, float]:
 
 
 def _run(
-    test: _Test, family: str, level: float, usual: Side, groups: list[str] | None
+    test: _Test, family: str, level: float, usual: Side, groups: Sequence[str] | None
 ) -> list[tuple[Shift, Array]]:
     """Return the conditions of one facet whose share has moved; for numbers, only the clearest."""
     facet, before = test.facet, len(test.rows)
@@ -196,7 +169,7 @@ def _run(
         is_large & (ndtr(-np.sqrt(2 * np.abs(evidence))) < level)
     ).tolist():
         members = tallies.holds(number)
-        if groups is not None:
+        if groups:
             of_rows = [*(groups[row] for row in test.rows), *groups[usual.count :]]
             evidence[number] /= _design_effect(members, of_rows, before)
         if ndtr(-np.sqrt(2 * evidence[number])) < level:

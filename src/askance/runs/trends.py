@@ -6,8 +6,10 @@ from statistics import fmean
 
 from scipy.special import bdtr
 
+from askance.core.cells import row_numbers
 from askance.core.summaries.others import SliceChange, TrendPoint
 from askance.core.summaries.rank import RankSummary
+from askance.labelling.sample import NEARLY_ALL
 from askance.runs.comparing import read_verdicts
 from askance.runs.folder import read_own_table
 
@@ -52,13 +54,18 @@ def _members(folder: Path, summary: RankSummary) -> dict[str, list[str]]:
     return {each["description"]: ids[str(each["slice"])] for each in found}
 
 
+def have_same_ids(old: Path, new: Path) -> bool:
+    """Tell whether two rankings name the same inputs, by ids that are no row numbers."""
+    first, second = ({r["id"] for r in read_own_table(f / "ranking.csv")} for f in (old, new))
+    return first == second != set(row_numbers(len(first)))
+
+
 def trend_point(folder: Path, summary: RankSummary) -> TrendPoint:
     count, evaluation = summary["inputs"]["count"], summary.get("evaluation")
-    accuracy = None
+    accuracy, declined = None, summary.get("declined", {"graded": 0, "rightly": 0})
     if (labelled := summary.get("labelled")) and labelled["estimate"]:
         accuracy = labelled["estimate"]["accuracy"]
-    elif evaluation:
-        declined = summary.get("declined", {"graded": 0, "rightly": 0})
+    elif evaluation and evaluation["count"] + declined["graded"] >= NEARLY_ALL * count:
         right = evaluation["count"] - evaluation["wrong"] + declined["rightly"]
         accuracy = right / (evaluation["count"] + declined["graded"])
     confidences = [row["confidence"] for row in read_own_table(folder / "ranking.csv")]

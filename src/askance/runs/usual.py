@@ -13,7 +13,7 @@ from askance.errors import AskanceError
 from askance.facets.facet import Categories, Facet, Labels, Numbers, Words
 from askance.inputs.numeric import load_arrays
 from askance.labelling.sample import Sample
-from askance.ranking.shifts import Side
+from askance.ranking.sides import Side
 from askance.runs.folder import read_own_table, read_summary
 
 FORMAT_VERSION = 1

@@ -51,7 +51,7 @@ def find_slices(
     found = search.extended(found, ~search.may_pair) if lone else found
     return [
         [(int(tallies.owners[n]), tallies.conditions[n]) for n in group]
-        for group in search.merged(found)
+        for group in search.merged([search.plainest(group, found) for group in found])
     ]
 
 
@@ -106,6 +106,15 @@ class _Search:
     def is_confirmed(self, group: _Group) -> bool:
         sums = self._values[self.members(group)].sum(axis=0, keepdims=True)
         return bool(self._evidence(sums)[0] >= self._bars[len(group) - 1])
+
+    def plainest(self, group: _Group, found: list[_Group]) -> _Group:
+        """Drop a condition that only keeps a few rows of another slice out."""
+        rows, others = self.members(group), [self.members(g) for g in found if g != group]
+        for number in group if others else ():
+            more = self.tallies.holds(number) & ~rows
+            if (more & np.any(others, axis=0)).sum() >= 0.9 * more.sum() <= rows.sum() / 2:
+                return (number,)
+        return group
 
     def merged(self, found: list[_Group]) -> list[_Group]:
         """Keep the first of any slices that are mostly the same rows, and none that does well."""

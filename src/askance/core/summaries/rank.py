@@ -18,6 +18,7 @@ class RankSettings(TypedDict):
     seed: int
     tolerance: NotRequired[str]
     grading: NotRequired[str]
+    wrong_below_f1: NotRequired[float]
     template: NotRequired[str]
 
 
@@ -68,6 +69,7 @@ class Acceptance(TypedDict):
     by: str | None
     labels: int
     count: int
+    has_threshold: bool
     more_labels: int | None
     baseline_count: int | None
     curve: dict[str, list[float]] | None

@@ -19,11 +19,13 @@ from askance.jobs.shared.finishing import folder_of
 from askance.labelling.calibration import Calibration
 from askance.labelling.sample import Sample
 from askance.modalities.catalogue import modality_of
-from askance.ranking.shifts import Side, find_shifts
+from askance.ranking.shifts import find_shifts
+from askance.ranking.sides import Side
 from askance.ranking.signals.catalogue import CALIBRATED, LEARNED, NOTHING, SIGNALS
 from askance.ranking.signals.signal import Measurement
 from askance.runs.folder import read_summary
 from askance.runs.usual import Usual, load_usual
+from askance.tasks.catalogue import task_named
 from askance.tasks.facets import prediction_facets
 from askance.tasks.task import Task
 
@@ -52,6 +54,21 @@ class Earlier:
         if out is not None and Path(out).resolve() == folder.resolve():
             raise AskanceError(f"--against and --out are both {folder}; choose a new --out.")
         return cls(folder, cast(RankSummary, summary), load_usual(folder))
+
+    def rule(self, name: str, given: Any) -> Any:
+        """Return a keyword that says what is wrong: as given, or else as that run had it."""
+        used = {**(self.summary["evaluation"] or {}), **self.summary["settings"]}.get(name)
+        if given is not None and name != "tolerance" and self.usual.samples and given != used:
+            raise AskanceError(
+                f"{self.folder} called other things wrong, so its labels do not carry over; give "
+                f"both runs the same --{name.replace('_', '-')}."
+            )
+        return used if given is None else given
+
+    def task_for_log(self) -> str | None:
+        """Return this run's task, if only labels could tell its logs from a classifier's."""
+        task = self.usual.task
+        return task if task and task_named(task).has_several_labels else None
 
     def check(self, task: Task, model: str | None) -> str:
         """Refuse a run of another task or model, and say what is taken from this one."""
@@ -199,11 +216,12 @@ def carry_calibration(earlier: Earlier, today: Today, by: str | None) -> str | N
         and usual.recipes[name] == today.recipe(name)
         if not (is_few and name in SIGNALS and SIGNALS[name].is_relative)
     ]
-    if usual.samples and alike[:1] != offered[:1]:
+    if usual.samples and alike[:1] != offered[:1] != [NOTHING]:
         used = f"{alike[0]} carries the calibration" if alike else "no calibration is carried"
         signals.notes.append(
             f"The signal {offered[0]} cannot be compared with that of {earlier.folder}, so {used}. "
-            "Give both runs the same experts, reference, rechecks and tolerance, and enough inputs."
+            "Give both runs the same experts, reference, rechecks and tolerance"
+            + (f", and {_LEAST_FOR_RELATIVE} inputs or more." if is_few else ".")
         )
     if not alike:
         return None
@@ -231,10 +249,10 @@ def measure_drift(earlier: Earlier, today: Today) -> tuple[Drift, list[Array]]:
         notes.append(f"{earlier.folder} has other traces than this run, so those are not compared.")
     side = today.side(are_alike)
     shifts = find_shifts(usual.side, side, today.seed)
-    if shifts.unmatched:
+    if shifts.untested:
         notes.append(
-            f"Not tested for drift, as only one of the runs has them in this form: "
-            f"{listing(shifts.unmatched)}. Check that this is meant."
+            "Not tested for drift, as they are times, ids or verdicts, or only one run has them in "
+            f"this form: {listing(shifts.untested)}."
         )
     if (least := min(side.count, usual.side.count)) < LEAST_ROWS:
         notes.append(f"With only {least} inputs in one run, all but gross drift goes unseen.")

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from askance.arrays import Array
+from askance.arrays import Array, sample_rows
 from askance.core.summaries.common import GateSummary
 from askance.core.summaries.rank import Acceptance, Drift, Expectation, RankSummary
 from askance.jobs.rank.against import Earlier, Today, label_free, measure_drift
@@ -15,8 +15,10 @@ from askance.jobs.shared.gates import Gate
 from askance.labelling import threshold
 from askance.labelling.calibration import expected_accuracy, thresholded_accuracy
 from askance.labelling.sample import Sample
+from askance.modalities.catalogue import modality_of
+from askance.ranking.signals.catalogue import CALIBRATED
 
-_CURVE_POINTS = 200
+_CURVE_POINTS, _COUNTED_ROWS, _LEAST_REFUTING = 200, 2000, 0.02
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,7 @@ class Decided:
 
     def _gates(self, options: RankOptions) -> list[GateSummary]:
         drift, expectation = self.drift, self.expectation
+        is_shifted = expectation is not None and not expectation["is_reliable"]
         moved = len(drift["moved"]) if drift and drift.get("tested") else None
         return [
             *Gate("--max-drift", options.max_drift).on("drift", drift and drift["auroc"]),
@@ -54,7 +57,8 @@ class Decided:
                 "the number of things that moved", moved
             ),
             *Gate("--min-expected-accuracy", options.min_expected_accuracy).on(
-                "the expected accuracy", expectation and expectation["accuracy"]
+                "the expected accuracy, after drift," if is_shifted else "the expected accuracy",
+                None if is_shifted or expectation is None else expectation["accuracy"],
             ),
         ]
 
@@ -78,7 +82,7 @@ def decide(
             else {**drift, **verdict, "auroc": drift["auroc"], "share_far": drift["share_far"]}
         )
     samples, by, source = own, next(iter(own), None), None
-    if earlier is not None and carried is not None:
+    if earlier is not None and carried is not None and not _is_refuted(ranked, earlier):
         samples, by, source = earlier.usual.samples, carried, str(earlier.folder)
     is_shifted = source is not None and bool(drift and drift["detected"])
     expectation, acceptance, accepted = None, None, None
@@ -87,9 +91,39 @@ def decide(
     if options.accept_error is not None:
         acceptance, accepted = _accept(ranked, samples, by, options.accept_error)
         acceptance["is_reliable"] = not is_shifted
+        _warn_of_copies(ranked, today)
     return Decided(
         own, drift, drifted, expectation, acceptance, accepted, slice_inputs(ranked, today)
     )
+
+
+def _is_refuted(ranked: Ranked, earlier: Earlier) -> bool:
+    """Tell whether this run's own labels show clearly more errors than were foretold."""
+    if (fair := ranked.fair) is None:
+        return False
+    chances, weights = ranked.signals.measured[CALIBRATED].risk[fair.rows], fair.weights
+    expected, found = (float(np.average(each, weights=weights)) for each in (chances, fair.wrong))
+    deviation = np.sqrt(weights**2 @ (chances * (1 - chances))) / weights.sum()
+    if found - expected < max(_LEAST_REFUTING, 3 * deviation):
+        return False
+    ranked.signals.notes.append(
+        f"By their own labels {found:.1%} of these are wrong, where those of {earlier.folder} "
+        f"foretell {expected:.1%}. So the accuracy and any threshold rest on their own."
+    )
+    return True
+
+
+def _warn_of_copies(ranked: Ranked, today: Today) -> None:
+    inputs, notes = ranked.signals.inputs, ranked.signals.notes
+    if ranked.fair is None or inputs.items is None:
+        return
+    rows = ranked.fair.rows[sample_rows(len(ranked.fair.rows), _COUNTED_ROWS, today.seed)]
+    distinct = len(set(map(modality_of(inputs).duplicate_key, inputs.items_at(rows))))
+    if 2 * distinct < len(rows):
+        notes.append(
+            f"Of {len(rows):,} labelled inputs only {distinct:,} differ. The threshold takes each "
+            "as new evidence, so it holds only if later inputs repeat these same ones."
+        )
 
 
 def _expect(
@@ -119,6 +153,7 @@ def _accept(
         "by": by,
         "labels": 0,
         "count": 0,
+        "has_threshold": False,
         "more_labels": _first_guess(limit),
         "baseline_count": None,
         "curve": None,
@@ -129,10 +164,8 @@ def _accept(
     cuts, labels = threshold.cuts_of(samples[by]), len(samples[by].wrong)
     accepted = threshold.accept(cuts, measured[by].values, limit)
     accepted[ranked.signals.declined] = False
-    more = None
-    if threshold.widest_cut(cuts, limit) is None and (
-        needed := threshold.labels_needed(cuts, labels, limit)
-    ):
+    more, said["has_threshold"] = None, threshold.widest_cut(cuts, limit) is not None
+    if not said["has_threshold"] and (needed := threshold.labels_needed(cuts, labels, limit)):
         more = needed - labels
     said |= {"labels": labels, "count": int(accepted.sum()), "more_labels": more}
     if by != "confidence" and "confidence" in samples and "confidence" in measured:

@@ -221,7 +221,11 @@ def rank(
     """
     earlier = None if against is None else Earlier.read(against, out)
     if earlier is not None:
-        tolerance = earlier.summary["settings"].get("tolerance") if tolerance is None else tolerance
+        tolerance = earlier.rule("tolerance", tolerance)
+        wrong_below_f1 = earlier.rule("wrong_below_f1", wrong_below_f1)
+        grading = grading if wrong_below_f1 else earlier.rule("grading", grading)
+        if task is None and model is None:
+            task = earlier.task_for_log()
         if accept_error is None and "acceptance" in earlier.summary:
             accept_error = earlier.summary["acceptance"]["error"]
     options = RankOptions(

@@ -12,11 +12,9 @@ from askance.core.summaries.rank import Evaluation
 from askance.jobs.rank.labels import Learned
 from askance.jobs.rank.options import RankOptions
 from askance.jobs.rank.signals import Signals
-from askance.labelling.sample import Fair
+from askance.labelling.sample import NEARLY_ALL, Fair
 from askance.ranking.evaluation import evaluate, wrong_rows
 from askance.ranking.signals.catalogue import CALIBRATED, LEARNED, SIGNALS
-
-_NEARLY_ALL = 0.95
 
 
 @dataclass(frozen=True)
@@ -42,7 +40,7 @@ class Ranked:
     def fair(self) -> Fair | None:
         """The labels that stand for all the inputs: nearly everyone's, or a random draw's."""
         wrong = self.wrong | self.declined
-        if len(wrong) >= _NEARLY_ALL * len(self.risk):
+        if len(wrong) >= NEARLY_ALL * len(self.risk):
             return Fair(np.array(list(wrong)), np.array([*wrong.values()]), np.ones(len(wrong)))
         return None if self.learned is None else self.learned.fair
 

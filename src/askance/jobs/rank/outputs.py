@@ -60,6 +60,8 @@ def rank_summary(
         content["settings"]["tolerance"] = tolerance
     if signals.task.is_generative or options.grading is not None:
         content["settings"]["grading"] = options.grading or signals.task.grading or ""
+    if options.wrong_below_f1 is not None:
+        content["settings"]["wrong_below_f1"] = float(options.wrong_below_f1)
     if options.asking.template is not None:
         content["settings"]["template"] = options.asking.template
     if signals.task.is_generative:

@@ -9,6 +9,7 @@ from scipy.special import expit
 from askance.arrays import Array, sample_rows
 from askance.core.summaries.common import TableCells
 from askance.core.summaries.rank import SlicesSummary, SliceSummary
+from askance.facets.bookkeeping import counts_rows, restates_verdict, tells_time
 from askance.facets.facet import Categories, Condition, Facet, Words
 from askance.jobs.rank.against import Today
 from askance.jobs.rank.ordering import Ranked
@@ -57,7 +58,9 @@ class Sliced:
 def slice_inputs(ranked: Ranked, today: Today) -> Sliced:
     """Search by the labels; or by risk, if there are none, or a sample of them shows nothing."""
     signals, inputs = ranked.signals, ranked.signals.inputs
-    facets = [*today.families["inputs"], *other_facets(inputs), *today.families["predictions"]]
+    columns = [*today.families["inputs"], *other_facets(inputs)]
+    facets = [f for f in columns if tells_time(f) or not (restates_verdict(f) or counts_rows(f))]
+    facets += today.families["predictions"]
     if (names := modality_of(inputs).named_groups(inputs)) is not None:
         facets.append(Categories("the group", names))
     if today.traces is not None and (clusters := cluster_traces(today.traces, today.seed)):
@@ -70,9 +73,8 @@ def slice_inputs(ranked: Ranked, today: Today) -> Sliced:
             return sliced
     learned = signals.measured.get(LEARNED)
     chances = expit(signals.log_odds) if learned is None else learned.values
-    return _search(
-        facets, [], _Errors("risk", np.arange(len(inputs)), chances, np.ones(len(inputs))), today
-    )
+    rows = np.setdiff1d(np.arange(len(inputs)), signals.declined)  # their risk is only a rule
+    return _search(facets, [], _Errors("risk", rows, chances[rows], np.ones(len(rows))), today)
 
 
 def _labelled_errors(ranked: Ranked) -> _Errors | None:
