@@ -14,6 +14,7 @@ import numpy as np
 from sklearn.metrics import average_precision_score
 
 import askance
+from askance.auditing.findings import RULES
 
 
 def by_row(audit: askance.Audit, values: object) -> np.ndarray:
@@ -32,7 +33,7 @@ def cifar(data: Path) -> None:
 
     for name in ("cifar10n_aggregate", "cifar10_test"):
         saved = np.load(path := data / f"label-errors/{name}.npz")
-        audit, paper = (askance.audit(predictions=path, rule=r) for r in ("pooled", "consensus"))
+        audits = {rule: askance.audit(predictions=path, rule=rule) for rule in RULES}
         labels, probs = saved["labels"].astype(int), list(saved["probs"])
         rows = np.arange(len(labels))
         theirs = {
@@ -42,8 +43,9 @@ def cifar(data: Path) -> None:
             for way in ("uniform", "log_loss_search")
         }
         parts = {"all": rows, "tuning": rows[::2], "held out": rows[1::2]}
-        ours = {"askance": by_row(audit, audit.scores), "consensus": by_row(paper, paper.scores)}
+        ours = {rule: by_row(audit, audit.scores) for rule, audit in audits.items()}
         show(name, saved["is_error"], parts, **ours, **theirs)
+        print(f"  {saved['is_error'].sum():,} are wrong.", audits["posterior"].summary["advice"])
 
 
 def imagenet(data: Path) -> None:

@@ -19,8 +19,8 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 # A command with any of these, which have no stand-in, is only parsed. Their own tests run them.
 NOT_HERE = re.compile(r"DATA|photos|\.h5|sensors|examples/|cuda|ray|--address|--server|demo")
-# The stand-ins are few, with random labels and a fragile model, but they do not drift.
-FAILS_ITS_GATE = re.compile(r"--max-suspect|--min-coverage|--max-failures")
+# The stand-in model is fragile. The other gates hold.
+FAILS_ITS_GATE = re.compile(r"--min-coverage|--max-failures")
 MODELS = """import subjects
 def build(): return subjects.Reader()
 def retrained(): return subjects.Reader(seed=1)

@@ -139,7 +139,7 @@ def test_k_suits_the_number_of_classes(width, k):
 
 def test_top_answers_alone_give_the_simple_rule():
     arrays = {"top1_class": [[1, 0, 2], [1, 0, 0]], "top1_prob": [[0.9, 0.8, 0.4], [0.7, 0.6, 0.6]]}
-    audit = askance.audit(predictions=arrays, labels=[0, 0, 0])
+    audit = askance.audit(predictions=arrays, labels=[0, 0, 0], rule="pooled")
     assert (audit.ids, audit.suggested) == (["0", "2", "1"], ["1", "0", "0"])
     np.testing.assert_allclose(2 * audit.scores - 1, [0.8, -0.1, -0.7], atol=1e-6)
 
@@ -164,7 +164,7 @@ def test_class_tables_and_statistics_by_hand(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "least"), [("cifar10n_aggregate", 0.977), ("cifar10_test", 0.116)]
+    ("name", "least"), [("cifar10n_aggregate", 0.975), ("cifar10_test", 0.141)]
 )
 def test_real_label_errors(data, name, least):
     audit = askance.audit(predictions=(path := data / f"label-errors/{name}.npz"))
@@ -178,7 +178,7 @@ def test_probabilities_just_over_one_are_accepted(data):
 
 def test_the_papers_examples(data, tmp_path):
     path = data / "imagenet/val_top1_4models.npz"
-    audit = askance.audit(predictions=path, classes="imagenet", out=tmp_path)
+    audit = askance.audit(predictions=path, classes="imagenet", rule="pooled", out=tmp_path)
     assert (finding(audit, 6593)[1], finding(audit, 17852)[0]) == ("baseball", "unclear_input")
     top = subjects.read_csv(tmp_path / "confusions.csv")[0]
     assert list(top.values())[:4] == ["laptop", "notebook", "114", "sibling"]

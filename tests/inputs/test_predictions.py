@@ -77,7 +77,7 @@ def test_top_answers_of_several_experts_in_one_table(file):
         "m,x,ant,ant,0.7,bee,0.2\nm,y,bee,cow,0.8,bee,0.1\n"
         "n,y,bee,cow,0.6,ant,0.3\nn,x,ant,ant,0.9,cow,0.1\n"
     )
-    audit = askance.audit(predictions=file("p.csv", content))
+    audit = askance.audit(predictions=file("p.csv", content), rule="pooled")
     assert [expert["name"] for expert in audit.summary["experts"]] == ["m", "n"]
     assert (audit.ids, audit.suggested) == (["y", "x"], ["cow", "ant"])
     np.testing.assert_allclose(2 * audit.scores - 1, [0.65, -0.65], atol=1e-6)

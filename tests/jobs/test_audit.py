@@ -42,7 +42,7 @@ def test_a_table_needs_no_model_and_the_heads_are_kept(tmp_path, monkeypatch):
     assert list(table[0])[:6] == ["id", "score", "kind", "given", "suggested", "reason"]
     assert [row["id"] for row in table] == audit.ids
     assert json.loads((tmp_path / "summary.json").read_text())["kinds"]["wrong_label"] == 2
-    monkeypatch.setattr(heads, "out_of_fold", None)
+    monkeypatch.setattr(heads, "LogisticRegression", None)
     assert askance.audit(rows, out=tmp_path).ids == audit.ids
 
 

@@ -4,6 +4,7 @@ import csv
 import json
 import re
 import shutil
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -60,9 +61,15 @@ def rank_arrays(out):
     )
 
 
+# The default rule has changed since, and the released one keeps its name.
+audit_as_released = partial(askance.audit, rule="pooled")
+
+
 def audit_predictions(out):
     probs, labels, _ = subjects.noisy_predictions(60)
-    return askance.audit(predictions=probs, labels=labels, classes=CLASSES, max_suspect=1, out=out)
+    return audit_as_released(
+        predictions=probs, labels=labels, classes=CLASSES, max_suspect=1, out=out
+    )
 
 
 def apply_two(out):
@@ -93,11 +100,11 @@ SCENARIOS = {
     "rank-second-round": second_round,
     "trace": lambda out: askance.trace("dev.json", model="qa", recheck=True, out=out),
     "audit-predictions": audit_predictions,
-    "audit-texts": lambda out: askance.audit("texts.csv", model="own.py:build", out=out),
-    "audit-heads": lambda out: askance.audit(
+    "audit-texts": lambda out: audit_as_released("texts.csv", model="own.py:build", out=out),
+    "audit-heads": lambda out: audit_as_released(
         subjects.points(30), labels=subjects.points(30)[:, :2].argmax(axis=1), out=out
     ),
-    "audit-answers": lambda out: askance.audit("dev.json", model="qa", out=out),
+    "audit-answers": lambda out: audit_as_released("dev.json", model="qa", out=out),
     "taxonomy": lambda out: askance.taxonomy(CLASSES, out=out),
     "cover": lambda out: askance.cover(
         "steps.npy", model="lstm.keras", symbols=2, min_coverage=0.1, out=out

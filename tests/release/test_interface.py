@@ -10,6 +10,9 @@ import askance
 
 RELEASED = json.loads(Path(__file__).with_name("interface.json").read_bytes())
 NOW = interface.describe()
+# The one default that has changed on purpose, as docs/audit.md says.
+RELEASED["commands"]["audit"]["rule"]["default"] = "posterior"
+next(p for p in RELEASED["functions"]["audit"] if p["name"] == "rule")["default"] = "'posterior'"
 
 
 @pytest.mark.parametrize("name", RELEASED["functions"])

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, softmax
+from scipy.special import expit, log_softmax, softmax
 
 from askance.arrays import Array, blocks, sample_rows
 from askance.auditing.expert_checks import is_near_chance
@@ -14,9 +15,20 @@ from askance.threads import in_parallel
 SHOWN_ANSWERS = 5
 _BLOCK_NUMBERS = 1 << 17  # a block of each of several experts stays in a core's own cache
 _FIT_NUMBERS = 2_000_000
-_FIT_CLASSES = 16
+_FIT_CLASSES, _CONTENDERS = 16, 3
 # Pulls the weights towards equal ones as hard as a few dozen inputs would.
 _PRIOR_STRENGTH = 5.0
+
+
+class Contenders(NamedTuple):
+    """Each row's nearest rivals and their leads. A last lead is the mean one of all the rest.
+
+    `sampled` is some rows' log-probabilities of every class.
+    """
+
+    rivals: Array
+    leads: Array
+    sampled: Array
 
 
 @dataclass(frozen=True)
@@ -29,6 +41,7 @@ class Panel:
     weights: Array
     rival: Array
     lead: Array  # of the rival: log-odds, or a margin from −1 to 1 where only top answers are known
+    contenders: "Contenders | None" = None
 
     def doubt(self, credence: Array | float = 1.0) -> Array:
         """Score each label from 0 to 1, above 0.5 if its rival leads. `credence` scales leads."""
@@ -78,7 +91,8 @@ def convene(
         in_parallel(lambda rows: all(len(logs) for logs in read(rows)), parts)
         return _vote(opinions, given, class_count)
     shares = fit_weights(experts, given, seed) if weights is None else weights
-    rival, lead = np.empty(len(given), np.intp), np.empty(len(given))
+    count = min(_CONTENDERS, width - 1)
+    rivals, leads = np.empty((len(given), count), np.intp), np.empty((len(given), count + 1))
 
     def pool(rows: slice) -> None:
         pooled = np.zeros((len(given[rows]), width), np.float32)
@@ -86,11 +100,19 @@ def convene(
             pooled += np.multiply(logs, share, out=logs)
         each = np.arange(len(pooled))
         of_label, pooled[each, given[rows]] = pooled[each, given[rows]], -np.inf
-        rival[rows] = pooled.argmax(axis=1)
-        lead[rows] = pooled[each, rival[rows]] - of_label
+        for place in range(count):
+            rivals[rows, place] = best = pooled.argmax(axis=1)
+            last, pooled[each, best] = pooled[each, best], -np.inf
+            leads[rows, place] = last - of_label
+        pooled -= last[:, None]
+        rest = np.einsum("ij->i", np.exp(pooled, out=pooled)) / max(width - 1 - count, 1)
+        leads[rows, count] = last - of_label + np.log(rest + 1e-30)
 
     in_parallel(pool, parts)
-    return Panel(given, class_count, opinions, shares, rival, lead)
+    some = sample_rows(len(given), max(1, _BLOCK_NUMBERS // width), seed)
+    logs = np.array([floored_logs(expert.probabilities(some)) for expert in experts])
+    contenders = Contenders(rivals, leads, log_softmax(np.tensordot(shares, logs, 1), axis=1))
+    return Panel(given, class_count, opinions, shares, rivals[:, 0], leads[:, 0], contenders)
 
 
 def _vote(opinions: list[Opinion], given: Array, class_count: int) -> Panel:

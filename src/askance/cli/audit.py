@@ -32,7 +32,7 @@ def audit(
         list[Path] | None,
         flag(
             "Experts",
-            "Saved probabilities, logits or top answers, from models that did not train on "
+            "Saved probabilities, logits, top answers or values, from models that did not train on "
             "these labels; or logs of their answers.",
             metavar="FILE...",
         ),
@@ -63,8 +63,9 @@ def audit(
     engine: options.Engine = None,
     address: options.Address = None,
     rule: Annotated[
-        str, flag("Findings", "pooled, or Liem and Panichella's consensus.", metavar="NAME")
-    ] = "pooled",
+        str,
+        flag("Findings", "posterior, pooled, or Liem and Panichella's consensus.", metavar="NAME"),
+    ] = "posterior",
     top_k: Annotated[
         int | None,
         flag("Findings", "A consensus miss is in no expert's top K (1 to 5).", metavar="K"),
@@ -72,6 +73,16 @@ def audit(
     max_suspect: Annotated[
         float | None,
         flag("Findings", "Exit with 1 if a larger share of labels is suspect.", metavar="SHARE"),
+    ] = None,
+    labelled: Annotated[
+        list[Path] | None, flag("Findings", "Earlier decisions, to learn from.", metavar="FILE")
+    ] = None,
+    reference: Annotated[
+        Path | None, flag("Duplicates", "Another split, to look for leakage.", metavar="INPUTS")
+    ] = None,
+    max_duplicates: Annotated[
+        float | None,
+        flag("Duplicates", "Exit with 1 if a larger share repeats or leaks.", metavar="SHARE"),
     ] = None,
     id: options.IdColumn = None,
     text: options.TextColumn = None,

@@ -21,7 +21,7 @@ _MAIN_FILES = {
         "conflicts.csv",
         "review.html",
     ],
-    "audit": ["findings.csv", "review.html"],
+    "audit": ["findings.csv", "duplicates.csv", "outliers.csv", "review.html"],
     "taxonomy": ["relations.csv"],
     "cover": ["conditions.csv"],
     "fuzz": ["failures.csv", "test_failures.py"],

@@ -11,7 +11,7 @@ class Remarks(TypedDict, total=False):
 
     score: float
     kind: str
-    given: int | list[str]
+    given: int | str | list[int] | list[str]
     suggested: int | str | list[int]
     span: Sequence[int] | None
     reason: str

@@ -50,7 +50,7 @@ def review_id_of(job: str, inputs_hash: str) -> str:
 
 
 def audited_hash(inputs: Inputs) -> str:
-    return digest_of([inputs.digest, inputs.labels or inputs.answers])
+    return digest_of([inputs.digest, inputs.labels or inputs.answers or inputs.label_lists])
 
 
 def _against_outline(file: Judgements, rows: Rows) -> str | None:

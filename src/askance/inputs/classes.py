@@ -17,9 +17,9 @@ from askance.core.classes import Classes, check_class_count, class_key
 from askance.errors import AskanceError
 from askance.inputs.files import extension, parse_json, read_lines, read_text
 from askance.inputs.numeric import load_arrays
-from askance.inputs.spreadsheets import unescaped
 from askance.inputs.tabular.csv_files import IsHeader, column_key, find_header
 from askance.inputs.tabular.objects import is_table, library_of, object_table
+from askance.inputs.tabular.spreadsheets import unescaped
 from askance.inputs.tabular.tables import read_table
 from askance.wordnet import lexicon
 

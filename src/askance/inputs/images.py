@@ -58,9 +58,14 @@ def _eight_bits(values: Array) -> Array:
     return np.asarray(greys, np.uint8)
 
 
-def open_image(path: Path) -> Image.Image:
-    """Open a picture as upright RGB, with transparency shown on white."""
+def open_image(path: Path, least_side: int | None = None) -> Image.Image:
+    """Open a picture as upright RGB, with transparency shown on white.
+
+    With `least_side`, a JPEG may come smaller, which is several times faster.
+    """
     with Image.open(path, formats=picture_formats()) as file:
+        if least_side is not None:
+            file.draft(None, (least_side, least_side))
         image = ImageOps.exif_transpose(file)
     if is_deep(image):  # Pillow would clip these to black or white
         image = Image.fromarray(_eight_bits(np.asarray(image)))
@@ -68,6 +73,12 @@ def open_image(path: Path) -> Image.Image:
         white = Image.new("RGBA", image.size, "white")
         image = Image.alpha_composite(white, image.convert("RGBA"))
     return image.convert("RGB")
+
+
+def thumbnail(path: Path, side: int) -> Array:
+    """Return a picture squeezed to a small square, as pixels × colours."""
+    small = open_image(path, 8 * side).resize((side, side), Image.Resampling.BILINEAR)
+    return np.asarray(small).reshape(-1, 3)
 
 
 def inside_margin(image: Image.Image, as_square: bool) -> Image.Image:

@@ -15,9 +15,10 @@ from askance.errors import AskanceError, choose, listing
 from askance.inputs import label_studio
 from askance.inputs.columns import Columns
 from askance.inputs.files import extension, json_records, read_text
-from askance.inputs.spreadsheets import unescaped
+from askance.inputs.findings_files import as_decisions, heads_findings
 from askance.inputs.squad import is_squad, read_squad
 from askance.inputs.tabular.objects import is_table, object_table
+from askance.inputs.tabular.spreadsheets import unescaped
 from askance.inputs.tabular.table import Table
 from askance.inputs.tabular.tables import json_lines_table, read_table
 
@@ -46,6 +47,8 @@ def read_judgements(
     """Read a file, or a table in memory, which messages call `name`."""
     found = Judgements(str(source) if isinstance(source, str | os.PathLike) else name)
     table, is_picked = _open(source, columns, found)
+    if table.row_count and heads_findings(table.names):
+        found.notes += as_decisions(table)
     names = set(table.names) if table.row_count else set()
     found.label_names = table.class_names.get(_label_column(names, columns) or "")
     if label_studio.ID in names and "decision" in names:  # a table of the user's own
@@ -139,7 +142,7 @@ def _label_column(names: Collection[str], columns: Columns) -> str | None:
 
 def _is_header(names: Collection[str], columns: Columns) -> bool:
     says_something = _label_column(names, columns) is not None or "decision" in names
-    return says_something and "id" in columns.find(names)
+    return (says_something or heads_findings(names)) and "id" in columns.find(names)
 
 
 def _judgements(

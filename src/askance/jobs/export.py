@@ -100,10 +100,11 @@ def export(
 def _fields(row: ReviewRow, review: Review, image_url: str | None) -> dict[str, object]:
     """Return the data of the Label Studio task for one row."""
     fields = {ID: row["id"], **{n: row.get(n) for n in PASSED_ON if row.get(n) is not None}}
-    if isinstance(target := row.get("given"), int):
+    given = row.get("given")
+    if isinstance(target := next(iter(given), None) if isinstance(given, list) else given, int):
         fields["given"] = (review["classes"] or [])[target]["label"]
     elif target:
-        fields["given"] = target[0]
+        fields["given"] = target
     else:
         fields.pop("given", None)
     if review["job"] == "rank" and task_of_review(review).is_generative:

@@ -53,7 +53,7 @@ class Learner:
         fits, evidences = [], []
         for curve_scale, signal_scale in product(_CURVE_SCALES, _SIGNAL_SCALES):
             deviations = np.append(curve_scale * curve, [signal_scale] * self.others.shape[1])
-            weights, evidence = _posterior_mode(features * deviations, self.default[rows], wrong)
+            weights, evidence = posterior_mode(features * deviations, self.default[rows], wrong)
             fits.append(weights * deviations)
             evidences.append(evidence)
         return np.asarray(softmax(evidences) @ np.array(fits))
@@ -76,7 +76,7 @@ class Learner:
         return np.hstack([np.ones_like(default), default, bends, self.others[rows]])
 
 
-def _posterior_mode(features: Array, offset: Array, wrong: Array) -> tuple[Array, float]:
+def posterior_mode(features: Array, offset: Array, wrong: Array) -> tuple[Array, float]:
     """Fit weights under a standard normal prior, with Laplace's estimate of the log evidence."""
     weights, signs = np.zeros(features.shape[1]), np.where(wrong, 1, -1)
 

@@ -18,6 +18,8 @@ from askance.core.inputs import Inputs
 from askance.core.previews import Preview
 from askance.core.records import Field
 from askance.core.reviews import Shown
+from askance.duplicates.candidates import Pairs
+from askance.duplicates.vectors import near_arrays, near_rows
 from askance.errors import AskanceError, listing
 from askance.facets.facet import Facet, Numbers
 from askance.inputs.columns import Columns
@@ -31,7 +33,7 @@ from askance.inputs.tabular.typed_columns import share_of_numbers, typed_column
 from askance.modalities.domains.cells import CELLS
 from askance.modalities.domains.domain import Domain
 from askance.modalities.domains.noise import PIXELS, SERIES
-from askance.modalities.facets import column_facets
+from askance.modalities.facets import column_facets, joined_columns
 from askance.modalities.from_tables import with_ids_and_labels
 from askance.modalities.modality import FeatureSet, ReviewRoom, StoredItems
 from askance.modalities.pictured import Pictured
@@ -157,6 +159,11 @@ class NumberRows(Pictured):
     def duplicate_key(self, item: Array) -> bytes:
         return item.tobytes()
 
+    def near_duplicates(self, parts: Sequence[Inputs]) -> Pairs:
+        if all(map(_shows_cells, parts)):
+            return near_rows(joined_columns(parts))
+        return near_arrays([part.all_items() for part in parts])
+
     def contents(
         self, items: Any, lengths: Array | None = None, wanted: Array | None = None
     ) -> Contents:
@@ -169,7 +176,11 @@ class NumberRows(Pictured):
         return [replace(c, likeness=Likeness.UNLIKE) for c in super().contents_in(table, columns)]
 
     def features(self, inputs: Inputs, class_count: int) -> list[FeatureSet]:
-        return [dense_feature_set("the inputs", inputs.all_items())]
+        items = inputs.all_items()
+        are_columns = _shows_cells(inputs) or (
+            items.ndim == 2 and items.shape[1] <= _MOST_UNNAMED_COLUMNS
+        )
+        return [dense_feature_set("the inputs", items)._replace(are_columns=are_columns)]
 
     def as_traces(self, inputs: Inputs, reference: Inputs) -> Array:
         if inputs.layout is not None and reference.layout is not None:

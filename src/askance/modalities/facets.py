@@ -1,6 +1,8 @@
 """A table's columns as facets."""
 
 import math
+from collections.abc import Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -8,8 +10,9 @@ import numpy as np
 from askance.core.cells import as_float, cell_text
 from askance.core.inputs import Inputs
 from askance.core.records import plain_column
+from askance.facets.bookkeeping import counts_rows
 from askance.facets.facet import Categories, Facet, Numbers, Words
-from askance.modalities.table.profile import Holds, records_at, usual_in
+from askance.modalities.table.profile import Holds, judged_by, records_at, usual_in
 
 MOST_COLUMNS = 200
 _TELLING_CELLS = 1000
@@ -29,6 +32,19 @@ def column_facets(inputs: Inputs) -> list[Facet]:
         else:
             facets.append(Categories(usual.title, _as_texts(cells)))
     return facets
+
+
+def joined_columns(parts: Sequence[Inputs]) -> list[Facet]:
+    """Return the columns of tables that follow one another, without any that count the rows."""
+    first, *others = (column_facets(judged_by(part, parts[0])) for part in parts)
+    kept = [number for number, facet in enumerate(first) if not counts_rows(facet)] or [0]
+    return [reduce(_followed, [each[n] for each in others], first[n]) for n in kept]
+
+
+def _followed(first: Facet, second: Facet) -> Facet:
+    if isinstance(first, Numbers) == isinstance(second, Numbers):
+        return first.followed_by(second)
+    return Categories(first.title, _as_texts([*first.values, *second.values]))
 
 
 def other_facets(inputs: Inputs) -> list[Facet]:

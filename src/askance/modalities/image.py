@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,8 @@ from askance.core.fingerprints import UNREAD, Contents, hash_bytes
 from askance.core.inputs import Inputs
 from askance.core.previews import Preview
 from askance.core.reviews import Review, ReviewRow, Shown
+from askance.duplicates.candidates import Pairs
+from askance.duplicates.vectors import THUMBNAIL, near_pictures
 from askance.errors import AskanceError, listing
 from askance.inputs.columns import Columns
 from askance.inputs.image_folders import open_image_folder
@@ -25,6 +28,7 @@ from askance.inputs.images import (
     open_image,
     picture_file,
     picture_formats,
+    thumbnail,
 )
 from askance.inputs.tabular.table import Table
 from askance.modalities.array import ARRAY
@@ -38,6 +42,7 @@ from askance.modalities.modality import FeatureSet, ReviewRoom, StoredItems
 from askance.modalities.pictured import Pictured
 from askance.modalities.previews import data_uri
 from askance.scratch import pick
+from askance.threads import in_parallel
 
 
 class Images(Pictured):
@@ -125,6 +130,10 @@ class Images(Pictured):
 
     def duplicate_key(self, item: Path) -> bytes:
         return item.read_bytes()
+
+    def near_duplicates(self, parts: Sequence[Inputs]) -> Pairs:
+        paths = [path for part in parts for path in part.all_items()]
+        return near_pictures(np.array(in_parallel(partial(thumbnail, side=THUMBNAIL), paths)))
 
     def contents(
         self, items: Any, lengths: Array | None = None, wanted: Array | None = None

@@ -15,6 +15,7 @@ from askance.core.fingerprints import Contents, hash_text
 from askance.core.inputs import Inputs
 from askance.core.previews import Preview
 from askance.core.reviews import Review, ReviewRow, Shown
+from askance.duplicates.candidates import Pairs
 from askance.errors import AskanceError
 from askance.facets.facet import Facet
 from askance.inputs.columns import Columns
@@ -43,6 +44,7 @@ class FeatureSet(NamedTuple):
     name: str
     source: object
     build: Callable[[], Any]
+    are_columns: bool = False  # of a table, which trees suit
 
 
 class Modality(ABC):
@@ -189,6 +191,10 @@ class Modality(ABC):
     def duplicate_key(self, item: Any) -> bytes:
         """Return bytes that are equal for inputs which count as one."""
         return str(item).encode(errors="replace")
+
+    def near_duplicates(self, parts: Sequence[Inputs]) -> Pairs | None:
+        """Pair the nearly equal items of these parts, numbered as one list; None if none can be."""
+        return None
 
     def contents(
         self, items: Any, lengths: Array | None = None, wanted: Array | None = None

@@ -12,6 +12,8 @@ from askance.core.fingerprints import Contents
 from askance.core.inputs import Inputs, TextPair
 from askance.core.previews import Preview
 from askance.core.reviews import Review, ReviewRow, Shown
+from askance.duplicates.candidates import Pairs
+from askance.duplicates.texts import near_texts
 from askance.errors import AskanceError
 from askance.facets.facet import Facet, text_facets
 from askance.inputs.columns import Columns
@@ -74,6 +76,9 @@ class TextPairs(Modality):
 
     def duplicate_key(self, item: TextPair) -> bytes:
         return b"\0".join(map(TEXT.duplicate_key, item))
+
+    def near_duplicates(self, parts: Sequence[Inputs]) -> Pairs:
+        return near_texts([item for part in parts for item in part.all_items()])
 
     def contents_in(self, table: Table, columns: Columns) -> list[Contents]:
         sides = [written_cells(table, key) for key in _keys(table, columns)]

@@ -14,6 +14,8 @@ from askance.core.fingerprints import Contents, hash_text
 from askance.core.inputs import Inputs, Question
 from askance.core.previews import Preview
 from askance.core.reviews import Review, ReviewRow, Shown
+from askance.duplicates.candidates import Pairs
+from askance.duplicates.texts import near_texts
 from askance.errors import AskanceError
 from askance.facets.facet import Categories, Facet, text_facets
 from askance.inputs.answers import known_answers, parse_answers
@@ -196,6 +198,9 @@ class Questions(Modality):
             f"{hash_text(item.context or item.question):x}" if _OWN_GROUP.fullmatch(g) else g
             for g, item in pairs
         ]
+
+    def near_duplicates(self, parts: Sequence[Inputs]) -> Pairs:
+        return near_texts([item for part in parts for item in part.all_items()])
 
     def contents_in(self, table: Table, columns: Columns) -> list[Contents]:
         if not self.is_header(table.names, columns):

@@ -1,7 +1,7 @@
 """Texts, and molecules written as SMILES."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +10,8 @@ from askance.arrays import Array
 from askance.core.fingerprints import Contents, Likeness
 from askance.core.inputs import Inputs
 from askance.core.words import UNSPACED, has_unspaced, join_words, split_words
+from askance.duplicates.candidates import Pairs
+from askance.duplicates.texts import near_texts
 from askance.facets.facet import Facet, text_facets
 from askance.inputs.columns import Columns
 from askance.inputs.tabular.table import Table
@@ -47,6 +49,9 @@ class Text(Modality):
 
     def duplicate_key(self, item: str) -> bytes:
         return " ".join(item.casefold().split()).encode(errors="replace")
+
+    def near_duplicates(self, parts: Sequence[Inputs]) -> Pairs:
+        return near_texts([(text,) for part in parts for text in part.all_items()])
 
     def contents_in(self, table: Table, columns: Columns) -> list[Contents]:
         roles = columns.find(table.names)

@@ -94,7 +94,7 @@ def _of_report(summary: ReportSummary) -> list[str]:
 _HEADLINES: dict[str, Callable[[Any], list[str]]] = {
     "rank": _of_ranking,
     "trace": lambda s: [sentences.traced(s)],
-    "audit": lambda s: [audit_sentences.audited(s), audit_sentences.baselines(s)],
+    "audit": audit_sentences.findings,
     "taxonomy": lambda s: [audit_sentences.related(s)],
     "cover": lambda s: [fuzz_sentences.covered(s["coverage"])],
     "fuzz": _of_fuzzing,

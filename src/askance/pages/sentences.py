@@ -42,7 +42,7 @@ def modality_in(summary: Summary) -> Modality:
 def task_in(summary: Summary) -> Task:
     if (model := summary.get("model")) and "task" in model:
         return task_named(model["task"])
-    return usual_task(modality_in(summary))
+    return task_named(summary["task"]) if "task" in summary else usual_task(modality_in(summary))
 
 
 def noun(summary: Summary) -> str:

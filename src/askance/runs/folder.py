@@ -15,7 +15,7 @@ from typing import Any, TypeVar, cast
 from askance.atomic import holding, read_versioned, replacing, write_json
 from askance.core.summaries.common import Details, Summary
 from askance.errors import AskanceError
-from askance.inputs.spreadsheets import inert, unescaped
+from askance.inputs.tabular.spreadsheets import inert, unescaped
 from askance.inputs.tabular.tables import read_table
 from askance.runs.listing import LABELLED, SELECTED, check_free, read_listing
 

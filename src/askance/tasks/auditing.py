@@ -1,19 +1,25 @@
 """What passes between `askance audit` and the task whose targets it audits."""
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Protocol
 
 from askance.arrays import Array, Arrays
+from askance.auditing.findings import KINDS, Findings
+from askance.auditing.neighbours import Neighbours
 from askance.core.classes import Classes
 from askance.core.inputs import Inputs
+from askance.core.measures import riskiest_first
 from askance.core.models import ModelInfo
 from askance.core.outputs import Outputs
 from askance.core.reviews import Remarks
 from askance.core.summaries.audit import AuditSummary
 from askance.core.summaries.common import Details, TableCells
 from askance.inputs.predictions import SavedPredictions
+from askance.scratch import pick
 from askance.tasks.foresight import PreparedExpert
 
 
@@ -24,10 +30,9 @@ class AuditRequest:
     Attributes:
         everything: All inputs, with those that are left out. `saved` has a row for each.
         rows: Where `inputs` stand in `everything`.
-        logs: Experts' logged answers, with a row for each of `inputs`.
+        logs: Experts' logs, for a task other than classification, with a row for each of `inputs`.
         features: Each set's name, and its values for `inputs`.
         classes: The user's own list of the classes.
-        is_task_asked: Whether the task is the user's word, and no guess.
     """
 
     inputs: Inputs
@@ -39,7 +44,6 @@ class AuditRequest:
     encoders: list[Any]
     features: list[tuple[str, Array]]
     classes: Classes | None
-    is_task_asked: bool
     rule: str
     top_k: int | None
     abstain: bool
@@ -93,16 +97,47 @@ class Audited(ABC):
 
     Attributes:
         inputs: Those that were audited, which may be fewer than were asked for.
-        order: The inputs' rows, most suspect first.
+        given, rivals: Each input's target as text, and what is suggested for it if it is suspect.
+        neighbours: Each input's nearest others, where the audit had features.
         classes: What the classes in `remarks` are numbers of; None if there are none.
     """
 
     inputs: Inputs
-    order: Array
     classes: Classes | None
+    found: Findings
+    given: list[str]
+    rivals: list[str]
+    neighbours: Neighbours | None = None
 
-    @abstractmethod
-    def findings(self) -> OrderedFindings: ...
+    @cached_property
+    def order(self) -> Array:
+        """The inputs' rows, most suspect first. The findings may change until this is asked."""
+        return riskiest_first(self.found.scores)
+
+    def findings(self) -> OrderedFindings:
+        order, found = self.order, self.found
+        return OrderedFindings(
+            ids=pick(self.inputs.ids, order),
+            scores=found.scores[order],
+            kinds=pick(found.kinds, order),
+            given=pick(self.given, order),
+            suggested=list(map(self.suggested, order.tolist())),
+            reasons=pick(found.reasons, order),
+        )
+
+    def suggested(self, row: int) -> str:
+        return self.given[row] if self.found.kinds[row] == "fine" else self.rivals[row]
+
+    def kind_counts(self) -> dict[str, int]:
+        return dict.fromkeys(KINDS, 0) | Counter(self.found.kinds)
+
+    def common_remarks(self, row: int) -> Remarks:
+        score, kind = round(float(self.found.scores[row]), 4), self.found.kinds[row]
+        return {"score": score, "kind": kind, "reason": self.found.reasons[row]}
+
+    def evidence(self) -> Arrays:
+        """Return what else people's decisions may show to foretell a wrong target, by name."""
+        return {}
 
     @abstractmethod
     def summary(self, *, with_hashes: bool) -> AuditSummary:

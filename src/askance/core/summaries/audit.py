@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NotRequired, TypedDict
 
-from askance.core.summaries.common import ModelSummary, Summary
+from askance.core.summaries.common import DuplicatesSummary, ModelSummary, Summary
 
 
 class AuditSettings(TypedDict, total=False):
@@ -47,18 +47,52 @@ class AnswerExpertSummary(ModelSummary):
     lenient_match: NotRequired[float]
 
 
+class PlainExpertSummary(TypedDict):
+    name: str
+    agreement: str
+    sha256: str | None
+
+
+class Advice(TypedDict):
+    """Sums and means of the chances that labels are wrong.
+
+    Attributes:
+        review, review_finds: How many labels are worth a look, and how many of those are wrong.
+        likely_wrong, suggestions_right: How many score 0.5 or more, and the share of their
+            suggestions that is right.
+        without_review: What to do with those if nobody looks: "drop", "relabel" or "keep".
+    """
+
+    wrong_labels: float
+    review: int
+    review_finds: float
+    likely_wrong: int
+    suggestions_right: float | None
+    without_review: str
+
+
+class JudgedSummary(TypedDict):
+    count: int
+    wrong: int
+    has_learned: bool
+
+
 class AuditSummary(Summary):
-    """The keys that are not required are those of an audit of classes."""
+    """Of the keys that are not required, the first few are those of an audit of classes."""
 
     classes: NotRequired[int]
     classes_in_wordnet: NotRequired[int]
-    experts: Sequence[ClassExpertSummary | AnswerExpertSummary]
+    experts: Sequence[ClassExpertSummary | AnswerExpertSummary | PlainExpertSummary]
     settings: AuditSettings
     kinds: dict[str, int]
     consensus_misses: NotRequired[int]
     consensus_misses_found: NotRequired[int]
     any_expert_disagrees: int
     conflicting_duplicates: NotRequired[int]
+    advice: NotRequired[Advice | None]
+    labelled: NotRequired[JudgedSummary | None]
+    duplicates: NotRequired[DuplicatesSummary | None]
+    outliers: NotRequired[int | None]
 
 
 class TaxonomySummary(Summary):

@@ -50,6 +50,15 @@ class ConflictsSummary(TypedDict):
     conflicts: list[dict[str, str]]
 
 
+class DuplicatesSummary(TypedDict):
+    """How many inputs repeat an earlier one or one of the reference; `exact` without any change."""
+
+    count: int
+    exact: int
+    in_inputs: int
+    in_reference: int | None
+
+
 class Summary(TypedDict):
     """Any job's summary. `make_summary` adds the format, the job and the versions."""
 
@@ -58,6 +67,7 @@ class Summary(TypedDict):
     gates: NotRequired[list[GateSummary]]
     inputs: NotRequired[DataSummary]
     reference: NotRequired[DataSummary | None]
+    task: NotRequired[str]
     model: NotRequired[ModelSummary | None]
     understood: NotRequired[list[str]]
     notes: list[str]

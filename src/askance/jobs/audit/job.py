@@ -7,35 +7,46 @@ from pathlib import Path
 from typing import Any
 
 from askance.arrays import Array
+from askance.auditing.advice import advise
 from askance.auditing.findings import RULES
 from askance.backends.lazy_model import fitted_columns, list_models
 from askance.core.models import ModelSettings
 from askance.core.summaries.audit import AuditSummary
 from askance.core.summaries.common import DataSummary, TableCells
-from askance.decisions.positions import audited_hash
+from askance.decisions.placing import place
+from askance.decisions.positions import audited_hash, review_id_of
 from askance.decisions.rows import Rows
 from askance.engines.engine import open_engine
 from askance.errors import AskanceError, check_count, choose
 from askance.inputs.classes import users_classes
 from askance.inputs.columns import Columns
+from askance.inputs.judgements import read_several
+from askance.jobs.audit.outputs import audit_details, outliers_of, write_audit
+from askance.jobs.audit.rounds import take_decisions
 from askance.jobs.audit.services import Services
 from askance.jobs.audit.sources import (
+    Files,
+    declare_none,
     likely_task,
-    logged_answers,
-    open_audited,
+    logged_outputs,
+    open_reference,
     stand_in_for_inputs,
     usable_rows,
+    with_targets,
 )
 from askance.jobs.shared.arguments import with_plain_keywords
 from askance.jobs.shared.asking import Asking
+from askance.jobs.shared.duplicates import find_duplicates
 from askance.jobs.shared.finishing import Result, finishing
 from askance.jobs.shared.gates import Gate
-from askance.jobs.shared.reviewing import MAX_ROWS, make_review
-from askance.jobs.shared.understanding import Understanding, check_asked
-from askance.runs.folder import STORES, make_summary, run_folder, write_table
-from askance.runs.review import REVIEW_FILES, save_review
+from askance.jobs.shared.logs import logged_contents
+from askance.jobs.shared.understanding import Understanding, check_asked, way_to_change
+from askance.progress import announce
+from askance.runs.folder import STORES, make_summary, run_folder
+from askance.runs.review import REVIEW_FILES
 from askance.tasks.auditing import AuditRequest
 from askance.tasks.catalogue import chosen_task
+from askance.tasks.guessing import Guess
 from askance.tracing.filling import Workplace
 from askance.tracing.sources import lazy_models, read_features
 
@@ -45,7 +56,8 @@ class Audit(Result):
     """A finding for every input. Every list and array is in one order, most suspect first.
 
     Attributes:
-        scores: From 0 to 1; above 0.5, the experts prefer another class or answer to the label.
+        scores: From 0 to 1. By default, the chance that the label is wrong;
+            for answers to questions, only an order.
         summary: The content of `summary.json`.
         out: The run folder, if one was asked for.
     """
@@ -87,7 +99,7 @@ def audit(
     features: Any = None,
     labels: Any = None,
     classes: Any = None,
-    rule: str = "pooled",
+    rule: str = "posterior",
     top_k: int | None = None,
     unanswerable: bool | None = None,
     max_suspect: float | None = None,
@@ -114,6 +126,9 @@ def audit(
     generations: int | None = None,
     max_tokens: int | None = None,
     server: str | None = None,
+    reference: Any = None,
+    labelled: Any = None,
+    max_duplicates: float | None = None,
     seed: int = 0,
     progress: bool = False,
 ) -> Audit:
@@ -125,15 +140,16 @@ def audit(
     Args:
         inputs: A labelled file, a folder of images per class, an array or a data frame. It may be
             left out where `predictions` or `labels` hold the labels.
-        predictions: Saved probabilities, logits or top answers, from models that did not train on
-            these labels; or logs of their answers to the questions.
+        predictions: Saved probabilities, logits, top answers or values, from models that did not
+            train on these labels; or logs of their answers to the questions.
         logits: Whether saved arrays and tables hold logits.
-        model: A classifier, a QA model or a generative model to run as an expert.
+        model: A model for the same task, to run as an expert.
         encoder: A pretrained model, on whose features out-of-fold experts are fitted.
         features: An array or trace store, likewise.
         labels: The right classes, where the inputs have none: a file, a table or a sequence.
         classes: Class names or synset ids in the model's order: a file, a list or "imagenet".
-        rule: "pooled", or "consensus" to flag only labels that are in no expert's top k.
+        rule: "posterior", the chance that a label is wrong; "pooled", how far another class leads
+            it; or "consensus", to flag only labels that are in no expert's top k.
         top_k: That k. By default it grows with the number of classes, from 1 to 5.
         unanswerable: Let a QA model give no answer. By default, only on a SQuAD 2.0 file.
         max_suspect: A gate: the largest share of suspect labels.
@@ -147,7 +163,7 @@ def audit(
         engine, address: "ray" shares the work out, on this machine or on the cluster at `address`.
         out: The folder for the report and the tables. Without it, nothing is kept.
         overwrite: Drop askance's earlier result in `out`, which otherwise moves to `earlier/`.
-        task: "classify", "qa" or "generate", in place of what the labels and models are taken for.
+        task: "classify", "multilabel", "regress", "qa" or "generate", if not what the labels show.
         header: The names of the columns, for a CSV file that has no header.
         ignore: Columns to leave out.
         text_pair: The column of each input's second text.
@@ -155,10 +171,14 @@ def audit(
         generations: How many samples it draws besides its likeliest answer.
         max_tokens: The most tokens in one answer.
         server: The address of an OpenAI-compatible server, which knows `model` by that name.
+        reference: Another split of the data, in which to look for the inputs.
+        labelled: Earlier decisions on these labels, or a list of such.
+        max_duplicates: A gate: the largest share of inputs that repeat another, or the reference's.
         seed: The seed of all that is random.
         progress: Show progress on standard error.
     """
-    rule, gate = choose("--rule", rule, RULES), Gate("--max-suspect", max_suspect)
+    rule, suspect_gate = choose("--rule", rule, RULES), Gate("--max-suspect", max_suspect)
+    duplicates_gate = Gate("--max-duplicates", max_duplicates)
     check_count("--top-k", top_k)
     check_count("--sample", sample)
     check_count("--seed", seed, 0)
@@ -181,34 +201,50 @@ def audit(
     if inputs is None and (models or encoders):
         raise AskanceError("A model needs inputs to run on; give a table or an image folder.")
 
-    everything, saved, logs = open_audited(inputs, predictions, labels, columns, logits)
+    opened = Files(inputs, predictions, labels, logits, columns).open(asked_task)
     columns.check_found()
-    abstain = everything.may_abstain(unanswerable)
-    kept, rows = usable_rows(everything, sample, seed, abstain)
+    guess = Guess(task, "as --task says") if task else likely_task(opened, models, settings)
+    check_asked(audited_task := chosen_task(guess.task), opened.inputs)
+    if opened.guess and audited_task.grading is None and declare_none(models, opened, settings):
+        settings = replace(settings, task=audited_task.name)
+    class_list = None if classes is None else users_classes(classes)
+    everything = with_targets(opened, audited_task, class_list)
+    abstain = everything.answers is not None and everything.may_abstain(unanswerable)
+    usable, rows = usable_rows(everything, audited_task, sample, seed, abstain)
+    logs, kept = logged_outputs(opened.logs, audited_task, everything, usable, class_list)
+    rows = rows if len(kept) == len(usable) else everything.rows_of(kept.ids)
     request = AuditRequest(
         inputs=kept,
         everything=everything,
         rows=rows,
-        saved=saved,
-        logs=logged_answers(logs, everything, kept),
+        saved=opened.saved,
+        logs=logs,
         models=models,
         encoders=encoders,
         features=[read_features(source, everything, rows) for source in list_models(features)],
-        classes=None if classes is None else users_classes(classes),
-        is_task_asked=task is not None,
+        classes=class_list,
         rule=rule,
         top_k=top_k,
         abstain=abstain,
         seed=seed,
     )
-    audited_task = asked_task or likely_task(request, settings)
-    check_asked(audited_task, kept)
     asking.check_suits(audited_task)
     audited_task.check_audit(request)
     understanding = Understanding(progress)
     understanding.add_source(everything)
-    reason = "--task says" if task else f"the inputs come with {audited_task.words.target}s"
-    understanding.add(f"The task is {audited_task.words.title}, as {reason}.")
+    splits = None if reference is None else open_reference(reference, kept, columns)
+    if splits is not None:
+        understanding.add_source(splits[1], "reference")
+    change = "" if task else way_to_change(audited_task)
+    understanding.add(f"The task is {audited_task.words.title}, {guess.reason}.{change}")
+    stand_in = stand_in_for_inputs(opened.saved, everything)
+    if opened.logs:
+        stand_in = logged_contents(opened.logs[0], everything)
+    whole = replace(Rows.of(everything, kept, stand_in), has_labels_apart=labels is not None)
+    decisions = (
+        [] if labelled is None else read_several(labelled, columns, audited_task.read_target)
+    )
+    decisions = [place(file, whole, seed) for file in decisions]
     described: DataSummary = {
         "source": kept.source,
         "kind": "predictions" if kept.items is None else kept.modality,
@@ -216,42 +252,50 @@ def audit(
         "sha256": audited_hash(kept),
     }
 
-    reads, writes = (
-        [inputs, predictions, features, labels, classes],
-        ["findings.csv", *REVIEW_FILES],
-    )
+    reads = [inputs, predictions, features, labels, classes, reference, labelled]
+    writes = ["findings.csv", "duplicates.csv", *REVIEW_FILES]
     with (
         run_folder(out, "audit", overwrite, reads=reads, writes=writes) as run,
         open_engine(engine, address, device) as workers,
     ):
         run.expect(inputs=described["sha256"])
-        place = Workplace(run.folder / STORES, workers, progress)
-        audited = audited_task.audit(request, Services(settings, place, understanding))
-        kept, described["count"] = audited.inputs, len(audited.inputs)
+        workplace = Workplace(run.folder / STORES, workers, progress)
+        audited = audited_task.audit(request, Services(settings, workplace, understanding))
+        described["count"] = len(audited.inputs)
+        judged, notes = None, list[str]()
+        if decisions:
+            review_id = review_id_of("audit", described["sha256"])
+            judged = take_decisions(decisions, audited, audited_task, review_id, notes)
+        duplicates = repeats = None
+        if kept.items is not None:
+            announce("Looking for duplicates", progress)
+            duplicates = find_duplicates(*(splits or [kept]))
+            repeats = duplicates.summary()
         content: AuditSummary = {
             "inputs": described,
             **audited.summary(with_hashes=out is not None),
+            "task": audited_task.name,
+            "advice": None if audited.found.of_rival is None else advise(audited.found),
+            "labelled": judged,
+            "duplicates": repeats,
+            "outliers": None if audited.neighbours is None else len(outliers_of(audited)),
+            "understood": understanding.sentences,
         }
+        content["notes"] += notes
         content["settings"] |= {"sample": sample, "seed": int(seed)}
-        suspect = 1 - content["kinds"]["fine"] / len(kept)
-        content["understood"] = understanding.sentences
-        content["gates"] = gate.on("the share of suspect labels", suspect)
+        suspect = 1 - content["kinds"]["fine"] / len(audited.inputs)
+        repeated = None if repeats is None else repeats["count"] / len(kept)
+        content["gates"] = [
+            *suspect_gate.on("the share of suspect labels", suspect),
+            *duplicates_gate.on("the share of duplicates", repeated),
+        ]
         result = Audit(**vars(audited.findings()), summary=make_summary("audit", content))
         if out is None:
             return result
 
-        with finishing(run, result.summary, audited.details()) as draft:
-            for name, table in audited.tables(result.to_dict()).items():
-                write_table(draft / f"{name}.csv", table)
-            whole = Rows.of(everything, kept, stand_in_for_inputs(saved, everything))
-            review = make_review(
-                result.summary,
-                kept,
-                replace(whole, has_labels_apart=labels is not None),
-                task=audited_task,
-                classes=audited.classes,
-                rows=audited.order[:MAX_ROWS].tolist(),
-                about=audited.remarks,
+        with finishing(run, result.summary, audit_details(audited, duplicates)) as draft:
+            table = result.to_dict()
+            write_audit(
+                draft, audited, table, duplicates, result.summary, task=audited_task, whole=whole
             )
-            save_review(draft, review)
     return replace(result, out=run.folder)

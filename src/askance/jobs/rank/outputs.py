@@ -14,6 +14,7 @@ from askance.jobs.rank.ordering import Ranked
 from askance.jobs.rank.rounds import labelled_table
 from askance.jobs.rank.selection import Selected
 from askance.jobs.shared.describing import describe_traced
+from askance.jobs.shared.duplicates import leakage_notes
 from askance.ranking.evidence import numbered
 from askance.ranking.surprises import Scorers, is_scorer
 from askance.runs.folder import make_summary, write_table
@@ -77,6 +78,8 @@ def _notes(outputs: AllOutputs, recheck: bool) -> list[str]:
     sides = filter(None, (outputs.main, outputs.reference))
     notes = [note for side in sides for note in side.inputs.notes]
     notes += [note for store in (outputs.main, *outputs.experts) for note in store.notes()]
+    if outputs.reference is not None:
+        notes += leakage_notes(outputs.main.inputs, outputs.reference.inputs)
     if recheck and not outputs.rechecks and recheck_roles(outputs.main):
         notes.append(
             "This store holds no rechecks, which sharpen the ranking; pass --model too, or trace "

@@ -15,6 +15,8 @@ from askance.core.inputs import Inputs
 from askance.core.previews import Preview
 from askance.core.records import Field, Records, plain_column
 from askance.core.reviews import Shown
+from askance.duplicates.candidates import Pairs
+from askance.duplicates.vectors import near_rows
 from askance.errors import AskanceError, listing
 from askance.facets.facet import Facet
 from askance.inputs.columns import Columns
@@ -23,7 +25,7 @@ from askance.inputs.tabular.table import Table
 from askance.inputs.tabular.typed_columns import records_of, share_of_numbers, typed_records
 from askance.modalities.array import dense_feature_set
 from askance.modalities.domains.cells import CELLS
-from askance.modalities.facets import column_facets
+from askance.modalities.facets import column_facets, joined_columns
 from askance.modalities.from_tables import with_ids_and_labels
 from askance.modalities.modality import FeatureSet, Modality, ReviewRoom, StoredItems
 from askance.modalities.table.frames import frame_at
@@ -96,6 +98,9 @@ class TableRows(Modality):
     def facets(self, inputs: Inputs) -> list[Facet]:
         return column_facets(inputs)
 
+    def near_duplicates(self, parts: Sequence[Inputs]) -> Pairs:
+        return near_rows(joined_columns(parts))
+
     def contents(
         self, items: Any, lengths: Array | None = None, wanted: Array | None = None
     ) -> Contents:
@@ -118,7 +123,8 @@ class TableRows(Modality):
                 f"{inputs.source} has free text under {listing(texts)}; name the input's column "
                 "with --text, or leave it out with --ignore."
             )
-        return [dense_feature_set("the columns", as_features(inputs, usual_in(inputs)))]
+        numbered = dense_feature_set("the columns", as_features(inputs, usual_in(inputs)))
+        return [numbered._replace(are_columns=True)]
 
     def as_traces(self, inputs: Inputs, reference: Inputs) -> Array:
         return as_features(inputs, usual_in(reference))

@@ -5,20 +5,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from askance.arrays import Array
 from askance.auditing.confusions import count_confusions, overlapping_pairs
 from askance.auditing.expert_checks import expert_warnings
 from askance.auditing.experts import Expert
-from askance.auditing.findings import Findings, default_k, find, mark_conflicts, mark_cropped
-from askance.auditing.pooling import convene
+from askance.auditing.findings import ClassFindings, default_k, find, mark_conflicts, mark_cropped
+from askance.auditing.pooling import Panel, convene
 from askance.core.classes import Classes
 from askance.core.inputs import Inputs
-from askance.core.models import ModelInfo
 from askance.errors import AskanceError, listing
 from askance.modalities.catalogue import modality_of
 from askance.tasks.auditing import AuditRequest, AuditServices
 from askance.tasks.classify.audited import AuditedClasses
-from askance.tasks.classify.experts import Classifiers, Heads, check_are_classes, find_copies
+from askance.tasks.classify.experts import Classifiers, learnable, trained_experts
 from askance.tasks.classify.matching import (
     classes_in_words,
     classes_of_labels,
@@ -27,6 +25,7 @@ from askance.tasks.classify.matching import (
     placeholders,
 )
 from askance.tasks.classify.saved_experts import classes_of_saved, saved_expert, saved_in_words
+from askance.tasks.features import Features, find_copies, needs_heads
 from askance.wordnet.hierarchy import Hierarchy
 from askance.wordnet.senses import pick_senses
 
@@ -34,8 +33,6 @@ from askance.wordnet.senses import pick_senses
 def audit_classes(request: AuditRequest, services: AuditServices) -> AuditedClasses:
     modality = modality_of(request.inputs)
     classifiers = Classifiers(list(map(services.model, request.models)))
-    encoders = [services.model(source, as_encoder=True) for source in request.encoders]
-    said = [_encoder_in_words(encoder.describe(request.inputs)) for encoder in encoders]
     listed, classes, in_words = _settle_classes(request, classifiers)
     request = _without_placeholders(request, classes)
     inputs = request.inputs
@@ -46,18 +43,23 @@ def audit_classes(request: AuditRequest, services: AuditServices) -> AuditedClas
         saved_expert(part, request.everything, listed, classes).take(request.rows)
         for part in request.saved
     ]
-    said += classifiers.checked(inputs, listed)
+    said = classifiers.checked(inputs, listed)
     said += [saved_in_words(part, listed) for part in request.saved]
-    copies, notes, heads = find_copies(inputs), list(inputs.notes), None
-    if encoders or request.features or not (experts or request.models):
-        heads = Heads(inputs, labels, classes, copies, services, request.seed)
-        notes += heads.notes()
-    services.understood(inputs, [*in_words, *said])
+    copies, notes, features, neighbours = find_copies(inputs), list(inputs.notes), None, None
+    if needs_heads(request):
+        notes += learnable(labels, classes)
+        features = Features(request, services, labels, len(classes), copies)
+    services.understood(inputs, [*in_words, *(features.in_words if features else []), *said])
 
     live_experts = classifiers.experts(inputs, listed, notes)
     experts += live_experts
-    if heads is not None:
-        experts += heads.experts(request.features, encoders, notes)
+    if features is not None:
+        features.gather(notes)
+        # The other rules keep the experts that they were released with.
+        experts += trained_experts(features, labels, with_trees=request.rule == "posterior")
+        name, neighbours = features.neighbours()
+        if request.rule == "posterior" and neighbours.are_telling:
+            experts.append(Expert(name, neighbours.votes(labels, len(classes))))
     experts = _distinctly_named(experts)
 
     panel = convene(experts, labels, len(classes), k, request.seed)
@@ -72,9 +74,11 @@ def audit_classes(request: AuditRequest, services: AuditServices) -> AuditedClas
         rule=request.rule,
         k=k,
         can_show_two=modality.can_show_two_classes,
+        outliers=np.empty(0, int) if neighbours is None else neighbours.outliers(),
+        seed=request.seed,
     )
     if (uncropped := modality.uncropped(inputs)) is not None and classifiers.may_crop(inputs):
-        _look_again(findings, classifiers, live_experts, uncropped, labels, listed, request.seed)
+        _look_again(findings, classifiers, live_experts, uncropped, panel, listed, request.seed)
     conflicts = mark_conflicts(findings, copies, panel, inputs.ids, classes.titles)
     notes += expert_warnings(panel.opinions, labels, classes.titles)
     if empty := [classes.titles[n] for n in np.setdiff1d(np.arange(len(classes)), labels)]:
@@ -86,6 +90,7 @@ def audit_classes(request: AuditRequest, services: AuditServices) -> AuditedClas
         experts=experts,
         panel=panel,
         found=findings,
+        neighbours=neighbours,
         confusions=confusions,
         conflicts=conflicts,
         rule=request.rule,
@@ -114,7 +119,6 @@ def _settle_classes(
     if classes is not None:
         matching = match_labels(classes, inputs)
         return classes, matching.classes, [classes_in_words(classes, source), matching.in_words]
-    check_are_classes(inputs, is_asked=request.is_task_asked)
     classes = classes_of_labels([label for label in inputs.labels or [] if label not in blank])
     return (
         classes,
@@ -141,10 +145,6 @@ def _without_placeholders(request: AuditRequest, classes: Classes) -> AuditReque
     )
 
 
-def _encoder_in_words(info: ModelInfo) -> str:
-    return f"The features of {info.name} are {info.features_source or 'its output'}."
-
-
 def _settle_k(top_k: int | None, class_count: int) -> int:
     if top_k is not None and top_k >= class_count:
         raise AskanceError(f"--top-k is {top_k}, which holds all {class_count} classes; lower it.")
@@ -160,16 +160,19 @@ def _distinctly_named(experts: list[Expert]) -> list[Expert]:
 
 
 def _look_again(
-    findings: Findings,
+    findings: ClassFindings,
     classifiers: Classifiers,
     experts: list[Expert],
     uncropped: Inputs,
-    labels: Array,
+    panel: Panel,
     classes: Classes,
     seed: int,
 ) -> None:
     """Run the models on the suspect pictures once more, with nothing cropped."""
-    if not len(rows := np.flatnonzero(np.array(findings.kinds) != "fine")):
+    labels, doubted = panel.given, np.array(findings.kinds) != "fine"
+    if findings.of_rival is not None:  # a crop makes the experts wrong, and not the label
+        doubted |= panel.lead >= 0
+    if not len(rows := np.flatnonzero(doubted)):
         return
     first_look = [expert.take(rows) for expert in experts]
     second_look = classifiers.experts(uncropped.take(rows), classes, [], "uncropped")

@@ -1,22 +1,21 @@
 """An audit of class labels as a summary, as tables, and as its pages show it."""
 
-from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from askance.arrays import Array
+from askance.arrays import Array, Arrays
 from askance.auditing.confusions import Confusions
 from askance.auditing.experts import Expert
-from askance.auditing.findings import KINDS, Findings
+from askance.auditing.findings import KINDS, ClassFindings
+from askance.auditing.neighbours import Neighbours
 from askance.auditing.pooling import Panel
 from askance.auditing.senses import describe_senses
 from askance.auditing.statistics import class_statistics, expert_statistics
-from askance.core.classes import Classes
+from askance.core.classes import Classes, spellings_in_data
 from askance.core.inputs import Inputs
-from askance.core.measures import riskiest_first
 from askance.core.previews import Preview
 from askance.core.reviews import Remarks
 from askance.core.summaries.audit import AuditSummary
@@ -24,7 +23,7 @@ from askance.core.summaries.common import Details, TableCells
 from askance.digests import digest_of
 from askance.modalities.catalogue import modality_of
 from askance.scratch import pick
-from askance.tasks.auditing import Audited, OrderedFindings
+from askance.tasks.auditing import Audited
 from askance.wordnet.hierarchy import Hierarchy
 from askance.wordnet.lexicon import synset
 
@@ -41,7 +40,8 @@ class AuditedClasses(Audited):
     hierarchy: Hierarchy
     experts: list[Expert]
     panel: Panel
-    found: Findings
+    found: ClassFindings = field()
+    neighbours: Neighbours | None = field()
     confusions: Confusions
     conflicts: int
     rule: str
@@ -49,10 +49,11 @@ class AuditedClasses(Audited):
     notes: list[str]
 
     def __post_init__(self) -> None:
-        self.order = riskiest_first(self.found.scores)
+        self.given = pick(self.classes.titles, self.panel.given)
+        self.rivals = pick(self.classes.titles, self.found.rivals)
 
     def summary(self, *, with_hashes: bool) -> AuditSummary:
-        panel, counts = self.panel, Counter(self.found.kinds)
+        panel = self.panel
         digests = [
             e.digest or digest_of([e.values, e.listed]) if with_hashes else None
             for e in self.experts
@@ -66,7 +67,7 @@ class AuditedClasses(Audited):
             "classes_in_wordnet": sum(map(bool, self.hierarchy.synsets)),
             "experts": experts,
             "settings": {"rule": self.rule, "top_k": self.k},
-            "kinds": {kind: counts[kind] for kind in KINDS},
+            "kinds": self.kind_counts(),
             "consensus_misses": int(self.missed.sum()),
             "consensus_misses_found": int(
                 (np.array(self.found.kinds) != "fine")[self.missed].sum()
@@ -76,25 +77,29 @@ class AuditedClasses(Audited):
             "notes": self.notes,
         }
 
-    def findings(self) -> OrderedFindings:
-        order, found, titles = self.order, self.found, self.classes.titles
-        return OrderedFindings(
-            ids=pick(self.inputs.ids, order),
-            scores=found.scores[order],
-            kinds=pick(found.kinds, order),
-            given=pick(titles, self.panel.given[order]),
-            suggested=pick(titles, found.suggested[order]),
-            reasons=pick(found.reasons, order),
-        )
+    def evidence(self) -> Arrays:
+        opinions = self.panel.opinions
+        return {"lead": self.panel.lead} | {o.name: np.log(o.given_chance + 1e-3) for o in opinions}
+
+    def suggested_class(self, row: int) -> int:
+        is_fine = self.found.kinds[row] == "fine"
+        return int((self.panel.given if is_fine else self.found.rivals)[row])
 
     def tables(self, main: TableCells) -> dict[str, TableCells]:
         order, opinions = self.order, self.panel.opinions
+        given, suggested = self.panel.given[order], list(map(self.suggested_class, order.tolist()))
         findings = main | {
-            "given_class": self.panel.given[order].tolist(),
-            "suggested_class": self.found.suggested[order].tolist(),
+            "given_class": given.tolist(),
+            "suggested_class": suggested,
             "consensus_miss": self.missed[order].astype(int).tolist(),
             **{f"entropy_{n}": _cells(o.entropy[order]) for n, o in enumerate(opinions, 1)},
         }
+        # `apply` needs the classes as the data spells them.
+        if (labels := spellings_in_data(self.classes, self.inputs.labels or [])) != list(
+            self.classes.titles
+        ):
+            findings["given_label"] = pick(labels, given)
+            findings["suggested_label"] = pick(labels, np.array(suggested))
         return {
             "findings": findings,
             "classes": self.class_table,
@@ -105,13 +110,8 @@ class AuditedClasses(Audited):
         return _details(self)
 
     def remarks(self, row: int) -> Remarks:
-        return {
-            "score": round(float(self.found.scores[row]), 4),
-            "kind": self.found.kinds[row],
-            "given": int(self.panel.given[row]),
-            "suggested": int(self.found.suggested[row]),
-            "reason": self.found.reasons[row],
-        }
+        given, suggested = int(self.panel.given[row]), self.suggested_class(row)
+        return {**self.common_remarks(row), "given": given, "suggested": suggested}
 
     @cached_property
     def missed(self) -> Array:
@@ -216,7 +216,7 @@ def _card(audited: AuditedClasses, place: int, examples: dict[int, int]) -> Deta
         "score": float(findings.scores[row]),
         "kind": findings.kinds[row],
         "given": described(int(audited.panel.given[row])),
-        "suggested": described(int(findings.suggested[row])),
+        "suggested": described(audited.suggested_class(row)),
         "reason": findings.reasons[row],
         "consensus_miss": bool(audited.missed[row]),
         "experts": experts,

@@ -19,10 +19,12 @@ from askance.errors import AskanceError
 from askance.fuzzing.oracles import LabelsOracle, Oracle
 from askance.inputs.label_cells import read_label_list
 from askance.ranking.evidence import Doubt, Views
+from askance.tasks.auditing import Audited, AuditRequest, AuditServices
 from askance.tasks.classify.matching import classes_in_words
 from askance.tasks.editing import Editor, TargetCells
 from askance.tasks.foresight import Foresight, Glance
 from askance.tasks.logged import Logged, LogRequest
+from askance.tasks.multilabel.audit import audit_tags
 from askance.tasks.multilabel.editing import LabelsEditor
 from askance.tasks.multilabel.label_sets import MARKS
 from askance.tasks.multilabel.logs import read_tag_logs
@@ -34,6 +36,7 @@ from askance.tasks.multilabel.predictions import (
     judge_tags,
     read_tagged,
 )
+from askance.tasks.plain_audit import check_rule
 from askance.tasks.task import Task, TaskWords, check_finite
 
 
@@ -46,6 +49,7 @@ class Multilabel(Task):
         share_right="Exact match",
     )
     has_f1 = has_several_labels = True
+    audit_page = "audit_plain.html"
 
     @property
     def hashed_name(self) -> str:
@@ -126,6 +130,12 @@ class Multilabel(Task):
 
     def are_logits(self, outputs: Array) -> bool:
         return bool(np.min(outputs) < 0 or np.max(outputs) > 1)
+
+    def check_audit(self, request: AuditRequest) -> None:
+        check_rule(request, self)
+
+    def audit(self, request: AuditRequest, services: AuditServices) -> Audited:
+        return audit_tags(self, request, services)
 
     def failure_in_words(self, settings: FuzzSettings) -> str:
         return "other labels"

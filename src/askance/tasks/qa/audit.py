@@ -1,15 +1,13 @@
 """Auditing the answers of questions, with QA models as the experts."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from askance.auditing.answers import AnswerFinding, find_in_answers
-from askance.auditing.findings import KINDS
+from askance.auditing.findings import Findings
 from askance.core.inputs import Inputs, Target
-from askance.core.measures import riskiest_first
 from askance.core.outputs import Outputs
 from askance.core.predictions import Predictions, Verdicts
 from askance.core.reviews import Remarks
@@ -19,7 +17,7 @@ from askance.errors import listing
 from askance.modalities.catalogue import modality_of
 from askance.ranking.evidence import numbered
 from askance.scratch import pick
-from askance.tasks.auditing import Audited, AuditRequest, AuditServices, OrderedFindings
+from askance.tasks.auditing import Audited, AuditRequest, AuditServices
 from askance.tasks.foresight import PreparedExpert
 from askance.tasks.qa.predictions import judge_answers, read_answers
 
@@ -51,30 +49,28 @@ class AuditedAnswers(Audited):
     stores: list[Outputs]
     experts: Sequence[Predictions]
     verdicts: list[Verdicts]
-    found: list[AnswerFinding]
+    each: list[AnswerFinding]
     abstain: bool
 
     def __post_init__(self) -> None:
-        self.order = riskiest_first(np.array([finding.score for finding in self.found]))
-        self.classes = None
+        scores, kinds, rivals, reasons = map(list, zip(*self.each, strict=True))
+        self.found, self.classes = Findings(np.array(scores), kinds, reasons), None
+        self.given = [" · ".join(dict.fromkeys(answers)) for answers in self.targets]
+        self.rivals = [
+            next(iter(answers), "") if rival is None else rival.text
+            for answers, rival in zip(self.targets, rivals, strict=True)
+        ]
 
-    def findings(self) -> OrderedFindings:
-        found, targets = pick(self.found, self.order), pick(self.targets, self.order)
-        return OrderedFindings(
-            ids=pick(self.inputs.ids, self.order),
-            scores=np.array([finding.score for finding in found]),
-            kinds=[finding.kind for finding in found],
-            given=[" · ".join(dict.fromkeys(answers)) for answers in targets],
-            suggested=list(map(self._suggested, self.order.tolist())),
-            reasons=[finding.reason for finding in found],
-        )
+    def suggested(self, row: int) -> str:
+        is_fine = self.found.kinds[row] == "fine"
+        return next(iter(self.targets[row]), "") if is_fine else self.rivals[row]
 
     def summary(self, *, with_hashes: bool) -> AuditSummary:
-        counts, verdicts = Counter(f.kind for f in self.found), self.verdicts
+        verdicts = self.verdicts
         return {
             "experts": list(map(_expert_summary, self.stores, verdicts)),
             "settings": {"unanswerable": self.abstain},
-            "kinds": {kind: counts[kind] for kind in KINDS},
+            "kinds": self.kind_counts(),
             "any_expert_disagrees": int(np.any([~each.exact for each in verdicts], axis=0).sum()),
             "notes": [
                 *self.inputs.notes,
@@ -89,17 +85,15 @@ class AuditedAnswers(Audited):
 
     def details(self) -> Details:
         first = self.order[:_SHOWN_FINDINGS].tolist()
-        return {"findings": [self._card(row) for row in first if self.found[row].kind != "fine"]}
+        return {"findings": [self._card(row) for row in first if self.found.kinds[row] != "fine"]}
 
     def remarks(self, row: int) -> Remarks:
-        finding = self.found[row]
+        rival = None if self.found.kinds[row] == "fine" else self.each[row].suggested
         return {
-            "score": round(finding.score, 4),
-            "kind": finding.kind,
+            **self.common_remarks(row),
             "given": list(dict.fromkeys(self.targets[row])),
-            "suggested": self._suggested(row),
-            "span": None if finding.suggested is None else finding.suggested.span,
-            "reason": finding.reason,
+            "suggested": self.suggested(row),
+            "span": None if rival is None else rival.span,
         }
 
     def _card(self, row: int) -> Details:
@@ -112,10 +106,6 @@ class AuditedAnswers(Audited):
             "right": remarks["given"],
             "experts": [expert.candidates(row)[:_SHOWN_CANDIDATES] for expert in self.experts],
         }
-
-    def _suggested(self, row: int) -> str:
-        rival = self.found[row].suggested
-        return next(iter(self.targets[row]), "") if rival is None else rival.text
 
 
 def _expert_summary(store: Outputs, verdicts: Verdicts) -> AnswerExpertSummary:

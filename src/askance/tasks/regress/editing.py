@@ -1,6 +1,7 @@
 """Writing a decided number in the type and the spelling of a data set's other numbers."""
 
 from collections.abc import Sequence
+from math import isfinite
 from typing import Any
 
 from askance.core.cells import cell_text
@@ -22,7 +23,8 @@ class NumberEditor:
         self._has_commas = not self._has_lists and any("," in str(cell) for cell in filled)
 
     def read(self, row: int) -> Target | None:
-        return read_label_list(self._data.cells[row])
+        target = read_label_list(self._data.cells[row])
+        return self.spell(target) if target and all(map(isfinite, numbers_in(target))) else target
 
     def spell(self, right: Target, class_name: str | None = None) -> Target:
         return [str(cell_text(number)) for number in numbers_in(right)]

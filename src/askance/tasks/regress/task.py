@@ -19,9 +19,12 @@ from askance.inputs.label_cells import read_label_list
 from askance.inputs.tabular.number_columns import GAPS
 from askance.modalities.domains.domain import Domain
 from askance.ranking.evidence import Doubt, Views
+from askance.tasks.auditing import Audited, AuditRequest, AuditServices
 from askance.tasks.editing import Editor, TargetCells
 from askance.tasks.foresight import Foresight
 from askance.tasks.logged import Logged, LogRequest, refuse_rows
+from askance.tasks.plain_audit import check_rule
+from askance.tasks.regress.audit import audit_values
 from askance.tasks.regress.editing import NumberEditor
 from askance.tasks.regress.predictions import (
     Valued,
@@ -45,6 +48,7 @@ class Regress(Task):
         share_right="Share within the tolerance",
     )
     takes_tolerance = True
+    audit_page = "audit_plain.html"
 
     def read_target(self, cell: object, where: str) -> Target | None:
         if not (parts := read_label_list(cell)) or parts[0] in (*GAPS, "?", "-"):
@@ -133,6 +137,12 @@ class Regress(Task):
                 f"The model has {before.shape[1]} outputs, but the run had {len(tolerances)}."
             )
         return ValueOracle(np.array(tolerances))
+
+    def check_audit(self, request: AuditRequest) -> None:
+        check_rule(request, self)
+
+    def audit(self, request: AuditRequest, services: AuditServices) -> Audited:
+        return audit_values(self, request, services)
 
     def failure_in_words(self, settings: FuzzSettings) -> str:
         return "a value beyond the tolerance"

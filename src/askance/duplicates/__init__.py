@@ -1,0 +1,1 @@
+"""Finding the inputs that are nearly the same, in time that grows with their number."""
