@@ -112,7 +112,8 @@ def test_rows_that_differ_by_rounding_case_or_the_order_of_columns(plain_pages):
     assert found(table, reference=copies.iloc[:, ::-1]) in (
         [(name, name, "reference", False) for name in order] for order in ("01", "10")
     )
-    assert found(generator.normal(size=(3000, 2))) == []
+    assert len(found(table.assign(split="test"), reference=table[:5].assign(split="train"))) == 5
+    assert found(["c1ccccc1", "C1CCCCC1"]) == found(generator.normal(size=(3000, 2))) == []
 
 
 def test_a_ranking_warns_of_leakage():

@@ -96,6 +96,29 @@ def test_the_count_of_swapped_values():
     assert advice["without_review"] == "drop"
 
 
+@pytest.mark.parametrize("kind", ["counts", "rounded", "zeros"])
+def test_right_values_that_come_in_lumps_are_left_alone(kind):
+    generator = np.random.default_rng(0)
+    means = generator.uniform(0.2, 3, 2000)
+    labels = {
+        "counts": generator.poisson(means),
+        "rounded": np.round(means + generator.normal(0, 0.3, 2000)),
+        "zeros": (generator.random(2000) < 0.25) * generator.uniform(2, 6, 2000) * means,
+    }[kind]
+    audit = askance.audit(predictions=means, labels=labels, task="regress")
+    assert audit.kinds.count("fine") >= 1940
+
+
+def test_prices_a_hundred_times_too_low_and_all_their_digits():
+    generator = np.random.default_rng(0)
+    truth = generator.lognormal(10, 1, 600)
+    labels = truth * generator.lognormal(0, 0.2, 600) / np.where(np.arange(600) < 9, 100, 1)
+    pd.DataFrame({"x": np.log(truth), "label": labels}).to_csv("d.csv", index=False)
+    askance.audit("d.csv", predictions=truth, out="run")
+    fixed = askance.apply("d.csv", decisions="run/findings.csv", out="fixed")
+    assert fixed.to_dict()["id"] == list(map(str, range(9)))
+
+
 def test_values_are_mended_in_the_datas_own_spelling(page, tmp_path):
     table, truth = houses()
     table.to_csv("d.csv", index=False, float_format="%.2f")

@@ -81,6 +81,20 @@ def test_any_expert_gives_chances(seed, width, count, evenness):
     assert "fine" not in np.array(audit.kinds)[audit.scores >= 0.5]
 
 
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda probs: probs[::-1], "near chance"),
+        (lambda probs: np.eye(4)[probs.argmax(axis=1)], "always certain"),
+        (lambda probs: softmax(np.log(probs) - [99, 0, 0, 0], axis=1), "expect 0 far less often"),
+    ],
+)
+def test_experts_that_cannot_count_give_no_count(change, cause):
+    probs, _, labels = planted(0.05)
+    summary = askance.audit(predictions=change(probs), labels=labels).summary
+    assert summary["advice"] is None and cause in summary["notes"][0]
+
+
 def test_neighbours_are_the_nearest_of_the_other_folds():
     points, folds = subjects.points(100), np.arange(100) % 5
     gaps = np.linalg.norm(points[:, None] - points, axis=2) + 1e9 * (folds[:, None] == folds)

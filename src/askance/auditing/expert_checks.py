@@ -8,7 +8,7 @@ import numpy as np
 from askance.arrays import Array
 from askance.auditing.experts import Opinion, floored_logs
 
-_LEAST_INPUTS = 20
+_LEAST_INPUTS, _LEAST_TO_COUNT = 20, 100
 _LEAST_KAPPA = 0.1
 # Two classes that cannot be told apart are each taken for the other half of the time.
 _SWAPPED_SHARE, _SWAPPED_INPUTS, _MOST_SWAPS_NAMED = 0.7, 5, 5
@@ -74,6 +74,28 @@ def expert_warnings(opinions: Sequence[Opinion], given: Array, titles: Sequence[
                 "not two. Replace one with a model of another design."
             )
     return warnings
+
+
+def why_no_count(opinions: Sequence[Opinion], given: Array, titles: Sequence[str]) -> str | None:
+    """Say why these experts cannot tell how many labels are wrong, if they cannot."""
+    if len(given) < _LEAST_TO_COUNT:
+        return None
+    if all(is_near_chance(opinion, given) for opinion in opinions):
+        return "every expert is near chance"
+    disputes = np.concatenate([o.top_chances[o.top_classes[:, 0] != given, 0] for o in opinions])
+    if len(disputes) and np.mean(disputes >= 1 - 1e-6) > 0.9:
+        return "the experts are always certain, so their own mistakes look like wrong labels"
+    sizes = np.bincount(given, minlength=len(titles))
+    chances = [
+        np.bincount(o.top_classes.ravel(), o.top_chances.ravel(), len(sizes)) for o in opinions
+    ]
+    if len(titles) > opinions[0].top_classes.shape[1] * 4 or opinions[0].is_partial:
+        return None
+    ratios = np.where(sizes >= _LEAST_INPUTS, np.mean(chances, axis=0) / np.maximum(sizes, 1), 1)
+    if (is_off := (ratios > 3) | (ratios < 0.02)).any():
+        how = "more" if ratios[is_off.argmax()] > 1 else "less"
+        return f"the experts expect {titles[int(is_off.argmax())]} far {how} often than it is given"
+    return None
 
 
 def _are_twins(first: Opinion, second: Opinion, given: Array) -> bool:

@@ -42,7 +42,7 @@ def slip_rate(
     least = np.minimum(surely, _MOST_OF_CLASS * np.bincount(given)).sum() / len(given)
     # A few labels cannot show where it levels off, so there the experts are believed.
     of_few = min(disputed.mean(), 0.5) / (1 + (len(given) / _FEW) ** 2)
-    return float(max(rate, of_few, min(least, _MOST_OF_ALL)))
+    return float(min(max(rate, of_few, min(least, _MOST_OF_ALL)), _RATES[-1]))
 
 
 def rate_at_random(of_labels: Array, of_classes: Array) -> float:

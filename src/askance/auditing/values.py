@@ -12,7 +12,7 @@ from askance.arrays import Array
 # Student's degrees of freedom, for the errors of right values and of wrong ones.
 _OF_RIGHT, _OF_WRONG = 12, 3
 _STEPS, _BIN_ROWS, _MOST_BINS, _UNEVEN = 30, 150, 10, 1.6
-_USUAL_SHARE, _PRIOR_ROWS = 0.03, 30
+_USUAL_SHARE, _PRIOR_ROWS, _LUMP = 0.03, 30, 0.1
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,10 @@ class Scale:
     def of(cls, values: Array) -> "Scale":
         low, middle, high = np.percentile(values, [15, 50, 85], axis=0)
         spread = np.where(high > low, high - low, values.std(axis=0))
-        return cls(middle, np.where(spread > 0, 2 * spread, 1))
+        # Prices and the like err by a factor, so their scale is logarithmic throughout.
+        is_skewed = (high > 3 * low) & (low > 0) & (high - middle > 1.5 * (middle - low))
+        unit = np.where(is_skewed, low / 100, np.where(spread > 0, 2 * spread, 1))
+        return cls(np.where(is_skewed, 0, middle), unit)
 
     def apply(self, values: Array) -> Array:
         return np.asarray(np.arcsinh((values - self.middle) / self.unit))
@@ -49,7 +52,9 @@ def expect(experts: Sequence[Array], given: Array) -> Expected:
 
     said, weights = np.column_stack(experts), np.ones(len(given))
     expected, share = np.median(said, axis=1), _USUAL_SHARE
-    least = 1e-4 * (given.std() or 1)
+    least, counts = 1e-4 * (given.std() or 1), np.unique(given, return_counts=True)[1]
+    # Among counts, ratings or many zeros, the exact hits would pass for the only right values.
+    is_lumpy = counts.max() >= max(_LUMP * len(given), 3)
     deviations = np.full(len(given), max(1.48 * np.median(np.abs(given - expected)), least))
     for _ in range(_STEPS):
         errors = given - expected
@@ -61,6 +66,10 @@ def expect(experts: Sequence[Array], given: Array) -> Expected:
         share = (len(given) - right.sum() + _USUAL_SHARE * _PRIOR_ROWS) / (len(given) + _PRIOR_ROWS)
         weights = right * (_OF_RIGHT + 1) / (_OF_RIGHT + (errors / deviations) ** 2)
         deviations = np.maximum(_deviations(expected, weights * errors**2, right), least)
+        if is_lumpy:
+            squares = np.minimum(errors**2, np.percentile(errors**2, 99))
+            plain = _deviations(expected, squares, np.ones(len(given)))
+            deviations = np.maximum(deviations, np.maximum(plain, np.sqrt(squares.mean()) / 2))
         middles = np.average(said, axis=0, weights=weights), np.average(given, weights=weights)
         roots = np.sqrt(weights) / deviations
         shares = nnls((said - middles[0]) * roots[:, None], (given - middles[1]) * roots)[0]

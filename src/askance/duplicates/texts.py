@@ -13,7 +13,7 @@ from askance.duplicates.candidates import SIGNATURE_WIDTH, Pairs, candidate_pair
 _READ_CHARACTERS, _TEXTS_AT_ONCE, _LEAST_SHARED = 20_000, 2048, 0.33
 # With fewer words, any word changes what a text says.
 _LEAST_WORDS = 5
-_LEAST_KEPT, _LEAST_SIMILARITY, _LEAST_BESIDE_TAIL = 0.92, 0.87, 0.45
+_LEAST_KEPT, _LEAST_SIMILARITY, _LEAST_BESIDE_TAIL = 0.97, 0.87, 0.45
 # Just under 1, which is for exact duplicates.
 MOST_SIMILAR = 0.999
 

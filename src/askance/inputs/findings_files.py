@@ -10,10 +10,15 @@ from askance.inputs.tabular.spreadsheets import unescaped
 from askance.inputs.tabular.table import Table
 
 _TAKEN = ("accept", "right")
+_KEPT_DIGITS = 14  # of a number, by any spreadsheet
 
 
 def heads_findings(names: Collection[str]) -> bool:
     return "id" in names and "suggested" in names
+
+
+def task_of_findings(names: Collection[str]) -> str | None:
+    return "multilabel" if {"add", "drop"} <= set(names) else None
 
 
 def as_decisions(table: Table) -> list[str]:
@@ -60,4 +65,6 @@ def _decided(
         label = suggested
     first = listed_labels(given) if listed_labels(given) is not None else [given]
     was = cell_text(next(iter(first or []), None))
+    if "expected" in row and len(was or "") > _KEPT_DIGITS:
+        was = None
     return {"decision": decision, "label": label, "given": was and was.split(" · ")[0]}

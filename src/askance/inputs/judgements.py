@@ -15,7 +15,7 @@ from askance.errors import AskanceError, choose, listing
 from askance.inputs import label_studio
 from askance.inputs.columns import Columns
 from askance.inputs.files import extension, json_records, read_text
-from askance.inputs.findings_files import as_decisions, heads_findings
+from askance.inputs.findings_files import as_decisions, heads_findings, task_of_findings
 from askance.inputs.squad import is_squad, read_squad
 from askance.inputs.tabular.objects import is_table, object_table
 from askance.inputs.tabular.spreadsheets import unescaped
@@ -49,6 +49,7 @@ def read_judgements(
     table, is_picked = _open(source, columns, found)
     if table.row_count and heads_findings(table.names):
         found.notes += as_decisions(table)
+        found.task = task_of_findings(table.names)
     names = set(table.names) if table.row_count else set()
     found.label_names = table.class_names.get(_label_column(names, columns) or "")
     if label_studio.ID in names and "decision" in names:  # a table of the user's own

@@ -37,8 +37,17 @@ def column_facets(inputs: Inputs) -> list[Facet]:
 def joined_columns(parts: Sequence[Inputs]) -> list[Facet]:
     """Return the columns of tables that follow one another, without any that count the rows."""
     first, *others = (column_facets(judged_by(part, parts[0])) for part in parts)
-    kept = [number for number, facet in enumerate(first) if not counts_rows(facet)] or [0]
+    kept = [number for number, facet in enumerate(first) if not counts_rows(facet)]
+    kept = [n for n in kept if all(_can_match(first[n], each[n]) for each in others)] or [0]
     return [reduce(_followed, [each[n] for each in others], first[n]) for n in kept]
+
+
+def _can_match(first: Facet, second: Facet) -> bool:
+    """Tell whether two files' column is of one type, and does not just name each file's split."""
+    if isinstance(first, Numbers) != isinstance(second, Numbers):
+        return False
+    ours, theirs = set(first.values), set(second.values)
+    return len(ours) > 1 or len(theirs) > 1 or ours == theirs
 
 
 def _followed(first: Facet, second: Facet) -> Facet:

@@ -27,6 +27,7 @@ from askance.modalities.modality import FeatureSet, Modality
 
 _SAMPLED_ROWS = 200
 _LETTER = re.compile(r"[^\W\d]")
+_FORMULA = re.compile(r"(?=.*[\d=(\[])[!-~]+")
 _TWO_WORDS = re.compile(rf"[^\W\d]\W* +\w|[{UNSPACED}]{{6}}")
 
 
@@ -48,6 +49,8 @@ class Text(Modality):
         return text_facets("the text", inputs.all_items())
 
     def duplicate_key(self, item: str) -> bytes:
+        if _FORMULA.fullmatch(item):  # in a SMILES, c is not C
+            return item.encode(errors="replace")
         return " ".join(item.casefold().split()).encode(errors="replace")
 
     def near_duplicates(self, parts: Sequence[Inputs]) -> Pairs:

@@ -49,10 +49,11 @@ def counted(summary: AuditSummary, advice: Advice) -> str:
 def advised(summary: AuditSummary, advice: Advice) -> str:
     said = f"Review the first {advice['review']:,}, to find about {advice['review_finds']:,.0f}"
     said += f"; after those, fewer than one in {WORTH_A_LOOK} is wrong."
-    if not advice["review"] and summary.get("labelled"):
+    is_spent = round(advice["review_finds"]) == 0
+    if is_spent and summary.get("labelled"):
         return f"You can stop: fewer than one in {WORTH_A_LOOK} of the next labels is wrong."
-    if not advice["review"]:
-        return "No label stands out. To check that, review the first 50, and pass --labelled."
+    if is_spent:
+        return "No label stands out. To check that, review the first few, and pass --labelled."
     if advice["without_review"] == "keep":
         return f"{said} If nobody can, change nothing, as each is likelier right than wrong."
     right, first = advice["suggestions_right"], f"the first {advice['likely_wrong']:,}"
@@ -66,7 +67,9 @@ def repeated(summary: AuditSummary) -> list[str]:
     said = []
     if found := summary.get("duplicates"):
         if found["in_inputs"]:
-            said.append(f"{found['in_inputs']:,} {noun(summary)} repeat another, or nearly.")
+            said.append(
+                f"Duplicates, exact or near: {found['in_inputs']:,} of the {noun(summary)}."
+            )
         if (leaked := found["in_reference"]) is not None:
             said.append(
                 f"{leaked:,} are in the reference too." if leaked else "None is in the reference."

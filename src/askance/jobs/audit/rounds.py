@@ -3,7 +3,7 @@
 from collections import Counter
 
 import numpy as np
-from scipy.special import expit, logit
+from scipy.special import expit, logit, softmax
 
 from askance.arrays import Array
 from askance.auditing.findings import WORTH_A_LOOK
@@ -15,8 +15,10 @@ from askance.tasks.auditing import Audited
 from askance.tasks.editing import TargetCells
 from askance.tasks.task import Task
 
-# Prior deviations, in log-odds: of a shift, of a trend with any evidence, and of one confusion.
-_SHIFT, _TREND, _PATTERN, _MOST_PATTERNS = 2.0, 0.5, 1.2, 30
+# Prior deviations in log-odds. The first count was either about right, or far off.
+_SHIFTS = {0.1: 0.85, 3.0: 0.15}
+_LOCAL_SHIFT, _TREND, _PATTERN = 0.7, 0.5, 1.0
+_REACH, _MOST_PATTERNS = 1.0, 30
 
 
 def take_decisions(
@@ -57,19 +59,23 @@ def take_decisions(
 def _learned(audited: Audited, rows: Array, wrong: Array) -> Array:
     """Fit the chance of a wrong label to the verdicts, overall and for each common confusion."""
     default = logit(np.clip(audited.found.scores, 1e-9, 1 - 1e-9))
-    columns = [np.full(len(default), _SHIFT)]
-    # Beyond the judged rows a trend stays as it is at their edge.
+    # Most of what the verdicts show holds only among labels as suspect as theirs.
+    near = expit(2 * (default - np.percentile(default[rows], 5) + _REACH))
+    columns = [np.ones(len(default)), _LOCAL_SHIFT * near]
     for values in (default, *audited.evidence().values()):
         seen = values[rows]
         within = np.clip(values, seen.min(), seen.max()) - seen.mean()
-        columns.append(_TREND * within / max(seen.std(), 1))
+        columns.append(_TREND * near * within / max(seen.std(), 1))
     patterns = list(zip(audited.given, audited.rivals, strict=True))
     for common, _ in Counter(patterns[row] for row in rows).most_common(_MOST_PATTERNS):
-        columns.append(_PATTERN * np.array([pattern == common for pattern in patterns]))
-    features = np.column_stack(columns)
-    return np.asarray(
-        expit(default + features @ posterior_mode(features[rows], default[rows], wrong)[0])
-    )
+        columns.append(_PATTERN * near * np.array([pattern == common for pattern in patterns]))
+    features, shifts, evidences = np.column_stack(columns), [], []
+    for deviation, belief in _SHIFTS.items():
+        features[:, 0] = deviation
+        weights, evidence = posterior_mode(features[rows], default[rows], wrong)
+        shifts.append(features @ weights)
+        evidences.append(evidence + np.log(belief))
+    return np.asarray(expit(default + softmax(evidences) @ np.array(shifts)))
 
 
 def _revise(audited: Audited, scores: Array) -> None:

@@ -6,10 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from askance.auditing.confusions import count_confusions, overlapping_pairs
-from askance.auditing.expert_checks import expert_warnings
+from askance.auditing.expert_checks import expert_warnings, why_no_count
 from askance.auditing.experts import Expert
 from askance.auditing.findings import ClassFindings, default_k, find, mark_conflicts, mark_cropped
 from askance.auditing.pooling import Panel, convene
+from askance.core.cells import as_float
 from askance.core.classes import Classes
 from askance.core.inputs import Inputs
 from askance.errors import AskanceError, listing
@@ -29,6 +30,8 @@ from askance.tasks.features import Features, find_copies, needs_heads
 from askance.wordnet.hierarchy import Hierarchy
 from askance.wordnet.senses import pick_senses
 
+_MOST_RATINGS, _MOST_COPIES = 20, 0.2
+
 
 def audit_classes(request: AuditRequest, services: AuditServices) -> AuditedClasses:
     modality = modality_of(request.inputs)
@@ -46,6 +49,9 @@ def audit_classes(request: AuditRequest, services: AuditServices) -> AuditedClas
     said = classifiers.checked(inputs, listed)
     said += [saved_in_words(part, listed) for part in request.saved]
     copies, notes, features, neighbours = find_copies(inputs), list(inputs.notes), None, None
+    is_table = request.rule == "posterior" and inputs.layout is not None
+    if is_table and sum(map(len, copies)) > _MOST_COPIES * len(inputs):
+        copies = []  # with so few columns, equal rows are different cases
     if needs_heads(request):
         notes += learnable(labels, classes)
         features = Features(request, services, labels, len(classes), copies)
@@ -73,7 +79,7 @@ def audit_classes(request: AuditRequest, services: AuditServices) -> AuditedClas
         overlapping_pairs(panel, confusions, hierarchy),
         rule=request.rule,
         k=k,
-        can_show_two=modality.can_show_two_classes,
+        can_show_two=modality.can_show_two_classes and not is_table,
         outliers=np.empty(0, int) if neighbours is None else neighbours.outliers(),
         seed=request.seed,
     )
@@ -81,6 +87,17 @@ def audit_classes(request: AuditRequest, services: AuditServices) -> AuditedClas
         _look_again(findings, classifiers, live_experts, uncropped, panel, listed, request.seed)
     conflicts = mark_conflicts(findings, copies, panel, inputs.ids, classes.titles)
     notes += expert_warnings(panel.opinions, labels, classes.titles)
+    if findings.of_rival is not None and (
+        cause := why_no_count(panel.opinions, labels, classes.titles)
+    ):
+        findings.of_rival = None
+        notes.insert(
+            0, f"There is no count of wrong labels, and the scores are only an order: {cause}."
+        )
+    if features is not None and _look_measured(classes):
+        notes.insert(
+            0, f"The labels are {len(classes):,} numbers. If they are amounts, pass --task regress."
+        )
     if empty := [classes.titles[n] for n in np.setdiff1d(np.arange(len(classes)), labels)]:
         notes.append(f"No input is labelled as {listing(empty)}.")
     return AuditedClasses(
@@ -143,6 +160,12 @@ def _without_placeholders(request: AuditRequest, classes: Classes) -> AuditReque
         rows=request.rows[rows],
         features=[(name, values[rows]) for name, values in request.features],
     )
+
+
+def _look_measured(classes: Classes) -> bool:
+    """Tell whether the classes are many numbers with gaps between, as class numbers are not."""
+    numbers = np.array(list(map(as_float, classes.titles)))
+    return len(numbers) > _MOST_RATINGS and bool(np.ptp(numbers) > 1.1 * len(numbers))
 
 
 def _settle_k(top_k: int | None, class_count: int) -> int:

@@ -61,6 +61,9 @@ def audit_tags(task: Task, request: AuditRequest, services: AuditServices) -> Au
     kinds = np.select(
         [scores < 0.5, against.max(axis=1) > 0], ["fine", "wrong_label"], "unclear_input"
     )
+    is_sure = all(np.isin(np.abs(each), np.abs(each).max()).all() for _, each in experts)
+    if is_sure:
+        notes.append("The experts give no probabilities, so the scores are only an order.")
     reasons = [
         " ".join(
             _reason(titles[n], marked[row, n], pooled[row, n], against[row, n]) for n in labels
@@ -70,7 +73,7 @@ def audit_tags(task: Task, request: AuditRequest, services: AuditServices) -> Au
     return AuditedPlainly(
         inputs=inputs,
         classes=classes,
-        found=Findings(scores, kinds.tolist(), reasons, right),
+        found=Findings(scores, kinds.tolist(), reasons, None if is_sure else right),
         given=[as_cell([titles[n] for n in each]) for each in given],
         rivals=[as_cell([titles[n] for n in each]) for each in rivals],
         reviewed=(given, rivals),

@@ -6,6 +6,7 @@ from askance.arrays import Array
 from askance.auditing.findings import Findings
 from askance.auditing.tags import any_of
 from askance.auditing.values import Scale, expect
+from askance.core.cells import cell_text
 from askance.core.inputs import Inputs
 from askance.errors import AskanceError
 from askance.tasks.auditing import AuditRequest, AuditServices
@@ -16,6 +17,7 @@ from askance.tasks.task import Task
 
 # The plain rule flags an error of this many standard deviations.
 _PLAIN_DEVIATIONS = 3
+_LEAST_TO_TELL = 50
 
 
 def audit_values(task: Task, request: AuditRequest, services: AuditServices) -> AuditedPlainly:
@@ -36,6 +38,7 @@ def audit_values(task: Task, request: AuditRequest, services: AuditServices) -> 
                 f"the labels have, and gives {said.shape[1]}; use an expert for the same task."
             )
         experts.append((name, scale.apply(said)))
+    outside = len(experts)
     if features is not None:
         from askance.auditing.learners import heads_on_values, trees_on_values
 
@@ -55,13 +58,14 @@ def audit_values(task: Task, request: AuditRequest, services: AuditServices) -> 
     rounded = np.where(is_changed, _rounded(expected, values, (high - low) / 4), values)
     scores, given, rivals = any_of(against), _cells(values), _cells(rounded)
     reasons = [
-        f"The experts expect {expected[row, n]:.5g}, most likely from {low[row, n]:.5g} to "
-        f"{high[row, n]:.5g}" + (f", for output {n + 1}." if len(fits) > 1 else ".")
+        f"The experts expect {_short(expected[row, n])}, most likely from {_short(low[row, n])} to "
+        f"{_short(high[row, n])}" + (f", for output {n + 1}." if len(fits) > 1 else ".")
         for row, n in enumerate(against.argmax(axis=1).tolist())
     ]
     errors = [np.abs(scale.undo(each) - values) for _, each in experts]
     is_far = [error > _PLAIN_DEVIATIONS * np.sqrt((error**2).mean(axis=0)) for error in errors]
     kinds = np.where(scores < 0.5, "fine", "wrong_label").tolist()
+    notes += [note for name, each in experts[:outside] for note in _misfit(name, each, scaled)]
     return AuditedPlainly(
         inputs=inputs,
         classes=None,
@@ -74,7 +78,7 @@ def audit_values(task: Task, request: AuditRequest, services: AuditServices) -> 
             for (name, each), error in zip(experts, errors, strict=True)
         ],
         disputed=int(np.any(is_far, axis=(0, 2)).sum()),
-        more={"expected": _cells(expected, digits=7)},
+        more={"expected": [" ".join(map(_short, row)) for row in expected.tolist()]},
         neighbours=neighbours,
         notes=notes,
     )
@@ -95,8 +99,26 @@ def _rounded(expected: Array, values: Array, deviations: Array) -> Array:
     """Keep only the digits that mean something, and whole numbers whole."""
     steps = 10 ** np.floor(np.log10(np.maximum(deviations, 1e-12)) - 1)
     steps = np.where((values == values.round()).all(axis=0), np.maximum(steps, 1), steps)
-    return np.asarray(np.round(expected / steps) * steps + 0.0)
+    return np.asarray(
+        np.vectorize(lambda n: float(f"{n:.12g}"))(np.round(expected / steps) * steps + 0.0)
+    )
 
 
-def _cells(numbers: Array, digits: int = 15) -> list[str]:
-    return [" ".join(f"{number:.{digits}g}" for number in row) for row in numbers.tolist()]
+def _misfit(name: str, said: Array, given: Array) -> list[str]:
+    """Warn of an expert whose rows or units seem not to be the labels'."""
+    said, given = said[:, 0], given[:, 0]
+    if len(given) < _LEAST_TO_TELL or not (np.ptp(said) and np.ptp(given)):
+        return []
+    if np.corrcoef(said, given)[0, 1] < 0.1:
+        return [f"{name} hardly follows the labels; check that its rows are in their order."]
+    if abs(np.median(said - given)) > given.std():
+        return [f"{name} is far off throughout, which was corrected for; check its units."]
+    return []
+
+
+def _short(number: float) -> str:
+    return str(cell_text(float(f"{number:.5g}")))
+
+
+def _cells(numbers: Array) -> list[str]:
+    return [" ".join(str(cell_text(number)) for number in row) for row in numbers.tolist()]

@@ -1,7 +1,8 @@
 """Writing a decided number in the type and the spelling of a data set's other numbers."""
 
 from collections.abc import Sequence
-from math import isfinite
+from functools import partial
+from math import isclose, isfinite
 from typing import Any
 
 from askance.core.cells import cell_text
@@ -33,7 +34,9 @@ class NumberEditor:
         return tuple(numbers_in(said.right or []))
 
     def confirms(self, said: Judgement, before: Target, after: Target) -> bool:
-        return numbers_in(before) == numbers_in(after)
+        """A spreadsheet keeps only 15 digits."""
+        old, new = numbers_in(before), numbers_in(after)
+        return len(old) == len(new) and all(map(partial(isclose, rel_tol=1e-13), old, new))
 
     def cell(self, row: int, right: Target, starts: Sequence[int]) -> Any:
         numbers = numbers_in(right)
