@@ -1,6 +1,7 @@
-"""Fuzzing the published MNIST LSTM: speed beside the bare forward pass, and `auto` beside PGD.
+"""Fuzzing the published MNIST LSTM: speed beside the bare forward pass, and `auto` beside peers.
 
 Usage: python benchmarks/fuzzing.py DATA_FOLDER [speed] [search]
+`search` needs the digits model of examples/recurrent/train.py. It was tuned on training digits.
 """
 
 import gzip
@@ -15,6 +16,8 @@ from timing import best_times, report
 import askance
 
 ORIGINALS, RADIUS, BUDGET, SEEDS = 200, 0.05, 10_000, range(5)
+# The steps at which APGD looks back, and over how many.
+CHECKPOINTS = {5: 5, 10: 5, 14: 4, 17: 3, 19: 2, 21: 2, 23: 2}
 
 
 def digits(data: Path, part: str) -> np.ndarray:
@@ -70,43 +73,77 @@ def speed_of(title: str, model: torch.nn.Module, images: np.ndarray) -> None:
     )
 
 
-def plain_pgd(model: torch.nn.Module, images: np.ndarray) -> int:
-    """Originals broken at any of 24 steps of radius / 4 on the margin: 49 evaluations each."""
-    originals = inputs = torch.tensor(images)
-    broken, own = torch.zeros(len(images), dtype=torch.bool), None
+def margins_of(model: torch.nn.Module, inputs: torch.Tensor, own: torch.Tensor) -> torch.Tensor:
+    logits = model(inputs)
+    if logits.min() >= 0:  # the Keras file ends in a softmax
+        logits = logits.clamp(min=1e-37).log()
+    return logits.scatter(1, own, -np.inf).amax(1) - logits.gather(1, own)[:, 0]
+
+
+def peer(model: torch.nn.Module, images: np.ndarray, is_adaptive: bool) -> int:
+    """Count the originals broken at any of 24 steps on the margin: 49 evaluations each.
+
+    Plain PGD steps by a quarter of the radius. APGD (Croce and Hein, 2020) starts at twice the
+    radius with momentum, and at its checkpoints halves the step and returns to the best point.
+    """
+    originals = inputs = previous = best = torch.tensor(images)
+    own, count = model(originals).argmax(1, True), len(images)
+    sizes = torch.full((count, 1, 1), 2 * RADIUS if is_adaptive else RADIUS / 4)
+    top, last, checked = (torch.full((count,), -np.inf) for _ in range(3))
+    rises, was_halved, best_slopes = torch.zeros(count), torch.ones(count, dtype=bool), 0 * best
+
+    def inside(moved: torch.Tensor) -> torch.Tensor:
+        return (originals + (moved - originals).clamp(-RADIUS, RADIUS)).clamp(0, 1)
+
     for step in range(25):
-        logits = model(inputs := inputs.detach().requires_grad_()).clamp(min=1e-37).log()
-        own = logits.argmax(1, True) if own is None else own
-        margins = logits.scatter(1, own, -np.inf).amax(1) - logits.gather(1, own)[:, 0]
-        broken |= margins > 0
-        if step < 24:
-            moved = inputs + RADIUS / 4 * torch.autograd.grad(margins.sum(), inputs)[0].sign()
-            inputs = (originals + (moved - originals).clamp(-RADIUS, RADIUS)).clamp(0, 1)
-    return int(broken.sum())
+        margins = margins_of(model, inputs := inputs.detach().requires_grad_(), own)
+        slopes, margins = torch.autograd.grad(margins.sum(), inputs)[0], margins.detach()
+        inputs, is_best = inputs.detach(), (margins > top)[:, None, None]
+        best, best_slopes = inputs.where(is_best, best), slopes.where(is_best, best_slopes)
+        rises, last, top = rises + (margins > last), margins, top.maximum(margins)
+        if is_adaptive and step in CHECKPOINTS:
+            was_halved = (rises < 0.75 * CHECKPOINTS[step]) | (~was_halved & (top <= checked))
+            rises, checked, halves = 0 * rises, top, was_halved[:, None, None]
+            sizes = sizes / (1 + halves)
+            inputs, slopes = best.where(halves, inputs), best_slopes.where(halves, slopes)
+        moved = inside(inputs + sizes * slopes.sign())
+        if is_adaptive and step:
+            moved = inside(inputs + 0.75 * (moved - inputs) + 0.25 * (inputs - previous))
+        previous, inputs = inputs, moved
+    return int((top > 0).sum())
 
 
 def search(data: Path) -> None:
-    model, images = askance.load_model(data / "keras/mnist_lstm.h5"), digits(data, "t10k")
-    rows = []
+    search_of("mnist_lstm.h5", askance.load_model(data / "keras/mnist_lstm.h5"), data)
+    example = Path(__file__).parents[1] / "examples/recurrent/subjects.py"
+    search_of("the example's LSTM", askance.load_model(f"{example}:mnist"), data)
+
+
+def search_of(title: str, model: torch.nn.Module, data: Path) -> None:
+    images, rows = digits(data, "t10k"), []
     with TemporaryDirectory() as calibration:
-        askance.cover(
-            images[:1], model=model, reference=digits(data, "train")[:5000], out=calibration
-        )
-        print("seed  broken: auto, PGD, random  mean coverage: auto, random")
+        reference = digits(data, "train")[:5000]
+        askance.cover(images[:1], model=model, reference=reference, out=calibration)
         for seed in SEEDS:
             originals = images[np.random.default_rng(seed).permutation(len(images))[:ORIGINALS]]
-            options = {"radius": RADIUS, "budget": BUDGET, "thresholds": calibration, "seed": seed}
-            auto, plain = (
-                askance.fuzz(originals, model=model, strategy=s, **options)
-                for s in ("auto", "random")
+            options = {"model": model, "radius": RADIUS, "thresholds": calibration, "seed": seed}
+            brief, auto, plain = (
+                askance.fuzz(originals, strategy=strategy, budget=budget, **options)
+                for strategy, budget in (
+                    ("auto", BUDGET // 4),
+                    ("auto", BUDGET),
+                    ("random", BUDGET),
+                )
             )
+            peers = [peer(model, originals, is_adaptive) for is_adaptive in (False, True)]
             covered = [np.mean(list(run.coverage.values())) for run in (auto, plain)]
-            rows.append([len(auto), plain_pgd(model, originals), len(plain), *covered])
-            print(f"{seed:4}", "{:14} {:4} {:7} {:20.1%} {:7.1%}".format(*rows[-1]))
-    auto, pgd, _, covered, by_chance = np.mean(rows, axis=0)
-    report("auto: originals broken against plain PGD", auto / pgd, "×", "≥ 1", auto >= pgd)
+            rows.append([len(brief), len(auto), len(plain), *peers, *covered])
+    brief, auto, plain, pgd, apgd, covered, by_chance = np.mean(rows, axis=0)
+    print(f"{title}: random mutation breaks {plain:.1f}")
+    report("  broken with 2,500, against PGD with 10,000", brief, "", f"≥ {pgd:.1f}", brief >= pgd)
+    report("  broken with 10,000, against APGD", auto, "", f"≥ {apgd:.1f}", auto >= apgd)
     report(
-        "auto: mean coverage against random", covered / by_chance, "×", "> 1", covered > by_chance
+        "  mean coverage, against random", covered, "", f"> {by_chance:.3f}", covered > by_chance
     )
 
 

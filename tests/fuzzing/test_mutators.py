@@ -7,7 +7,8 @@ from rdkit import Chem
 from askance.fuzzing.ball import Ball
 from askance.fuzzing.molecules import Molecules
 from askance.fuzzing.oracles import ClassOracle, ValueOracle
-from askance.fuzzing.texts import Texts, edit_distance, mutate_words, synonyms
+from askance.fuzzing.texts import Texts, edit_distance
+from askance.fuzzing.wording.paper import mutate_words, synonyms
 
 WORDS = ["The", "film", "was", "good,", "and", "the", "car", "chase", "quick"]
 
@@ -92,7 +93,7 @@ def test_synonyms_keep_punctuation_and_skip_stop_words():
 
 
 def test_a_text_beyond_the_radius_is_not_admitted():
-    space = Texts(np.array(["a b c d e f g h i j", "a b"], object), 0.2)
+    space = Texts(np.array(["a b c d e f g h i j", "a b"], object), 0.2, OPERATIONS)
     offered = ["a b c d e f g h", "a b c d e f g", "a c", "c d"]
     assert space.admit(np.array([0, 0, 1, 1]), offered)[1].tolist() == [0.2, np.inf, 0.5, np.inf]
 

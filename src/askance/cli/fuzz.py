@@ -170,6 +170,19 @@ def fuzz(
     columns: Annotated[
         str | None, flag("Search", "The columns of a table that may change (all).", metavar="A,B")
     ] = None,
+    mutations: Annotated[
+        str | None,
+        flag("Search", "The kinds of change in a text, such as typo,synonym.", metavar="A,B"),
+    ] = None,
+    checker: Annotated[
+        str | None,
+        flag(
+            "Search", "An entailment model, to check that a text's meaning stays.", metavar="MODEL"
+        ),
+    ] = None,
+    labels: Annotated[
+        Path | None, typer.Option(help="Labels, if the inputs have none.", metavar="FILE")
+    ] = None,
     task: Annotated[
         str | None, flag("Search", "What the outputs mean.", metavar="classify|multilabel|regress")
     ] = None,
@@ -229,6 +242,14 @@ def replay(
     max_failures: Annotated[
         int, typer.Option(help="Exit with 1 only if more still fail.", metavar="N")
     ] = 0,
+    max_changed: Annotated[
+        float,
+        typer.Option(help="Exit with 1 if more originals get another prediction.", metavar="SHARE"),
+    ] = 0.5,
+    afresh: Annotated[
+        Path | None,
+        typer.Option(help="Also search these inputs, as the run did.", metavar="INPUTS"),
+    ] = None,
     device: options.Device = None,
     out: options.Out = Path("askance-replay"),
     overwrite: options.Overwrite = False,

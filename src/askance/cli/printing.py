@@ -24,7 +24,7 @@ _MAIN_FILES = {
     "audit": ["findings.csv", "duplicates.csv", "outliers.csv", "review.html"],
     "taxonomy": ["relations.csv"],
     "cover": ["conditions.csv"],
-    "fuzz": ["failures.csv", "test_failures.py"],
+    "fuzz": ["failures.csv", "radii.csv", "test_failures.py"],
     "replay": ["replay.csv"],
     "apply": ["changes.csv", "conflicts.csv", "disagreements.csv"],
     "export": ["tasks.json", "config.xml"],

@@ -3,6 +3,7 @@
 It counts the budget, enforces the radius, tallies coverage, and rechecks and shrinks failures.
 """
 
+from collections import Counter
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -18,8 +19,10 @@ from askance.fuzzing.space import Space
 
 # A failure must clear the oracle by this much, a hundred times what batching moves a float32 model.
 SAFE_MARGIN = 1e-3
-# The search leaves this many evaluations per failure for shrinking, up to a tenth of the budget.
-_SHRINK_EVALUATIONS, _SHRINK_SHARE = 7, 0.1
+# The search leaves this much to shrink and explain each failure, up to a share of the budget.
+_SHRINK_EVALUATIONS, _SHRINK_SHARE = 9, 0.1
+# Of a model that is random, a failure and its original must each repeat this often.
+_REPEATS, _NOISE = 8, 0.02
 
 
 class Runs(Protocol):
@@ -97,6 +100,7 @@ class Driver:
     advance: Callable[[int], None] = lambda _: None
     as_items: Callable[[Array, Array], Any] = lambda _, inputs: inputs  # also takes their owners
     for_users: Callable[[Array], Array] = lambda inputs: inputs
+    keeps_meaning: Callable[[Array, Array], Array] | None = None  # takes originals and mutants
 
     def __post_init__(self) -> None:
         rows = np.arange(len(self.before))
@@ -111,6 +115,11 @@ class Driver:
         self.watchers: list[Callable[[Tests], None]] = []  # each is shown every mutant
         self.shrinking_steps: list[tuple[float, bool]] = []  # distance, and whether it failed
         self.unstable = 0  # failures that did not survive their recheck
+        self.is_random = False  # whether the model answered one input in two ways
+        self.wavering = np.zeros(len(rows), bool)  # the originals on which it did
+        self._doubtful: set[int] = set()
+        self.rejected = 0  # adversarial mutants that changed the meaning
+        self.by_kind: Counter[tuple[str, bool]] = Counter()  # and by whether they were adversarial
         self._phase, self._phase_end = "", self.budget
 
     def begin(self, phase: str, share: float = 1.0) -> None:
@@ -162,16 +171,16 @@ class Driver:
         changed = (inputs != self.space.originals[owners]).reshape(len(owners), -1).any(axis=1)
         waiting, done = np.flatnonzero(usable if slopes else usable & changed), []
         cost, phase, started = 1 if slopes is None else 2, self.phases[self._phase], self.spent
-        # One more for each, since any of them may need a recheck.
+        # Two more for each, since any of them may need a recheck.
         while size := min(
             len(waiting),
             self.batch_size,
             self.left // cost,
-            (self.budget - self.spent) // (cost + 1),
+            (self.budget - self.spent) // (cost + 2),
         ):
             rows, waiting = waiting[:size], waiting[size:]
             own = None if slopes is None else lambda outputs, rows=rows: slopes(rows, outputs)
-            seen, margins = self._run(owners[rows], inputs[rows], observe=counts, slopes=own)
+            seen, margins = self.run(owners[rows], inputs[rows], observe=counts, slopes=own)
             tests = Tests(
                 rows, owners[rows], inputs[rows], margins, seen.observation, seen.gradients
             )
@@ -181,7 +190,7 @@ class Driver:
         phase.evaluations += self.spent - started
         return Tests.joined(done) if len(done) > 1 else next(iter(done), None)
 
-    def _run(
+    def run(
         self, owners: Array, inputs: Array, *, observe: bool = False, slopes: Any = None
     ) -> tuple[Any, Array]:
         lengths = None if self.space.lengths is None else self.space.lengths[owners]
@@ -192,7 +201,11 @@ class Driver:
         self.advance(cost)
         # A mutant that drives the output to NaN has certainly broken the model.
         margins = self.oracle.margins(self.before[owners], seen.outputs)
-        return seen, np.where(np.isnan(margins), np.inf, margins)
+        margins = np.where(np.isnan(margins), np.inf, margins)
+        if self.keeps_meaning is not None and len(rows := np.flatnonzero(margins > 0)):
+            lost = rows[~self.keeps_meaning(self.space.originals[owners[rows]], inputs[rows])]
+            margins[lost], self.rejected = self.margins[owners[lost]], self.rejected + len(lost)
+        return seen, margins
 
     def _record(self, tests: Tests, distances: Array) -> None:
         phase = self.phases[self._phase]
@@ -201,6 +214,9 @@ class Driver:
         self.distances.append(distances)
         self.found_by += [self._phase] * len(tests)
         self.adversarial.append(tests.margins > 0)
+        if kind_of := getattr(self.space, "kind_of", None):
+            kinds = map(kind_of, tests.owners.tolist(), tests.inputs)
+            self.by_kind.update(zip(kinds, (tests.margins > 0).tolist(), strict=True))
         if self.tally is not None and tests.observation is not None:
             unmet = sum(int((hits == 0).sum()) for hits in self.tally.hits.values())
             if len(pioneers := self.tally.add(tests.observation)):
@@ -211,7 +227,7 @@ class Driver:
         for watcher in self.watchers:
             watcher(tests)
         for row in np.flatnonzero((tests.margins >= SAFE_MARGIN) & ~self.broken[tests.owners]):
-            if not self.broken[owner := int(tests.owners[row])]:
+            if not self.broken[owner := int(tests.owners[row])] and not self.wavering[owner]:
                 found = Failure(
                     owner, tests.inputs[row], self.before[owner], float(distances[row]), self._phase
                 )
@@ -219,19 +235,50 @@ class Driver:
                 phase.originals_broken += int(self.broken[owner])
 
     def _recheck(self, failure: Failure) -> bool:
-        """Keep a failure only if it fails alone as well."""
+        """Keep a failure only if it fails alone as well, and its original does not."""
         inputs = np.array([failure.input], self.space.originals.dtype)
-        seen, margins = self._run(np.array([failure.owner]), inputs)
-        if not (holds := bool(margins[0] >= SAFE_MARGIN)):
-            self.unstable += 1
-        else:
-            self.failures[failure.owner] = replace(
-                failure, input=inputs[0], outputs=seen.outputs[0]
-            )
-        return holds
+        owners, repeats = np.array([failure.owner]), 0
+        while repeats < (_REPEATS if self.is_random else 1):
+            # A model that is known to be steady has shown that on this original already.
+            is_new = self.is_random or failure.owner not in self.failures
+            if self.budget - self.spent < 1 + is_new:
+                return False
+            if is_new and not self._is_steady(owners):
+                self.wavering[failure.owner] = True
+                self.failures.pop(failure.owner, None)
+                return False
+            seen, margins = self.run(owners, inputs)
+            if margins[0] < SAFE_MARGIN:
+                self.unstable += 1
+                self.is_random |= self._differs_again(owners, inputs, margins[0])
+                return False
+            repeats += 1
+        (self._doubtful.discard if self.is_random else self._doubtful.add)(failure.owner)
+        self.failures[failure.owner] = replace(failure, input=inputs[0], outputs=seen.outputs[0])
+        return True
 
-    def shrink(self) -> None:
-        """Move the failures towards their originals, all in step, while the budget lasts."""
+    def _differs_again(self, owners: Array, inputs: Array, margin: float) -> bool:
+        """Tell a random model from one that only depends on its batch."""
+        if self.is_random or self.spent >= self.budget:
+            return False
+        return bool(abs(self.run(owners, inputs)[1][0] - margin) > _NOISE * (1 + abs(margin)))
+
+    def _is_steady(self, owners: Array) -> bool:
+        """Run an original again, and tell whether its prediction is as it was."""
+        margin, usual = (
+            self.run(owners, self.space.originals[owners])[1][0],
+            self.margins[owners[0]],
+        )
+        self.is_random |= bool(abs(margin - usual) > _NOISE * (1 + abs(usual)))
+        return bool(margin <= 0)
+
+    def shrink(self, spared: int = 0) -> None:
+        """Move the failures towards their originals, all in step, until only `spared` is left."""
+        # Those that were found before the model showed itself to be random had too easy a test.
+        for failure in list(self.failures.values()) if self.is_random else []:
+            if failure.owner in self._doubtful and not self._recheck(failure):
+                self.failures.pop(failure.owner, None)
+        self.budget -= spared
         spent, nearest = self.spent, dict[int, Failure]()
         shrinkers = {owner: self.space.shrink(owner, f.input) for owner, f in self.failures.items()}
         verdicts: dict[int, Any] = dict.fromkeys(shrinkers)
@@ -248,7 +295,7 @@ class Driver:
             for part in blocks(len(offers), self.batch_size):
                 owners = np.array(list(offers)[part])
                 inputs, distances = self.space.admit(owners, list(offers.values())[part])
-                fails = (self._run(owners, inputs)[1] >= 2 * SAFE_MARGIN) & np.isfinite(distances)
+                fails = (self.run(owners, inputs)[1] >= 2 * SAFE_MARGIN) & np.isfinite(distances)
                 steps = zip(distances.tolist(), fails.tolist(), strict=True)
                 self.shrinking_steps += [step for step in steps if np.isfinite(step[0])]
                 verdicts |= zip(owners.tolist(), fails.tolist(), strict=True)
@@ -260,4 +307,5 @@ class Driver:
                         )
         for failure in nearest.values():
             self._recheck(failure)
+        self.budget += spared
         self.phases["shrinking"] = Phase(evaluations=self.spent - spent)

@@ -27,6 +27,14 @@ class Oracle(Protocol):
 
     def describe(self, outputs: Array) -> list[str]: ...
 
+    def agrees(self, old: str, new: str) -> bool | None:
+        """Tell whether two descriptions are of one prediction; None if `old` is in other terms."""
+
+
+def _per_logit(outputs: Array, are_logits: bool) -> Array:
+    """Return how fast the log-odds move with each output."""
+    return np.ones(1) if are_logits else 1 / np.maximum(outputs * (1 - outputs), 1e-12)
+
 
 @dataclass(frozen=True)
 class ClassOracle:
@@ -59,6 +67,9 @@ class ClassOracle:
     def describe(self, outputs: Array) -> list[str]:
         return [self.names[number] for number in self._logits(outputs).argmax(axis=1).tolist()]
 
+    def agrees(self, old: str, new: str) -> bool | None:
+        return old == new if old in self.names else None
+
     def _logits(self, outputs: Array) -> Array:
         values = with_both_classes(outputs.astype(np.float64), self.are_logits)
         return (
@@ -80,8 +91,8 @@ class ClassOracle:
         return classes == predicted[:, None], np.where(allowed, -_HUGE, logits)
 
     def _by_output(self, by_logit: Array, after: Array) -> Array:
-        if after.shape[1] == 1:  # only the direction matters
-            return np.asarray(np.sign(by_logit[:, 1:]))
+        if after.shape[1] == 1:
+            return np.asarray(np.sign(by_logit[:, 1:]) * _per_logit(after, self.are_logits))
         slopes = by_logit if self.are_logits else by_logit / np.maximum(after, _LEAST_PROBABILITY)
         return np.asarray(slopes)
 
@@ -102,11 +113,15 @@ class LabelsOracle:
         labels = nearest[rows, 0 if aim is None else aim % min(after.shape[1], 4)]
         slopes = np.zeros(after.shape)
         slopes[rows, labels] = np.where(self._logits(before)[rows, labels] > 0, -1, 1)
-        return slopes
+        return np.asarray(slopes * _per_logit(after, self.are_logits))
 
     def describe(self, outputs: Array) -> list[str]:
         rows = self._logits(outputs) > 0
         return [" · ".join(compress(self.names, row)) or "no label" for row in rows]
+
+    def agrees(self, old: str, new: str) -> bool | None:
+        labels = set(old.split(" · "))
+        return labels == set(new.split(" · ")) if labels <= {*self.names, "no label"} else None
 
     def _logits(self, outputs: Array) -> Array:
         values = outputs.astype(np.float64)
@@ -134,10 +149,14 @@ class ValueOracle:
             outputs, signs = aim // 2 % gaps.shape[1], 2 * (aim % 2) - 1
         slopes = np.zeros_like(gaps)
         slopes[rows, outputs] = signs
-        return np.asarray(slopes)
+        return np.asarray(slopes / self.tolerances)
 
     def describe(self, outputs: Array) -> list[str]:
         return [" ".join(f"{value:.4g}" for value in row) for row in outputs.tolist()]
+
+    def agrees(self, old: str, new: str) -> bool | None:
+        before, after = (np.array(text.split(), float) for text in (old, new))
+        return bool((np.abs(after - before) < self.tolerances + 1e-3 * np.abs(before)).all())
 
 
 class AnswerOracle:
@@ -162,6 +181,9 @@ class AnswerOracle:
     def describe(self, outputs: Array) -> list[str]:
         return [next(iter(answers)) for answers in outputs]
 
+    def agrees(self, old: str, new: str) -> bool | None:
+        return bool(overlap_f1(answer_words(old), answer_words(new)))
+
 
 @dataclass(frozen=True)
 class OwnOracle:
@@ -184,3 +206,6 @@ class OwnOracle:
 
     def describe(self, outputs: Array) -> list[str]:
         return self.guide.describe(outputs)
+
+    def agrees(self, old: str, new: str) -> bool | None:
+        return self.guide.agrees(old, new)

@@ -11,6 +11,7 @@ from askance.arrays import Array, Arrays
 from askance.coverage.observation import Observation
 from askance.coverage.tally import Tally
 from askance.fuzzing.driver import Driver, Tests
+from askance.fuzzing.leaning import Leaning
 
 
 class Found(NamedTuple):
@@ -20,16 +21,28 @@ class Found(NamedTuple):
     owner: int
     after: str
     found_by: str
+    mutation: str
+    outputs: Any
     input: Any
 
 
-def record(driver: Driver, start: Tally | None, spent_before: int) -> Arrays:
+def record(
+    driver: Driver, start: Tally | None, spent_before: int, leanings: list[Leaning]
+) -> Arrays:
     """Turn a finished search into plain arrays. `start` is the tally as it was before."""
     failures = list(driver.failures.values())
     described = [driver.oracle.describe(np.array([f.outputs]))[0] for f in failures]
+    kind_of = getattr(driver.space, "kind_of", lambda *_: "")
+    outputs = np.array([f.outputs for f in failures], driver.before.dtype).tolist()
     facts: dict[str, Any] = {
+        "outputs": outputs,
+        "leanings": leanings,
+        "by_kind": [(*key, count) for key, count in driver.by_kind.items()],
+        "is_random": driver.is_random,
+        "wavering": int(driver.wavering.sum()),
+        "rejected": driver.rejected,
         "failures": [
-            (f.distance, int(f.owner), after, f.found_by)
+            (f.distance, int(f.owner), after, f.found_by, kind_of(f.owner, f.input))
             for f, after in zip(failures, described, strict=True)
         ],
         "phases": {name: asdict(phase) for name, phase in driver.phases.items()},
@@ -74,6 +87,11 @@ class Outcome:
     failures: list[Found] = field(default_factory=list)
     phases: defaultdict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
     unstable: int = 0
+    wavering: int = 0
+    rejected: int = 0
+    is_random: bool = False
+    by_kind: Counter[tuple[str, bool]] = field(default_factory=Counter)
+    leanings: list[Leaning] = field(default_factory=list)
     differentiable: bool = True
     _steps: list[Arrays] = field(default_factory=list)
 
@@ -84,15 +102,20 @@ class Outcome:
             return arrays[name] if name in arrays else np.array(facts[name], object)
 
         self.failures += [
-            Found(distance, first_owner + owner, after, found_by, mutant)
-            for (distance, owner, after, found_by), mutant in zip(
-                facts["failures"], inputs("failing"), strict=True
+            Found(distance, first_owner + owner, after, found_by, mutation, outputs, mutant)
+            for (distance, owner, after, found_by, mutation), outputs, mutant in zip(
+                facts["failures"], facts["outputs"], inputs("failing"), strict=True
             )
         ]
         for name, counts in facts["phases"].items():
             self.phases[name].update(counts | {"new_conditions": 0})
         self.spent += facts["spent"]
         self.unstable += facts["unstable"]
+        self.wavering += facts["wavering"]
+        self.rejected += facts["rejected"]
+        self.is_random |= facts["is_random"]
+        self.by_kind.update({(kind, fails): count for kind, fails, count in facts["by_kind"]})
+        self.leanings += facts["leanings"]
         self.differentiable &= facts["differentiable"]
         self._steps.append(
             {name: arrays[name] for name in ("distances", "adversarial", "shrinking")}

@@ -10,8 +10,9 @@ from askance.fuzzing import gradients
 from askance.fuzzing.ball import Ball
 from askance.fuzzing.driver import Driver, Tests
 from askance.fuzzing.guidance import Frontier, evolve_towards_conditions
+from askance.fuzzing.nearest_first import climb_nearest_first
 
-_RANDOM_BATCH = 1000
+_RANDOM_BATCH, _AMPLE_BUDGET = 1000, 45
 # After this many fruitless rounds, the originals are taken to have no admissible mutants.
 _IDLE_ROUNDS = 20
 
@@ -93,11 +94,13 @@ def coverage(driver: Driver) -> None:
 def auto(driver: Driver) -> None:
     """Mutate a little at random, as a baseline, then aim at near failures and conditions."""
     frontier = Frontier(driver)
-    random(driver, 0.05)
-    share = 1.0 if driver.tally is None else 0.8
+    # With few evaluations for each original, nearly all must go on breaking them.
+    ease = float(np.clip(driver.left / len(driver.before) / _AMPLE_BUDGET, 0.3, 1))
+    random(driver, 0.05 * ease)
+    share = 1.0 if driver.tally is None else 1 - 0.2 * ease
     if (ball := _ball(driver)) is not None:
         driver.begin("gradient", share)
-        gradients.prioritised_descent(driver, ball)
+        climb_nearest_first(driver, ball)
     if _ball(driver) is None:
         driver.begin("climbing", share)
         _climb(driver)

@@ -1,6 +1,6 @@
 """Coverage and fuzzing in words, the same in the terminal and in the report."""
 
-from askance.core.summaries.fuzz import CoverageSummary, FuzzSummary, ReplaySummary
+from askance.core.summaries.fuzz import CoverageSummary, FragilePart, FuzzSummary, ReplaySummary
 from askance.modalities.catalogue import all_domains
 from askance.modalities.domains.domain import Domain
 from askance.pages.sentences import task_in
@@ -26,7 +26,7 @@ PHASES = {
     "gradient": "following gradients",
     "climbing": "mutating the nearest misses",
     "coverage": "aiming at unmet conditions",
-    "shrinking": "shrinking the failures",
+    "shrinking": "shrinking and explaining the failures",
 }
 
 
@@ -86,5 +86,34 @@ def coverage_gain(summary: FuzzSummary) -> str:
     )
 
 
-def replayed(summary: ReplaySummary) -> str:
-    return f"{summary['still_failing']:,} of {summary['failures']:,} stored failures still fail."
+def weaknesses(summary: FuzzSummary) -> list[str]:
+    said, firsts = [], dict[str, FragilePart]()
+    if mended := summary.get("mended"):
+        said.append(f"Another {mended:,} mutants mend a wrong prediction, and are not counted.")
+    kinds = [(k, m) for k, m in summary.get("mutations", {}).items() if m["failures"]]
+    if kinds:
+        each = (f"{kind} ({found['failures']:,})" for kind, found in kinds)
+        said.append(f"The failures' kinds of change are {', '.join(each)}.")
+    for part in summary.get("fragile", []):
+        firsts.setdefault(part["by"], part)
+    if firsts:
+        each = (f"the {p['by']} {p['part']} ({p['share']:.0%})" for p in firsts.values())
+        said.append(f"They lean most on {' and '.join(each)}.")
+    return said
+
+
+def replayed(summary: ReplaySummary) -> list[str]:
+    said = [f"{summary['still_failing']:,} of {summary['failures']:,} stored failures still fail."]
+    if summary.get("is_constant"):
+        said.append("But the model now gives every original the same prediction.")
+    elif (changed := summary.get("originals_changed")) is not None:
+        said.append(f"{changed:,} of their originals get another prediction than in the run.")
+    if (afresh := summary.get("afresh")) is None:
+        return [*said, "That proves little of a model that trained on them; pass --afresh INPUTS."]
+    if afresh["broken"] is None:
+        return [*said, "The fresh search could run no mutant."]
+    return [
+        *said,
+        f"A fresh search broke {afresh['broken']:,} of {afresh['originals']:,}, where the run "
+        f"broke {afresh['broken_before']:,} of {afresh['originals_before']:,}.",
+    ]

@@ -57,6 +57,7 @@ def _of_ranking(summary: RankSummary) -> list[str]:
 def _of_fuzzing(summary: FuzzSummary) -> list[str]:
     parts = fuzz_sentences.broken, fuzz_sentences.spent, fuzz_sentences.against_random
     said = [part(summary) for part in parts]
+    said[1:1] = fuzz_sentences.weaknesses(summary)
     if coverage := summary["coverage"]:
         said.append(f"{fuzz_sentences.covered(coverage)} {fuzz_sentences.coverage_gain(summary)}")
     return said
@@ -98,7 +99,7 @@ _HEADLINES: dict[str, Callable[[Any], list[str]]] = {
     "taxonomy": lambda s: [audit_sentences.related(s)],
     "cover": lambda s: [fuzz_sentences.covered(s["coverage"])],
     "fuzz": _of_fuzzing,
-    "replay": lambda s: [fuzz_sentences.replayed(s)],
+    "replay": fuzz_sentences.replayed,
     "apply": _of_correction,
     "export": lambda s: [f"Exported {s['tasks']:,} tasks for Label Studio."],
     "report": _of_report,

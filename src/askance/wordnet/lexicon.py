@@ -29,19 +29,19 @@ class Synset:
 
 
 @cache
-def _table(name: str) -> dict[str, str]:
+def table(name: str) -> dict[str, str]:
     """Load a table, and leave its rows unparsed until they are asked for: five times as fast."""
     text = lzma.decompress((_DATA / f"{name}.tsv.xz").read_bytes()).decode()
     return dict(line.split("\t", 1) for line in text.splitlines())
 
 
 def is_synset(synset_id: str) -> bool:
-    return synset_id in _table("synsets")
+    return synset_id in table("synsets")
 
 
 @cache
 def synset(synset_id: str) -> Synset:
-    names, hypernyms, classes, wholes, definition = _table("synsets")[synset_id].split("\t")
+    names, hypernyms, classes, wholes, definition = table("synsets")[synset_id].split("\t")
     return Synset(
         synset_id,
         tuple(name.replace("_", " ") for name in names.split()),
@@ -58,14 +58,14 @@ def senses(word: str, parts_of_speech: str = "n") -> list[str]:
     return [
         part + offset
         for part in parts_of_speech
-        for offset in _table("senses").get(f"{part} {key}", "").split()
+        for offset in table("senses").get(f"{part} {key}", "").split()
     ]
 
 
 def singulars(noun: str) -> list[str]:
     """Return the nouns in WordNet of which this word could be the plural."""
     key = "_".join(noun.lower().split())
-    forms = _table("irregular_forms").get(f"n {key}", "").split()
+    forms = table("irregular_forms").get(f"n {key}", "").split()
     if not key.endswith("ss"):
         forms += [key.removesuffix(a) + b for a, b in _PLURAL_ENDINGS.items() if key.endswith(a)]
     return [form.replace("_", " ") for form in dict.fromkeys(forms) if senses(form)]

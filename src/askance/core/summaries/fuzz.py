@@ -33,6 +33,7 @@ class SettledReach(TypedDict, total=False):
     relative: bool
     range: list[float | None]
     columns: list[str]
+    mutations: list[str]
 
 
 class FuzzSettings(SettledReach):
@@ -42,6 +43,8 @@ class FuzzSettings(SettledReach):
     tolerance: list[float] | None
     overlapping_pairs: int | None
     riskiest: int | None
+    checker: str | None
+    has_own_mutator: bool
     seed: int
 
 
@@ -60,16 +63,45 @@ class BaselineSummary(SearchSummary):
     coverage: dict[str, float] | None
 
 
+class MutationSummary(TypedDict):
+    mutants: int
+    adversarial: int
+    failure_rate: float
+    failures: int
+
+
+class FragilePart(TypedDict):
+    """A sensor, a word or the like, and the share of the failures that is owed to it."""
+
+    by: str
+    part: str
+    share: float
+
+
 class FuzzSummary(Summary, SearchSummary):
     settings: FuzzSettings
     coverage: CoverageSummary | None
     baseline: BaselineSummary | None
+    mended: NotRequired[int]
+    is_random: NotRequired[bool]
+    mutations: NotRequired[dict[str, MutationSummary]]
+    fragile: NotRequired[list[FragilePart]]
+
+
+class AfreshSummary(TypedDict):
+    originals: int
+    broken: int | None  # None if no mutant could be run
+    originals_before: int
+    broken_before: int
 
 
 class ReplaySummary(Summary):
     settings: dict[str, object]
     failures: int
     still_failing: int
+    originals_changed: NotRequired[int | None]
+    is_constant: NotRequired[bool]
+    afresh: NotRequired[AfreshSummary]
 
 
 class ReplaySettings(TypedDict):
@@ -88,3 +120,6 @@ class ReplaySettings(TypedDict):
     vocabulary: NotRequired[dict[str, int]]
     steps: NotRequired[int]
     padding: NotRequired[str]
+    reading: NotRequired[dict[str, Any]]  # the keywords that named columns
+    mends: NotRequired[list[str]]  # the originals whose mutant mends their prediction
+    wrong: NotRequired[list[str]]  # those whose label shows that they were predicted wrongly

@@ -14,8 +14,9 @@ from askance.backends.user_code import PluggedIn
 from askance.core.summaries.common import TableCells
 from askance.core.summaries.fuzz import FuzzSettings, FuzzSummary
 from askance.engines.engine import LOCAL, open_engine
-from askance.errors import split_names
+from askance.errors import AskanceError, split_names
 from askance.inputs.columns import Columns
+from askance.jobs.fuzz.checker import Checker
 from askance.jobs.fuzz.measuring import coverage_gates, make_tally, parse_shares, settle_thresholds
 from askance.jobs.fuzz.options import CoverageOptions, SearchOptions
 from askance.jobs.fuzz.oracles import make_oracle, read_taxonomy, settle_oracle
@@ -33,6 +34,7 @@ from askance.runs.thresholds import thresholds_file
 from askance.tracing.filling import Workplace
 
 _RISKIEST = 100
+_READING = ("id", "text", "text_pair", "label", "question", "context", "header", "ignore")
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,8 @@ class Fuzzing(Result):
         return len(self.originals)
 
     def __repr__(self) -> str:
-        return f"<Fuzzing: {len(self):,} of {self.summary['inputs']['count']:,} originals broken>"
+        broken, count = self.summary["originals_broken"], self.summary["inputs"]["count"]
+        return f"<Fuzzing: {broken:,} of {count:,} originals broken>"
 
     def to_dict(self) -> TableCells:
         return dict(self._table)
@@ -121,6 +124,9 @@ def fuzz(
     text_pair: str | None = None,
     columns: str | Sequence[str] | None = None,
     label: str | None = None,
+    labels: Any = None,
+    mutations: str | Sequence[str] | None = None,
+    checker: Any = None,
     seed: int = 0,
     progress: bool = False,
 ) -> Fuzzing:
@@ -174,7 +180,10 @@ def fuzz(
         ignore: Columns to leave out.
         text_pair: The column of each input's second text.
         columns: The columns of a table that may change. By default, all.
-        label: A table's column of labels, which is no input.
+        label: A table's column of labels. A mutant that mends a wrong prediction fails no gate.
+        labels: The same, where the inputs have none: a file, a table or a sequence.
+        mutations: The kinds of change in a text, such as typo and synonym; docs/fuzz.md lists them.
+        checker: An entailment model, which sets aside the mutants that say something else.
         seed: The seed of all that is random.
         progress: Show progress on standard error.
     """
@@ -218,20 +227,24 @@ def fuzz(
         padding=padding,
         batch_size=batch_size,
     )
-    asked_reach = Reach(norm, radius, relative, range, split_names(columns or ()))
     strategies, lazy_model = options.strategies(), LazyModel(model)
+    changed, kinds = split_names(columns or ()), split_names(mutations or ())
+    asked_reach = Reach(norm, radius, relative, range, changed, kinds, strategies[0] == "paper")
     roles = Columns(
         id, text, label, question, context, header=header, ignore=ignore, text_pair=text_pair
     )
     gate_on_failures = Gate("--max-failures", max_failures, is_share=False)
-    reads = [inputs, reference, model, vocabulary, taxonomy, thresholds_file(thresholds)]
+    reads = [inputs, reference, model, vocabulary, taxonomy, labels, thresholds_file(thresholds)]
 
     classes = None if taxonomy is None else read_taxonomy(taxonomy)
     roles.features = lazy_model.column_names()
-    read = read_inputs(inputs, roles, sample=sample, seed=seed)
+    read = read_inputs(inputs, roles, labels=labels, sample=sample, seed=seed)
     if ranking is not None:
         read = riskiest(read, ranking, top or _RISKIEST)
     bed = make_testbed(lazy_model, read, feeding)
+    if (kinds or checker is not None) and not bed.domain.changes_words:
+        raise AskanceError("--mutations and --checker are for texts; leave them out.")
+    second_opinion = None if checker is None else Checker.of(checker)
     if bed.domain.changes_columns and (
         usual := measuring.read_reference(reference, roles, read, seed)
     ):
@@ -264,6 +277,7 @@ def fuzz(
         replaying = settle_oracle(
             bed, before, tolerance, classes, oracle is not None, originals.layout
         )
+        replaying["reading"] = {n: getattr(roles, n) for n in _READING if getattr(roles, n)}
         tally = make_tally(settled, wanted, seen) if settled and seen else None
         goals = parse_shares("--goal", goal, tally.criteria if tally else [])
         least = parse_shares("--min-coverage", min_coverage, tally.criteria if tally else [])
@@ -274,6 +288,7 @@ def fuzz(
             space=space,
             oracle=make_oracle(bed, before, replaying, oracle),
             mutator=mutate,
+            checker=second_opinion,
             before=before,
             seen=seen,
             tally=tally,
@@ -290,13 +305,15 @@ def fuzz(
             "tolerance": replaying["tolerance"],
             "overlapping_pairs": None if classes is None else len(replaying["overlaps"]),
             "riskiest": None if ranking is None else len(originals),
+            "checker": None if second_opinion is None else second_opinion.bed.info.name,
+            "has_own_mutator": mutate is not None,
             "seed": int(seed),
         }
         place = Workplace(run.folder / STORES, workers, progress)
         outcomes = search_each(plan, strategies, place, [settings, replaying, settled, wanted])
 
         fuzzed = Fuzzed(plan, outcomes[0], settled, replaying)
-        gates = gate_on_failures.on("the number of failures", len(fuzzed.outcome.failures))
+        gates = gate_on_failures.on("the number of failures", fuzzed.broken)
         gates += coverage_gates(least, fuzzed.outcome.tally)
         summary = fuzzed.summary(calibration, settings, outcomes[1] if baseline else None, gates)
         summary["understood"] = understood

@@ -22,7 +22,9 @@ from askance.core.summaries.fuzz import (
 from askance.coverage.thresholds import Thresholds
 from askance.fuzzing.driver import Tests
 from askance.fuzzing.outcome import Outcome
+from askance.jobs.fuzz.fragility import by_mutation, fragile_parts
 from askance.jobs.fuzz.measuring import Measured, one_inputs_signals
+from askance.jobs.fuzz.mending import verdicts_on
 from askance.jobs.fuzz.search import Plan
 from askance.jobs.shared.describing import describe_inputs
 from askance.runs.failures import StoredFailures, save_failures, save_mutants
@@ -30,7 +32,16 @@ from askance.runs.folder import make_summary, write_table
 from askance.scratch import pick
 
 _RADIUS_POINTS, _SHOWN_FAILURES = 20, 24
-_CARD_COLUMNS = ("original", "before", "after", "distance", "found_by", "first_text")
+_CARD_COLUMNS = (
+    "original",
+    "before",
+    "after",
+    "distance",
+    "found_by",
+    "first_text",
+    "mutation",
+    "effect",
+)
 _PYTEST_FILES = ("test_failures.py", "conftest.py")
 FILES = ("failures.csv", "failures.json", *_PYTEST_FILES)
 
@@ -47,6 +58,25 @@ class Fuzzed:
     @cached_property
     def _owners(self) -> Array:
         return np.array([failure.owner for failure in self.outcome.failures], int)
+
+    @cached_property
+    def _verdicts(self) -> list[tuple[Any, Any]]:
+        plan = self.plan
+        return verdicts_on(
+            plan.bed, plan.originals, plan.before, self.outcome.failures, self.replaying
+        )
+
+    @cached_property
+    def _effects(self) -> list[str]:
+        """What each mutant does to its original's prediction, as far as labels tell."""
+        words = {(True, False): "breaks", (False, True): "mends"}
+        return [words.get(verdict, "changes") for verdict in self._verdicts]
+
+    @property
+    def broken(self) -> int | None:
+        """How many failures count against the model; None if no mutant could be run."""
+        has_run = len(self.outcome.mutants()[0]) > 0
+        return len(self._effects) - self._effects.count("mends") if has_run else None
 
     @cached_property
     def _corpus(self) -> Tests:
@@ -68,8 +98,11 @@ class Fuzzed:
             None if v is None else v[owners] for v in (space.lengths, self.plan.contexts)
         )
         ids = pick(self.plan.originals.ids, owners)
+        settings = self.replaying.copy()
+        settings["mends"] = [n for n, e in zip(ids, self._effects, strict=True) if e == "mends"]
+        settings["wrong"] = [n for n, v in zip(ids, self._verdicts, strict=True) if v[0] is False]
         return StoredFailures(
-            ids, originals, inputs.reshape(originals.shape), lengths, contexts, self.replaying
+            ids, originals, inputs.reshape(originals.shape), lengths, contexts, settings
         )
 
     @cached_property
@@ -82,7 +115,10 @@ class Fuzzed:
             **{n: [getattr(f, n) for f in failures] for n in ("after", "distance", "found_by")},
         }
         domain = self.plan.bed.domain
-        return columns | domain.failure_columns(stored.originals, stored.inputs, stored.contexts)
+        columns |= domain.failure_columns(stored.originals, stored.inputs, stored.contexts)
+        if domain.changes_words:
+            columns["mutation"] = [failure.mutation for failure in failures]
+        return columns | {"effect": self._effects}
 
     def summary(
         self,
@@ -102,6 +138,11 @@ class Fuzzed:
             "settings": settings,
             **self._figures(self.outcome),
             "coverage": None if self._measured is None else self._measured.summary(),
+            "originals_broken": self.broken or 0,
+            "mended": self._effects.count("mends"),
+            "is_random": self.outcome.is_random,
+            "mutations": by_mutation(self.outcome, self._effects),
+            "fragile": fragile_parts(self.plan, self.outcome),
             "baseline": plain,
             "notes": self._notes(),
             "gates": gates,
@@ -124,16 +165,26 @@ class Fuzzed:
         }
 
     def _notes(self) -> list[str]:
-        notes = list(self.plan.bed.notes)
+        notes = list(dict.fromkeys(self.plan.bed.notes))
         if not len(self.outcome.mutants()[0]) and not self.plan.reached(self.outcome):
             notes.append(
                 "No mutant was both new and within the radius; raise --radius, or check the "
-                "mutator."
+                "mutator or --mutations."
             )
-        if self.outcome.unstable:
+        if self.outcome.rejected:
+            notes.append(
+                f"The checker left out {self.outcome.rejected:,} mutants that say something else."
+            )
+        if self.outcome.is_random:
+            notes.append(
+                "The model answers one input differently from run to run. That is no failure, so "
+                f"each must repeat eight times, and {self.outcome.wavering:,} originals whose "
+                "prediction wavers were left out. Shares of adversarial mutants include noise."
+            )
+        elif self.outcome.unstable:
             notes.append(
                 f"{self.outcome.unstable:,} failures did not hold when run alone, and were "
-                "dropped; the model is random, or depends on its batch."
+                "dropped; the model depends on its batch."
             )
         if self.plan.bed.domain.is_continuous and not self.outcome.differentiable:
             notes.append("No gradient reaches the inputs, so the search did without.")
@@ -155,6 +206,11 @@ class Fuzzed:
     def write(self, folder: Path) -> None:
         save_failures(folder, self.stored)
         write_table(folder / "failures.csv", self.table)
+        nearest = {failure.owner: failure.distance for failure in self.outcome.failures}
+        ids = self.plan.originals.ids
+        write_table(
+            folder / "radii.csv", {"id": ids, "breaks_at": list(map(nearest.get, range(len(ids))))}
+        )
         for name in _PYTEST_FILES:
             source = resources.files("askance.runs") / "pytest" / f"{name}.txt"
             write_text(folder / name, source.read_text(encoding="utf-8"))

@@ -4,7 +4,7 @@ The shards and their seeds are fixed by the originals alone, so no result depend
 """
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -20,10 +20,12 @@ from askance.coverage.observation import Observation
 from askance.coverage.tally import Tally
 from askance.engines.engine import LOCAL, Engine, Work
 from askance.fuzzing.driver import Driver, Tests
+from askance.fuzzing.leaning import evaluations_for_leaning, leanings
 from askance.fuzzing.oracles import Oracle, OwnOracle
 from askance.fuzzing.outcome import Outcome, record
 from askance.fuzzing.space import Space
 from askance.fuzzing.strategies import STRATEGIES
+from askance.jobs.fuzz.checker import Checker
 from askance.jobs.fuzz.testbed import Testbed
 from askance.progress import progress_bar
 from askance.runs.cache import Chunks
@@ -43,6 +45,7 @@ class Plan:
     space: Space
     oracle: Oracle
     mutator: Any
+    checker: Checker | None
     before: Array
     seen: Observation | None
     tally: Tally | None
@@ -80,6 +83,7 @@ def search_each(
     with TemporaryDirectory() as passing:
         # A change to the user's own code would go unseen, so nothing of its runs is kept.
         has_users_code = plan.mutator is not None or isinstance(plan.oracle, OwnOracle)
+        has_users_code |= plan.checker is not None and not plan.checker.bed.hashes.is_whole
         folder = Path(passing) if has_users_code or not bed.hashes.is_whole else place.stores
         return [
             _search(plan, name, place.engine, Chunks(folder, name, sources), place.progress)
@@ -130,7 +134,8 @@ def _working(plan: Plan, strategy: str, advance: Callable[[int], None] | None) -
         fixed = None if contexts is None else contexts[shard][owners]
         return domain.items(inputs, fixed, plan.originals.layout)
 
-    with plan.bed.subject(plan.originals, plan.watch) as subject:
+    checking = nullcontext() if plan.checker is None else plan.checker.running(plan.watch.device)
+    with plan.bed.subject(plan.originals, plan.watch) as subject, checking as keeps_meaning:
         is_differentiable = subject.differentiable
 
         def search_shard(number: int) -> Arrays:
@@ -153,9 +158,12 @@ def _working(plan: Plan, strategy: str, advance: Callable[[int], None] | None) -
                 advance=advance or (lambda _: None),
                 as_items=partial(as_items, rows),
                 for_users=domain.for_users,
+                keeps_meaning=keeps_meaning,
             )
             STRATEGIES[strategy](driver)
-            driver.shrink()
-            return record(driver, plan.tally, spent)
+            driver.shrink(min(evaluations_for_leaning(driver), (driver.budget - driver.spent) // 2))
+            shrunk, found = driver.spent, leanings(driver)
+            driver.phases["shrinking"].evaluations += driver.spent - shrunk
+            return record(driver, plan.tally, spent, found)
 
         yield lambda numbers: map(search_shard, numbers)

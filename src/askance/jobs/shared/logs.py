@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from askance.arrays import Array
 from askance.core.cells import IdIndex, label_text, row_numbers
 from askance.core.classes import class_key
 from askance.core.fingerprints import Contents, hash_arrays, hash_text
@@ -215,6 +216,14 @@ def _in_words(log: Log, logged: Logged, is_expert: bool) -> str:
     role = "The log of the expert" if is_expert else "The log of the model under test,"
     name = log.name if is_expert else f"{log.name},"
     return f"{role} {name} holds {logged.in_words}{source}. Its rows are matched {rows}."
+
+
+def outputs_of_scores(
+    task: Task, inputs: Inputs, scores: Array, classes: list[str] | None, are_logits: bool
+) -> Outputs:
+    """Return a model's bare scores in the form that a task reads."""
+    logged = Logged({"scores": scores}, "", classes, are_logits)
+    return _outputs(Log(name="the model", values=scores), logged, task, inputs)
 
 
 def _outputs(log: Log, logged: Logged, task: Task, inputs: Inputs) -> Outputs:

@@ -71,6 +71,9 @@ class Cells(Domain):
         before, after = json.loads(original), json.loads(mutant)
         return {"cells": [(n, cell_in_words(before[n]), cell_in_words(after[n])) for n in before]}
 
+    def changed_parts(self, original: str, mutant: str) -> tuple[str, list[str]]:
+        return "column", [n for n, a, b in self.preview(original, mutant, None)["cells"] if a != b]
+
     def items(self, mutants: Array, contexts: Array | None, layout: Layout | None) -> Records:
         assert layout is not None
         return records_of(map(json.loads, mutants), layout.fields)

@@ -27,6 +27,8 @@ class Reach:
     relative: bool = False
     range: tuple[float, float] | None = None
     columns: Sequence[str] = ()
+    mutations: Sequence[str] = ()
+    is_papers: bool = False  # whether testRNN's own mutations are the usual ones
 
     def __post_init__(self) -> None:
         if self.radius is not None and not 0 < self.radius < np.inf:
@@ -66,6 +68,7 @@ class Domain(ABC):
         is_continuous: Whether a search can follow gradients.
         usual_tolerance: How far a regressor's output may move; None to go by the outputs' spread.
         changes_columns: Whether `--columns` can say what it may change.
+        changes_words: Whether `--mutations` can say how it changes them.
         caution: What a report says under the failures.
         shows_grid: Whether a report sets the failures side by side.
     """
@@ -75,7 +78,7 @@ class Domain(ABC):
     token_unit: str | None = None
     is_continuous = False
     usual_tolerance: float | None = None
-    changes_columns = False
+    changes_columns = changes_words = False
     caution = ""
     shows_grid = False
 
@@ -108,6 +111,10 @@ class Domain(ABC):
     def for_users(self, mutants: Array) -> Array:
         """Return a space's inputs as a user's mutator gets them, and as a result holds them."""
         return mutants
+
+    def changed_parts(self, original: Any, mutant: Any) -> tuple[str, list[str]] | None:
+        """Return what the parts are, such as "word", and those that differ; None for an array."""
+        return None
 
     def failure_columns(
         self, originals: Array, mutants: Array, contexts: Array | None

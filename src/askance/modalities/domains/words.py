@@ -11,8 +11,9 @@ from askance.core.previews import PairPreview
 from askance.core.records import Layout
 from askance.core.summaries.common import TableCells
 from askance.core.summaries.fuzz import SettledReach
-from askance.core.words import join_words, split_words
+from askance.core.words import bare_words, join_words, split_words
 from askance.coverage.observation import Observation
+from askance.errors import choose
 from askance.fuzzing.space import Space
 from askance.modalities.domains.domain import Domain, Intake, Reach
 
@@ -24,15 +25,29 @@ class Wording(Domain):
 
     name = modality = "text"
     token_unit: str | None = "word"
-    caution = "An edit can change a text's meaning, so read them."
+    changes_words, asks = True, False
+    caution = "Even a small edit can change a text's meaning, so read them."
 
     def space(
         self, originals: Inputs, reach: Reach, intake: Intake, observation: Observation | None
     ) -> tuple[Space, SettledReach]:
-        from askance.fuzzing.texts import Texts
+        from askance.fuzzing.texts import KINDS, Texts
+        from askance.fuzzing.wording.edits import USUAL_KINDS
+        from askance.fuzzing.wording.paper import OPERATIONS
 
-        radius = reach.radius or _USUAL_RADIUS
-        return Texts(np.array(self._texts(originals), object), min(radius, 1)), {"radius": radius}
+        radius, usual = (
+            reach.radius or _USUAL_RADIUS,
+            OPERATIONS if reach.is_papers else USUAL_KINDS,
+        )
+        asked = (choose("--mutations", _singular(kind), KINDS) for kind in reach.mutations)
+        kinds, texts = list(dict.fromkeys(asked) or usual), np.array(self._texts(originals), object)
+        space = Texts(texts, min(radius, 1), kinds, are_questions=self.asks)
+        return space, {"radius": radius, "mutations": kinds}
+
+    def changed_parts(self, original: str, mutant: str) -> tuple[str, list[str]]:
+        pieces = _word_differences(split_words(original), split_words(mutant))
+        gone, added = (" ".join(text for mark, text in pieces if mark == m) for m in ("del", "ins"))
+        return "word", bare_words(gone or added)
 
     def reach_in_words(self, reach: SettledReach) -> str:
         return f"by editing up to {reach['radius']:.0%} of the words"
@@ -63,6 +78,7 @@ class SecondWording(Wording):
 
 class QuestionWording(SecondWording):
     name = modality = "qa"
+    asks = True
     item = Question
 
 
@@ -81,6 +97,10 @@ class PairWording(SecondWording):
 
 
 WORDS, QUESTION_WORDING, PAIR_WORDING = Wording(), QuestionWording(), PairWording()
+
+
+def _singular(kind: str) -> str:
+    return kind.lower().removesuffix("s")
 
 
 def _word_differences(before: list[str], after: list[str]) -> list[tuple[str, str]]:

@@ -1,0 +1,1 @@
+"""Changing a text without changing what it says."""
