@@ -36,7 +36,7 @@ def test_predictions_may_be_listed_after_one_flag(run, tmp_path):
     flags = "--labels", labels_file, "--out", tmp_path / "run"
     status, printed, _ = run("audit", "--predictions", *files, *flags)
     assert status == 0
-    assert "by 3 experts over 10 classes" in printed
+    assert printed.count(".npy holds probabilities") == 3
 
 
 def test_replay_exits_with_1_while_a_failure_remains(run, tmp_path):
@@ -51,7 +51,9 @@ def test_replay_exits_with_1_while_a_failure_remains(run, tmp_path):
     flags = "--thresholds", tmp_path / "c", "--range", -1, 1, "--out", tmp_path / "f"
     assert "of 30 originals were broken" in run("fuzz", inputs, *old, *flags)[1]
     assert run("replay", tmp_path / "f", *old, "--out", tmp_path / "r")[0] == 1
-    assert run("replay", tmp_path / "f", *new, "--out", tmp_path / "r")[0] == 0
+    # It answers the same to everything.
+    assert run("replay", tmp_path / "f", *new, "--out", tmp_path / "r")[0] == 1
+    assert run("replay", tmp_path / "f", *new, "--max-changed", 1, "--out", tmp_path / "r")[0] == 0
 
 
 def test_exit_statuses(run, monkeypatch, tmp_path):

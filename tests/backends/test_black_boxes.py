@@ -101,7 +101,7 @@ def test_a_text_pipeline_in_all_three_jobs():
     model = make_pipeline(TfidfVectorizer(), LogisticRegression()).fit(texts, labels)
     assert by_id(askance.rank(texts, model=model)) == model.predict(texts).tolist()
     assert len(askance.audit(texts, labels=labels, model=model)) == 40
-    failures = askance.fuzz(texts, model=model, radius=0.5)
+    failures = askance.fuzz(texts, model=model, radius=0.5, mutations="drop")
     originals = [texts[int(row)] for row in failures.originals]
     assert len(failures)
     assert (model.predict(failures.inputs) != model.predict(originals)).all()
@@ -388,4 +388,6 @@ def test_a_pipeline_over_a_text_column_is_fuzzed_as_text():
     model = make_pipeline(
         make_column_transformer((TfidfVectorizer(), "text")), LogisticRegression()
     )
-    assert len(askance.fuzz(frame, model=model.fit(frame, np.arange(40) % 2), radius=0.5))
+    assert len(
+        askance.fuzz(frame, model=model.fit(frame, np.arange(40) % 2), radius=0.5, mutations="drop")
+    )

@@ -152,7 +152,11 @@ class Keyword(nn.Module):
 def test_a_text_failure_is_shrunk_to_the_word_that_matters(tmp_path):
     texts = [f"{subjects.sentence(20, n)} good {subjects.sentence(20, n + 9)}" for n in range(5)]
     result = askance.fuzz(
-        texts, model=Keyword(), vocabulary=["good", *subjects.WORDS], out=tmp_path
+        texts,
+        model=Keyword(),
+        vocabulary=["good", *subjects.WORDS],
+        out=tmp_path,
+        mutations="substitute,insert,swap,drop",
     )
     assert len(result) == 5
     assert not any("good" in text.split() for text in result.inputs)

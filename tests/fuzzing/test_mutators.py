@@ -8,7 +8,7 @@ from askance.fuzzing.ball import Ball
 from askance.fuzzing.molecules import Molecules
 from askance.fuzzing.oracles import ClassOracle, ValueOracle
 from askance.fuzzing.texts import Texts, edit_distance
-from askance.fuzzing.wording.paper import mutate_words, synonyms
+from askance.fuzzing.wording.paper import OPERATIONS, mutate_words, synonyms
 
 WORDS = ["The", "film", "was", "good,", "and", "the", "car", "chase", "quick"]
 

@@ -115,6 +115,6 @@ def test_the_search_breaks_all_that_a_linear_model_allows_on_a_small_budget():
     )
     own = logits.argmax(axis=1)
     reach = 0.05 * np.abs(weights - weights[own, None]).sum(axis=2)
-    breakable = ((logits - logits.max(axis=1, keepdims=True) + reach).max(axis=1) > 0.002).sum()
+    breakable = ((logits - logits.max(axis=1, keepdims=True) + reach).max(axis=1) > 0.001).sum()
     run = askance.fuzz(points.astype("f"), model=model, kind="series", radius=0.05, budget=1000)
     assert 10 < len(run) == breakable

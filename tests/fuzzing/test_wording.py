@@ -42,7 +42,7 @@ def mutants(text, kinds=USUAL_KINDS, count=150, **options):
         ("punctuation", "It is good.", {"It is good", "It is good ."}),
         ("addition", "It is", {"- It is", "And it is", "Anyway, it is"}),
         ("addition", "Le repas était très bon", {"- Le repas était très bon"}),
-        ("typo", "a later one", {"a lateer one"}),
+        ("typo", "a super one", {"a supeer one"}),
     ],
 )
 def test_each_kind_by_hand(kind, text, expected):
@@ -109,7 +109,7 @@ def test_failures_name_their_kind_and_the_word_that_they_lean_on(tmp_path):
     assert kinds["typo"]["failure_rate"] > 0 == kinds["punctuation"]["failure_rate"]
     assert run.summary["fragile"] == [{"by": "word", "part": "wonderful", "share": 1}]
     assert "Which kinds of change" in (tmp_path / "report.html").read_text()
-    paper = askance.fuzz(TEXTS, model=keyword_model(), strategy="paper", budget=200)
+    paper = askance.fuzz(TEXTS, model=keyword_model(), strategy="paper", radius=0.5, budget=200)
     assert set(paper.summary["mutations"]) == {"substitute", "insert", "swap", "drop"}
 
 
@@ -124,3 +124,18 @@ def test_a_checker_leaves_out_what_says_something_else():
         askance.fuzz(
             TEXTS, model=keyword_model(), checker=askance.Model(entails, classes=["a", "b"])
         )
+
+
+def test_mutants_that_the_encoder_cannot_read_are_left_out():
+    def strict(texts):
+        if any(text != text.lower() for text in texts):
+            raise ValueError("substring not found")
+        return np.array([0.9 if "wonderful" in text.split() else 0.1 for text in texts])
+
+    model, texts = askance.Model(strict, task="classify"), [text.lower() for text in TEXTS]
+    run = askance.fuzz(texts, model=model, mutations="case,typo")
+    assert run.to_dict()["mutation"] == ["typo", "typo"] and list(run.summary["mutations"]) == [
+        "typo"
+    ]
+    assert any("raised an error on" in note for note in run.summary["notes"])
+    assert not askance.fuzz(texts, model=model, mutations="case", max_failures=0).passed

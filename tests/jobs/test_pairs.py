@@ -47,7 +47,7 @@ def test_an_audit_learns_from_how_the_two_texts_relate():
 def test_fuzzing_changes_only_the_second_text_and_replays(tmp_path):
     pairs = [("the cat sat on it", "the cat sat down by me now")] * 1
     model = askance.Model(overlap)
-    found = askance.fuzz(pairs, model=model, radius=0.5, out=tmp_path)
+    found = askance.fuzz(pairs, model=model, radius=0.5, mutations="drop", out=tmp_path)
     table = found.to_dict()
     assert (table["first_text"], table["original_text"]) == ([pairs[0][0]], [pairs[0][1]])
     assert overlap([(pairs[0][0], table["mutant"][0])]) > 0.5

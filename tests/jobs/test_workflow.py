@@ -63,7 +63,9 @@ def test_a_qa_model_is_fuzzed_through_its_questions(qa_folder, tmp_path):
     table = subjects.read_csv(tmp_path / "failures.csv")
     assert table
     assert all(set(row["before"].split()).isdisjoint(row["after"].split()) for row in table)
-    assert askance.replay(tmp_path, model=qa_folder).still_fails == [True] * len(run)
+    assert askance.replay(tmp_path, model=qa_folder).still_fails == [
+        row["effect"] != "mends" for row in table
+    ]
 
 
 def test_a_report_says_what_a_new_model_fixed_and_broke(tmp_path):
@@ -100,7 +102,13 @@ def files(tmp_path, monkeypatch):
     (tmp_path / "m.py").write_text(
         "import subjects, torch\n"
         "def old(): return subjects.Reader()\n"
-        "def new(): return torch.nn.Sequential(old(), torch.nn.Threshold(99, 0))\n"
+        "def constant(): return torch.nn.Sequential(old(), torch.nn.Threshold(99, 0))\n"
+        "def new():\n"
+        "    known = torch.tensor(__import__('numpy').load('steps.npy'))\n"
+        "    nearest = lambda x: known[torch.cdist(x.flatten(1), known.flatten(1)).argmin(1)]\n"
+        "    model = old()\n"
+        "    model.register_forward_pre_hook(lambda _, given: nearest(given[0]))\n"
+        "    return model\n"
     )
     monkeypatch.chdir(tmp_path)
 
@@ -132,6 +140,7 @@ def test_stored_failures_replay_as_pytest_cases(files, request):
         return subprocess.run(command, env=environment, capture_output=True, text=True).stdout
 
     assert f"{count} failed" in outcome()
+    assert "now gets another prediction" in outcome(ASKANCE_MODEL="m.py:constant")
     assert f"{count} passed" in outcome(ASKANCE_MODEL="m.py:new")
 
 

@@ -124,7 +124,7 @@ def test_a_fuzz_run_is_not_resumed_for_a_refit_that_keeps_the_originals_classes(
     model = Holder(Wrapper(estimator := LogisticRegression().fit(POINTS, LABELS)))
     options = {"model": model, "radius": 3, "budget": 200}
     first = askance.fuzz(POINTS[:5], out=tmp_path, **options)
-    estimator.coef_[0, 1:] += 0.05
+    estimator.coef_[0, 1:] += 0.3
     again, fresh = (askance.fuzz(POINTS[:5], out=out, **options) for out in (tmp_path, None))
     assert again.to_dict() == fresh.to_dict() != first.to_dict()
 

@@ -16,6 +16,7 @@ from askance.coverage.observation import Observation
 from askance.coverage.tally import Tally
 from askance.fuzzing.oracles import Oracle
 from askance.fuzzing.space import Space
+from askance.fuzzing.texts import Texts
 
 # A failure must clear the oracle by this much, a hundred times what batching moves a float32 model.
 SAFE_MARGIN = 1e-3
@@ -119,6 +120,7 @@ class Driver:
         self.wavering = np.zeros(len(rows), bool)  # the originals on which it did
         self._doubtful: set[int] = set()
         self.rejected = 0  # adversarial mutants that changed the meaning
+        self.unreadable = 0  # texts on which the model raised an error
         self.by_kind: Counter[tuple[str, bool]] = Counter()  # and by whether they were adversarial
         self._phase, self._phase_end = "", self.budget
 
@@ -180,10 +182,11 @@ class Driver:
         ):
             rows, waiting = waiting[:size], waiting[size:]
             own = None if slopes is None else lambda outputs, rows=rows: slopes(rows, outputs)
-            seen, margins = self.run(owners[rows], inputs[rows], observe=counts, slopes=own)
-            tests = Tests(
-                rows, owners[rows], inputs[rows], margins, seen.observation, seen.gradients
-            )
+            batch, unreadable = inputs[rows], self.unreadable
+            seen, margins = self.run(owners[rows], batch, observe=counts, slopes=own)
+            if self.unreadable > unreadable:
+                changed[rows] &= batch == inputs[rows]
+            tests = Tests(rows, owners[rows], batch, margins, seen.observation, seen.gradients)
             if counts and (mutants := np.flatnonzero(changed[rows])).size:
                 self._record(tests[mutants], distances[rows][mutants])
             done.append(tests)
@@ -193,9 +196,13 @@ class Driver:
     def run(
         self, owners: Array, inputs: Array, *, observe: bool = False, slopes: Any = None
     ) -> tuple[Any, Array]:
-        lengths = None if self.space.lengths is None else self.space.lengths[owners]
-        items = self.as_items(owners, inputs)
-        seen = self.subject.run(items, lengths, observe=observe, slopes=slopes)
+        try:
+            seen = self._ask(owners, inputs, observe, slopes)
+        except Exception:
+            if not isinstance(self.space, Texts) or self.mutator is not None:
+                raise
+            self._withdraw_unreadable(owners, inputs)
+            seen = self._ask(owners, inputs, observe, slopes)
         cost = len(owners) * (1 if seen.gradients is None else 2)
         self.spent += cost
         self.advance(cost)
@@ -206,6 +213,24 @@ class Driver:
             lost = rows[~self.keeps_meaning(self.space.originals[owners[rows]], inputs[rows])]
             margins[lost], self.rejected = self.margins[owners[lost]], self.rejected + len(lost)
         return seen, margins
+
+    def _ask(self, owners: Array, inputs: Array, observe: bool = False, slopes: Any = None) -> Any:
+        lengths = None if self.space.lengths is None else self.space.lengths[owners]
+        return self.subject.run(
+            self.as_items(owners, inputs), lengths, observe=observe, slopes=slopes
+        )
+
+    def _withdraw_unreadable(self, owners: Array, texts: Array) -> None:
+        """Put the original in place of each text on which the model raises an error.
+
+        An encoder may know only some characters. A fault that also stops the original is raised.
+        """
+        for row, owner in enumerate(owners[:, None]):
+            try:
+                self._ask(owner, texts[row : row + 1])
+            except Exception:
+                self._ask(owner, self.space.originals[owner])
+                texts[row], self.unreadable = self.space.originals[owner[0]], self.unreadable + 1
 
     def _record(self, tests: Tests, distances: Array) -> None:
         phase = self.phases[self._phase]

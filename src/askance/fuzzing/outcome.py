@@ -41,6 +41,7 @@ def record(
         "is_random": driver.is_random,
         "wavering": int(driver.wavering.sum()),
         "rejected": driver.rejected,
+        "unreadable": driver.unreadable,
         "failures": [
             (f.distance, int(f.owner), after, f.found_by, kind_of(f.owner, f.input))
             for f, after in zip(failures, described, strict=True)
@@ -89,6 +90,7 @@ class Outcome:
     unstable: int = 0
     wavering: int = 0
     rejected: int = 0
+    unreadable: int = 0
     is_random: bool = False
     by_kind: Counter[tuple[str, bool]] = field(default_factory=Counter)
     leanings: list[Leaning] = field(default_factory=list)
@@ -113,6 +115,7 @@ class Outcome:
         self.unstable += facts["unstable"]
         self.wavering += facts["wavering"]
         self.rejected += facts["rejected"]
+        self.unreadable += facts["unreadable"]
         self.is_random |= facts["is_random"]
         self.by_kind.update({(kind, fails): count for kind, fails, count in facts["by_kind"]})
         self.leanings += facts["leanings"]

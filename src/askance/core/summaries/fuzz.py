@@ -121,5 +121,6 @@ class ReplaySettings(TypedDict):
     steps: NotRequired[int]
     padding: NotRequired[str]
     reading: NotRequired[dict[str, Any]]  # the keywords that named columns
+    outputs: NotRequired[int]  # how many numbers the model gave for an input
     mends: NotRequired[list[str]]  # the originals whose mutant mends their prediction
     wrong: NotRequired[list[str]]  # those whose label shows that they were predicted wrongly

@@ -99,6 +99,7 @@ class Fuzzed:
         )
         ids = pick(self.plan.originals.ids, owners)
         settings = self.replaying.copy()
+        settings["outputs"] = int(np.prod(self.plan.before.shape[1:]))
         settings["mends"] = [n for n, e in zip(ids, self._effects, strict=True) if e == "mends"]
         settings["wrong"] = [n for n, v in zip(ids, self._verdicts, strict=True) if v[0] is False]
         return StoredFailures(
@@ -174,6 +175,11 @@ class Fuzzed:
         if self.outcome.rejected:
             notes.append(
                 f"The checker left out {self.outcome.rejected:,} mutants that say something else."
+            )
+        if self.outcome.unreadable:
+            notes.append(
+                f"The model raised an error on {self.outcome.unreadable:,} mutants, which are left "
+                "out. Its encoder may not know capitals or punctuation; --mutations picks the kinds."
             )
         if self.outcome.is_random:
             notes.append(

@@ -86,7 +86,11 @@ class Classify(Task):
     ) -> ReplaySettings:
         are_logits = look_like_logits(np.concatenate([before, after]))
         # Stored failures lie near the boundary, where a lone logit looks like a probability.
-        if before.shape[1] == 1 and settings["are_logits"] and not are_logits:
+        if (
+            before.shape[1] == settings.get("outputs", 1) == 1
+            and settings["are_logits"]
+            and not are_logits
+        ):
             notes.append("The output is taken as a logit, as in the run.")
             return settings
         return {**settings, "are_logits": are_logits}
