@@ -59,7 +59,7 @@ def test_a_qa_model_is_fuzzed_through_its_questions(qa_folder, tmp_path):
     rows = [
         row | {"question": subjects.sentence(8, n)} for n, row in enumerate(subjects.questions(8))
     ]
-    run = askance.fuzz(rows, model=qa_folder, budget=200, out=tmp_path)
+    askance.fuzz(rows, model=qa_folder, budget=200, out=tmp_path)
     table = subjects.read_csv(tmp_path / "failures.csv")
     assert table
     assert all(set(row["before"].split()).isdisjoint(row["after"].split()) for row in table)

@@ -179,7 +179,7 @@ class Fuzzed:
         if self.outcome.unreadable:
             notes.append(
                 f"The model raised an error on {self.outcome.unreadable:,} mutants, which are left "
-                "out. Its encoder may not know capitals or punctuation; --mutations picks the kinds."
+                "out. Its encoder may not know capitals or punctuation; --mutations picks kinds."
             )
         if self.outcome.is_random:
             notes.append(
