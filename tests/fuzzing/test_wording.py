@@ -42,6 +42,7 @@ def mutants(text, kinds=USUAL_KINDS, count=150, **options):
         ("punctuation", "It is good.", {"It is good", "It is good ."}),
         ("addition", "It is", {"- It is", "And it is", "Anyway, it is"}),
         ("addition", "Le repas était très bon", {"- Le repas était très bon"}),
+        ("addition", "Ann Lee", {"- Ann Lee", "And Ann Lee", "Anyway, Ann Lee"}),
         ("typo", "a super one", {"a supeer one"}),
     ],
 )

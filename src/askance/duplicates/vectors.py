@@ -9,11 +9,12 @@ from askance.duplicates.candidates import SIGNATURE_WIDTH, Pairs, candidate_pair
 from askance.duplicates.texts import MOST_SIMILAR
 from askance.facets.facet import Facet, Numbers
 
-THUMBNAIL = 16
+THUMBNAIL = 12
 _BITS, _LEAST_SHARED, _WIDEST, _SAMPLED_ROWS, _PAIRS_AT_ONCE = 6, 0.3, 256, 2000, 4096
 # How far two may differ: of a picture's own contrast, and of the spread of an array or a column.
 _OF_CONTRAST, _OF_SPREAD = (0.1, 0.22), 0.01
 _CHANCE_NEIGHBOURS = 1e-4
+_JPEG_NOISE = 1.5  # of 255, which even a blank picture may gain
 
 
 def near_pictures(thumbnails: Array) -> Pairs:
@@ -23,8 +24,8 @@ def near_pictures(thumbnails: Array) -> Pairs:
     )
     vectors = thumbnails.reshape(len(thumbnails), -1)
     # Where all pictures are alike, as digits are, two must be closer to be one.
-    share = np.clip(_usual_gap(vectors, contrasts + 5) / 3, *_OF_CONTRAST)
-    return _near(vectors, share * contrasts + 0.5, contrasts + 5)
+    share = np.clip(_usual_gap(vectors, contrasts + 5) / 3.5, *_OF_CONTRAST)
+    return _near(vectors, share * contrasts + _JPEG_NOISE, contrasts + 5)
 
 
 def _usual_gap(vectors: Array, scales: Array) -> float:

@@ -77,7 +77,7 @@ def open_image(path: Path, least_side: int | None = None) -> Image.Image:
 
 def thumbnail(path: Path, side: int) -> Array:
     """Return a picture squeezed to a small square, as pixels × colours."""
-    small = open_image(path, 8 * side).resize((side, side), Image.Resampling.BILINEAR)
+    small = open_image(path, 8 * side).resize((side, side), Image.Resampling.LANCZOS)
     return np.asarray(small).reshape(-1, 3)
 
 

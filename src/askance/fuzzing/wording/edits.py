@@ -150,6 +150,9 @@ def additions(sentence: Sentence) -> Iterator[Edit]:
         return
     yield Edit(first.start, first.start, "- ")
     keeps_capital = first.is_name or first.text.isupper() or first.text.startswith(("I'", "I’"))
+    # "Sherlock Holmes" is a name, though its first capital could be the sentence's.
+    if any(word.is_name for word in sentence.words[1:2]):
+        keeps_capital |= first.text.lower() not in ENGLISH_STOP_WORDS
     if sentence.is_english and not first.is_fixed and first.text.lower() not in _JOINING:
         rest = first.text if keeps_capital else first.text.lower()
         yield from (Edit(first.start, first.end, text + rest) for text in _OPENINGS)
