@@ -1,6 +1,7 @@
 """Which classes the experts take for which."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -35,6 +36,27 @@ def count_confusions(panel: Panel) -> Confusions:
     labels, predicted = np.divmod(pairs[order], width)
     sizes = np.bincount(given, minlength=width)[labels] * len(answers)
     return Confusions(labels, predicted, counts[order], counts[order] / sizes)
+
+
+class MixedPair(NamedTuple):
+    """Two classes, and the inputs of either that the experts together take for the other."""
+
+    a: int
+    b: int
+    rows: Array
+
+
+def mixed_pairs(panel: Panel) -> list[MixedPair]:
+    """List each pair once, with the most inputs first."""
+    rows = np.flatnonzero((panel.lead > 0) & (panel.rival != panel.given))
+    low, high = np.sort([panel.given[rows], panel.rival[rows]], axis=0).astype(np.int64)
+    order = np.argsort(keys := low * panel.class_count + high, kind="stable")
+    starts = np.unique(keys[order], return_index=True)[1]
+    pairs = [
+        MixedPair(int(low[part[0]]), int(high[part[0]]), rows[part])
+        for part in np.split(order, starts)[1:]
+    ]
+    return sorted(pairs, key=lambda pair: -len(pair.rows))
 
 
 def overlapping_pairs(

@@ -10,7 +10,8 @@ import numpy as np
 from askance.arrays import Array
 from askance.auditing.pooling import Panel
 from askance.auditing.posterior import posterior_of
-from askance.wordnet.hierarchy import LIVING_THING, PHYSICAL_THING, Hierarchy
+from askance.wordnet.hierarchy import Hierarchy
+from askance.wordnet.lexicon import LIVING_THING, PHYSICAL_THING
 
 KINDS = (
     "wrong_label",

@@ -49,13 +49,17 @@ def demo(
     overwrite: options.Overwrite = False,
     seed: options.Seed = 0,
 ) -> None:
-    """Rank, audit and fuzz a small LSTM and its digits. Needs no network."""
+    """Find faults that are planted around a small digit reader. Needs no network."""
     from askance.cli.printing import print_result
+    from askance.pages.conclusions.catalogue import conclusion_of
+    from askance.runs.folder import read_summary
 
     result = askance.demo(out=out, overwrite=overwrite, seed=seed, progress=True)
     for part in (result.ranking, result.audit, result.fuzzing):
         print_result(part)
         print()
+    conclusion = conclusion_of(read_summary(result.out))
+    print(conclusion.headline, *(point.text for point in conclusion.found), sep="\n")
     print(f"Start at {result.out / 'report.html'}")
 
 

@@ -62,6 +62,9 @@ def report(
     ],
     out: options.Out = Path("askance-report"),
     overwrite: options.Overwrite = False,
+    redact: Annotated[
+        bool, typer.Option("--redact", help="Leave the inputs' content out of the page.")
+    ] = False,
     seed: options.Seed = 0,
 ) -> None:
-    """Put runs on one page, with what each fixed and broke."""
+    """Put runs on one page to forward, with what each fixed and broke."""

@@ -16,6 +16,7 @@ class Preview(TypedDict, total=False):
     passage: list[str]  # before, inside and after the marked span
     picture: str  # a data URI
     pixelated: bool
+    is_chart: bool  # the picture is of a series
 
 
 class SeriesPair(TypedDict):

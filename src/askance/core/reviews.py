@@ -26,6 +26,7 @@ class Shown(Preview, total=False):
 
     context: int  # its place among the review's contexts
     file: str
+    has_no_room: bool  # for its picture, so the page leaves the row out
 
 
 class ReviewRow(Shown, Remarks, total=False):
@@ -37,6 +38,7 @@ class ReviewClass(TypedDict):
     label: str  # as the data spells it
     synonyms: NotRequired[Sequence[str]]
     gloss: NotRequired[str]
+    examples: NotRequired[list[Preview]]  # pictures that surely show it
 
 
 class StoredOutline(TypedDict):

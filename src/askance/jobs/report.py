@@ -3,20 +3,22 @@
 import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
 from askance.core.summaries.common import Details, TableCells
-from askance.core.summaries.others import Comparison, ReportSummary, SliceChange
+from askance.core.summaries.others import Comparison, ReportSummary, SliceChange, Uncompared
 from askance.errors import AskanceError, check_count
 from askance.jobs.shared.arguments import with_plain_keywords
 from askance.jobs.shared.finishing import Result, finish, folder_of
-from askance.runs.comparing import CHANGES, READERS, Difference, compare
-from askance.runs.folder import make_summary, read_summary, run_folder
+from askance.pages.sentences import task_in
+from askance.runs.comparing import CHANGES, READERS, Compared, Difference, compare
+from askance.runs.folder import make_summary, read_details, read_summary, run_folder
+from askance.runs.likeness import Finished, UnlikeError, earlier_ids
 from askance.runs.review import REVIEW_FILE, load_review
-from askance.runs.trends import compare_slices, have_same_ids, trend_point
+from askance.runs.trends import compare_slices, trend_point
 
 _SHOWN_PER_CHANGE, _SHOWN_CHARACTERS = 50, 240
 
@@ -38,7 +40,12 @@ class Report(Result):
 
 @with_plain_keywords
 def report(
-    runs: Any, *, out: str | os.PathLike[str] | None = None, overwrite: bool = False, seed: int = 0
+    runs: Any,
+    *,
+    out: str | os.PathLike[str] | None = None,
+    overwrite: bool = False,
+    redact: bool = False,
+    seed: int = 0,
 ) -> Report:
     """Put runs on one page, comparing each with the one before it of the same job.
 
@@ -46,105 +53,129 @@ def report(
         runs: Their folders, or their jobs' results, oldest first.
         out: The folder for the report and the tables. Without it, nothing is kept.
         overwrite: Drop askance's earlier result in `out`, which otherwise moves to `earlier/`.
+        redact: Leave the inputs' content out of report.html, so that it can be forwarded.
         seed: Unused, as nothing here is random. Every job takes it.
     """
     check_count("--seed", seed, 0)
     folders = list(map(folder_of, runs if isinstance(runs, list | tuple) else [runs]))
     if not folders:
         raise AskanceError("There is no run to report on; give the --out folders of other jobs.")
-    summaries: list[Any] = list(map(read_summary, folders))
-    latest: dict[str, int] = {}
-    comparisons, examples, rows, notes = [], [], [], []
-    slices, alike = list[SliceChange](), 0
-    for number, (folder, summary) in enumerate(zip(folders, summaries, strict=True)):
-        job, earlier = summary["job"], latest.get(summary["job"])
-        latest[job] = number
-        if earlier is None or job not in READERS:
-            continue
-        old = folders[earlier]
-        hashes = [
-            s["inputs"]["sha256"] if "inputs" in s else None for s in (summaries[earlier], summary)
-        ]
-        if hashes[0] != hashes[1] and any(map(_is_a_day, (summaries[earlier], summary))):
-            continue
-        _check_same_rule(old, folder, summaries[earlier], summary)
-        if hashes[0] != hashes[1] and job in ("rank", "fuzz"):
-            notes.append(
-                f"{old} and {folder} are of different inputs, and are matched by id alone."
-            )
-        count, differences = compare(job, old, folder)
-        comparisons.append(_figures(job, old, folder, count, differences))
-        examples.append(_examples(folder, differences))
-        if job == "rank" and (hashes[0] == hashes[1] or have_same_ids(old, folder)):
-            alike += 1
-            slices += compare_slices(old, folder, summaries[earlier], summary)
-        rows += [(str(folder), *difference) for difference in differences]
+    finished = [Finished(folder, read_summary(folder)) for folder in folders]
+    latest, changes = dict[str, Finished](), _Changes()
+    for run in finished:
+        job = run.summary["job"]
+        if job in latest and job in READERS and not _are_days(latest[job], run):
+            changes.add(latest[job], run)
+        latest[job] = run
     content: ReportSummary = {
-        "runs": [
-            {"folder": str(f), "job": s["job"]} for f, s in zip(folders, summaries, strict=True)
-        ],
-        "comparisons": comparisons,
-        "settings": {"seed": int(seed)},
-        "notes": notes,
+        "runs": [{"folder": str(folder), "job": summary["job"]} for folder, summary in finished],
+        "comparisons": changes.comparisons,
+        "uncompared": changes.uncompared,
+        "settings": {"seed": int(seed), "redact": bool(redact)},
+        "notes": changes.notes,
     }
     more: dict[str, TableCells] = {}
-    rankings = [(f, s) for f, s in zip(folders, summaries, strict=True) if s["job"] == "rank"]
-    if len(rankings) > alike + 1:
+    rankings = [run for run in finished if run.summary["job"] == "rank"]
+    paired = {pair["after"] for pair in changes.comparisons}
+    if any(_have_other_inputs(a, b) and str(b.folder) not in paired for a, b in pairwise(rankings)):
         content["trend"] = [trend_point(*ranking) for ranking in rankings]
         more["trend"] = _by_column(content["trend"])
-    if slices:
-        content["slices"], more["slice_changes"] = slices, _by_column(slices)
+    if changes.slices:
+        content["slices"], more["slice_changes"] = changes.slices, _by_column(changes.slices)
     table: TableCells = {
-        name: [row[n] for row in rows] for n, name in enumerate(["run", *Difference._fields])
+        name: [row[n] for row in changes.rows]
+        for n, name in enumerate(["run", *Difference._fields])
     }
     result = Report(table, make_summary("report", content))
     if out is None:
         return result
-    with run_folder(out, "report", overwrite) as run:
-        links = [quote(Path(os.path.relpath(f / "report.html", out)).as_posix()) for f in folders]
-        details: Details = {"summaries": summaries, "links": links, "examples": examples}
-        finish(run, result.summary, details, changes=table, **more)
-    return replace(result, out=run.folder)
+    details: Details = {
+        "summaries": [run.summary for run in finished],
+        # The page holds the last run of each job whole, so that it can be sent alone.
+        "parts": [
+            {"summary": summary, "details": read_details(folder)}
+            for folder, summary in latest.values()
+            if summary["job"] not in ("report", "demo")
+        ],
+        "examples": changes.examples,
+    }
+    with run_folder(out, "report", overwrite) as held:
+        finish(held, result.summary, details, changes=table, **more)
+    return replace(result, out=held.folder)
 
 
-def _is_a_day(summary: Any) -> bool:
-    """Tell whether a run was held against another, and so is of inputs that no other run has."""
-    return "against" in (summary.get("drift") or {})
+@dataclass
+class _Changes:
+    """What the pairs of runs show, as the summary, the page and changes.csv take it."""
+
+    comparisons: list[Comparison] = field(default_factory=list)
+    uncompared: list[Uncompared] = field(default_factory=list)
+    slices: list[SliceChange] = field(default_factory=list)
+    examples: list[dict[str, list[Details]]] = field(default_factory=list)
+    rows: list[tuple[str, ...]] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def add(self, old: Finished, new: Finished) -> None:
+        job, both = new.summary["job"], f"{old.folder} and {new.folder}"
+        is_prompted = job == "rank" and task_in(new.summary).is_generative
+        try:
+            ids = earlier_ids(old, new, may_differ=is_prompted)
+            compared = compare(job, old.folder, new.folder, ids)
+            if not compared.shared:
+                raise UnlikeError("they share no id; give both the same inputs")
+        except UnlikeError as cause:
+            pair = str(old.folder), str(new.folder)
+            self.uncompared.append({"before": pair[0], "after": pair[1], "why": str(cause)})
+            return
+        if ids is not None:
+            self.notes.append(
+                f"{both} are of different files. The {compared.shared:,} inputs that both have "
+                "were matched by content."
+            )
+        elif job == "rank" and _have_other_inputs(old, new):
+            self.notes.append(f"{both} are of different inputs, and are matched by id alone.")
+        if compared.relabelled:
+            self.notes.append(
+                f"{both} give {compared.relabelled:,} inputs different labels. Those count as "
+                "neither fixed nor broken."
+            )
+        elif job == "rank":
+            self.slices += compare_slices(old, new, ids)
+        self.comparisons.append(_figures(job, old.folder, new.folder, compared))
+        self.examples.append(_examples(new.folder, compared.differences))
+        self.rows += [(str(new.folder), *difference) for difference in compared.differences]
+
+
+def _have_other_inputs(old: Finished, new: Finished) -> bool:
+    return bool(old.summary["inputs"]["sha256"] != new.summary["inputs"]["sha256"])
+
+
+def _are_days(old: Finished, new: Finished) -> bool:
+    """Tell whether a run was held against another, and is of inputs that no other run has."""
+    is_held = any("against" in (run.summary.get("drift") or {}) for run in (old, new))
+    return is_held and _have_other_inputs(old, new)
 
 
 def _by_column(rows: Sequence[Mapping[str, object]]) -> TableCells:
     return {name: [row[name] for row in rows] for name in rows[0]}
 
 
-def _check_same_rule(old: Path, new: Path, before: Any, after: Any) -> None:
-    if not (before.get("evaluation") and after.get("evaluation")):
-        return
-    for name, usual in (("tolerance", None), ("grading", "exact")):
-        first, second = (each["settings"].get(name, usual) for each in (before, after))
-        if first != second:
-            raise AskanceError(
-                f"{old} and {new} call different things wrong, with the {name}s {first} and "
-                f"{second}; rank both with one --{name}."
-            )
-
-
-def _figures(
-    job: str, old: Path, new: Path, count: int, differences: list[Difference]
-) -> Comparison:
+def _figures(job: str, old: Path, new: Path, compared: Compared) -> Comparison:
     """Count what changed, with McNemar's exact p-value for so uneven a split."""
     from scipy.stats import binomtest
 
-    counts = Counter(difference.change for difference in differences)
+    counts = Counter(difference.change for difference in compared.differences)
     flips = counts["fixed"] + counts["broke"]
     return {
         "job": job,
         "before": str(old),
         "after": str(new),
-        "compared": count,
+        "compared": compared.shared,
         "broke": counts["broke"],
         "fixed": counts["fixed"],
         "changed": counts["changed"],
         "p_value": float(binomtest(counts["fixed"], flips).pvalue) if flips else None,
+        "judged": compared.judged,
     }
 
 
@@ -154,7 +185,8 @@ def _examples(folder: Path, differences: list[Difference]) -> dict[str, list[Det
 
     def example(difference: Difference) -> Details:
         row = shown.get(difference.id, {})
-        seen = {"text": row.get("text", "")[:_SHOWN_CHARACTERS], "picture": row.get("picture")}
+        text = row.get("text") or " · ".join(row.get("cells", []))
+        seen = {"text": text[:_SHOWN_CHARACTERS], "picture": row.get("picture")}
         return difference._asdict() | seen
 
     return {

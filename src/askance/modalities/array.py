@@ -37,13 +37,14 @@ from askance.modalities.facets import column_facets, joined_columns
 from askance.modalities.from_tables import with_ids_and_labels
 from askance.modalities.modality import FeatureSet, ReviewRoom, StoredItems
 from askance.modalities.pictured import Pictured
-from askance.modalities.previews import array_preview
+from askance.modalities.previews import array_preview, picture_side
 from askance.modalities.table.numbering import as_features
 from askance.modalities.table.profile import layout_of, usual_in
 from askance.modalities.table.showing import reviewed_rows, row_preview
 
 # A wider table is most likely pictures, a pixel to a column.
 _MOST_SHOWN_COLUMNS, _MOST_UNNAMED_COLUMNS = 200, 50
+_TELLING_ROWS = 16
 # With fewer words among its numbers, a column has a typing error, and is no category.
 _LEAST_WORDS, _LEAST_SHARE_OF_WORDS = 3, 0.02
 
@@ -128,7 +129,12 @@ class NumberRows(Pictured):
         if _shows_cells(inputs):
             return row_preview(inputs, row)
         steps = None if inputs.lengths is None else inputs.lengths[row]
-        return array_preview(np.squeeze(np.atleast_1d(inputs.item(row))[:steps]), side)
+        values = np.atleast_1d(inputs.item(row))[:steps]
+        if values.ndim == 1 and steps is None:
+            first = inputs.items_at(np.arange(min(len(inputs), _TELLING_ROWS)))
+            if square := picture_side(first.reshape(len(first), -1)):
+                values = values.reshape(square, square)
+        return array_preview(values, side)
 
     def for_review(self, inputs: Inputs, rows: Array, room: ReviewRoom) -> Iterator[Shown]:
         if _shows_cells(inputs):

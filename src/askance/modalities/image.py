@@ -111,7 +111,7 @@ class Images(Pictured):
         self, inputs: Inputs, row: int, span: Sequence[int] | None, characters: int, side: int
     ) -> Preview:
         try:
-            return {"picture": data_uri(open_image(inputs.item(row)), "jpeg", side)}
+            return {"picture": data_uri(open_image(inputs.item(row), side), "jpeg", side)}
         except UNREADABLE:
             return {"text": "The image is no longer there."}
 

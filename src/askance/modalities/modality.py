@@ -34,6 +34,8 @@ class ReviewRoom:
 
     for_text: int
     for_pictures: int
+    most_pictures: int = 10_000
+    pictures: int = 0
     contexts: dict[str, int] = field(default_factory=dict)
     columns: list[str] = field(default_factory=list)
 

@@ -9,7 +9,8 @@ from askance.modalities.domains.domain import Domain
 from askance.modalities.domains.noise import PIXELS, SERIES
 from askance.modalities.modality import Modality, ReviewRoom
 
-_REVIEW_SIDE = 256
+# The first pictures are the likeliest to be enlarged. Later ones are smaller, so that more fit.
+_FIRST_SIDE, _LATER_SIDE, _FIRST_PICTURES = 320, 160, 500
 
 
 class Pictured(Modality):
@@ -17,10 +18,12 @@ class Pictured(Modality):
     can_show_two_classes = True
 
     def _for_review(self, inputs: Inputs, row: int, room: ReviewRoom) -> Shown:
-        if room.for_pictures <= 0:
-            return {}
-        preview = self.preview(inputs, row, side=_REVIEW_SIDE)
+        if room.for_pictures <= 0 or room.pictures >= room.most_pictures:
+            return {"has_no_room": True}
+        side = _FIRST_SIDE if room.pictures < _FIRST_PICTURES else _LATER_SIDE
+        preview = self.preview(inputs, row, side=side)
         room.for_pictures -= len(preview.get("picture", ""))
+        room.pictures += "picture" in preview
         return cast(Shown, preview)
 
     def for_label_studio(

@@ -2,6 +2,7 @@
 
 from askance.auditing.findings import WORTH_A_LOOK
 from askance.core.summaries.audit import Advice, AuditSummary, TaxonomySummary
+from askance.errors import listing
 from askance.pages.sentences import noun, task_in
 
 KINDS = {
@@ -13,12 +14,18 @@ KINDS = {
     "fine": "nothing much speaks against the label, or it was judged",
 }
 RELATIONS = {
-    "synonym": "Two classes for one thing. Merge them.",
-    "ancestor": "One class is a kind of the other, so every input of it fits both.",
-    "part_of": "One is a part of the other, so a picture of the whole often shows both.",
-    "inherited_part_of": "One is a part of something that the other is a kind of.",
-    "homonym": "One name with two meanings. Labellers and search engines mix these up.",
-    "sibling": "Directly under one parent, and so the likeliest to be confused.",
+    "synonym": ("One thing twice", "Two classes for one thing. Merge them."),
+    "ancestor": ("A kind of the other", "Every input of the narrower class fits both."),
+    "part_of": ("A part and its whole", "A picture of the whole often shows both."),
+    "inherited_part_of": (
+        "A part and a kind of its whole",
+        "One is a part of something that the other is a kind of.",
+    ),
+    "homonym": (
+        "Namesakes",
+        "Two things that share a name or a nickname. Keep them apart, but expect mix-ups.",
+    ),
+    "sibling": ("Close kin", "Two kinds of one thing, and so the likeliest to be confused."),
 }
 
 
@@ -30,6 +37,9 @@ def findings(summary: AuditSummary) -> list[str]:
         )
     if advice:
         said[-1:] = [counted(summary, advice), advised(summary, advice)]
+    if merges := summary.get("merges"):
+        pairs = (f"{pair['a']} and {pair['b']} ({pair['inputs']:,})" for pair in merges)
+        said.append(f"Classes to merge, and the inputs that are mixed up: {listing(pairs, 3)}.")
     return [*said, *repeated(summary), baselines(summary)]
 
 

@@ -91,7 +91,7 @@ def accepted(summary: RankSummary, found: Acceptance) -> str:
     )
     if found["has_threshold"]:
         plain = found["baseline_count"]
-        order = "" if found["by"] == NOTHING else f", the safest by {found['by']}"
+        order = "" if found["by"] == NOTHING else ", the safest"
         return (
             f"Accepted {found['count']:,} of {total:,} predictions "
             f"({share(found['count'] / total)}){order}: with "

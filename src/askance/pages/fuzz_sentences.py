@@ -1,6 +1,12 @@
 """Coverage and fuzzing in words, the same in the terminal and in the report."""
 
-from askance.core.summaries.fuzz import CoverageSummary, FragilePart, FuzzSummary, ReplaySummary
+from askance.core.summaries.fuzz import (
+    CoverageSummary,
+    CoverSummary,
+    FragilePart,
+    FuzzSummary,
+    ReplaySummary,
+)
 from askance.modalities.catalogue import all_domains
 from askance.modalities.domains.domain import Domain
 from askance.pages.sentences import task_in
@@ -12,13 +18,13 @@ CRITERIA = {
     "neuron_high": "a unit's last output is above 0.7",
     "cell": "the state changes sharply at a step",
     "gate": "the gate is wide open at a step",
-    "sequence_positive": "the state's positive part spells a word over a few steps",
-    "sequence_negative": "the state's negative part spells a word over a few steps",
+    "sequence_positive": "the state's positive part takes one course over a few steps",
+    "sequence_negative": "the state's negative part takes one course over a few steps",
     "boundary": "a step reaches the edge of what calibration saw",
     "stepwise": "a step changes the state as much as any in calibration",
-    "temporal": "the state's size spells a word over the whole input",
-    "temporal_positive": "the state's positive part spells a word over the whole input",
-    "temporal_negative": "the state's negative part spells a word over the whole input",
+    "temporal": "the state's size takes one course over the whole input",
+    "temporal_positive": "the state's positive part takes one course over the whole input",
+    "temporal_negative": "the state's negative part takes one course over the whole input",
 }
 PHASES = {
     "random": "random mutation",
@@ -39,13 +45,18 @@ def covered(coverage: CoverageSummary) -> str:
     )
 
 
-def domain_in(summary: FuzzSummary) -> Domain:
-    return all_domains()[summary["settings"]["kind"]]
+def domain_in(summary: FuzzSummary | CoverSummary) -> Domain:
+    return all_domains()[str(summary["settings"]["kind"])]
 
 
 def broken(summary: FuzzSummary) -> str:
     reach = domain_in(summary).reach_in_words(summary["settings"])
     change = task_in(summary).failure_in_words(summary["settings"])
+    if not summary["originals_broken"]:
+        count = summary["inputs"]["count"]
+        return (
+            f"0 of {count:,} originals were broken: {reach}, nothing that was tried made one fail."
+        )
     return (
         f"{summary['originals_broken']:,} of {summary['inputs']['count']:,} originals were broken: "
         f"{reach}, the model gives {change}."

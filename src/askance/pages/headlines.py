@@ -4,11 +4,10 @@ from collections.abc import Callable
 from typing import Any
 
 from askance.core.summaries.common import GateSummary, Summary
-from askance.core.summaries.fuzz import FuzzSummary
+from askance.core.summaries.fuzz import CoverSummary, FuzzSummary
 from askance.core.summaries.others import ApplySummary, Comparison, ReportSummary
 from askance.core.summaries.rank import RankSummary
 from askance.pages import audit_sentences, decision_sentences, fuzz_sentences, sentences
-from askance.ranking.signals.catalogue import NOTHING
 
 # What a fault is to each job.
 FAULTS = {
@@ -44,8 +43,8 @@ def _of_ranking(summary: RankSummary) -> list[str]:
         said.append(sentences.quality(summary, evaluation))
     if (declined := summary.get("declined")) and declined["count"]:
         said.append(sentences.declined(declined, evaluation))
-    if evaluation and summary["settings"]["by"] != NOTHING:
-        said.append(sentences.top(evaluation))
+    if order := sentences.order_quality(summary):
+        said.append(order)
     said += decision_sentences.decisions(summary)
     if errors := summary.get("approximation"):
         said.append(sentences.approximation(errors))
@@ -63,6 +62,16 @@ def _of_fuzzing(summary: FuzzSummary) -> list[str]:
     return said
 
 
+def _of_coverage(summary: CoverSummary) -> list[str]:
+    said = [fuzz_sentences.covered(summary["coverage"])]
+    if (untested := summary.get("untested")) and untested["inputs"]:
+        said.append(
+            f"{untested['inputs']:,} inputs of the reference meet a condition that no test does. "
+            f"The {untested['to_add']:,} in missing.csv meet all of those."
+        )
+    return said
+
+
 def _of_correction(summary: ApplySummary) -> list[str]:
     return [
         f"Of {summary['inputs']['count']:,} inputs, {summary['relabelled']:,} were relabelled and "
@@ -72,6 +81,11 @@ def _of_correction(summary: ApplySummary) -> list[str]:
 
 
 def _compared(pair: Comparison) -> str:
+    if not pair.get("judged", 1):
+        return (
+            f"From {pair['before']} to {pair['after']}, {pair['changed']:,} of "
+            f"{pair['compared']:,} predictions differ. No label says which are right."
+        )
     sentence = (
         f"From {pair['before']} to {pair['after']}, {pair['fixed']:,} {FAULTS[pair['job']]} are "
         f"fixed and {pair['broke']:,} are new"
@@ -83,12 +97,16 @@ def _compared(pair: Comparison) -> str:
         sentence += (
             f". {pair['changed']:,} more predictions differ, with no verdict changed or known"
         )
-    return sentence + ("." if pair["compared"] else ". They share no id.")
+    return f"{sentence}."
 
 
 def _of_report(summary: ReportSummary) -> list[str]:
     said = [decision_sentences.trend(summary["trend"])] if "trend" in summary else []
     said += map(_compared, summary["comparisons"])
+    said += (
+        f"{pair['before']} and {pair['after']} are not compared: {pair['why']}."
+        for pair in summary.get("uncompared", [])
+    )
     return said + decision_sentences.slice_changes(summary.get("slices", []))
 
 
@@ -97,11 +115,11 @@ _HEADLINES: dict[str, Callable[[Any], list[str]]] = {
     "trace": lambda s: [sentences.traced(s)],
     "audit": audit_sentences.findings,
     "taxonomy": lambda s: [audit_sentences.related(s)],
-    "cover": lambda s: [fuzz_sentences.covered(s["coverage"])],
+    "cover": _of_coverage,
     "fuzz": _of_fuzzing,
     "replay": fuzz_sentences.replayed,
     "apply": _of_correction,
     "export": lambda s: [f"Exported {s['tasks']:,} tasks for Label Studio."],
     "report": _of_report,
-    "demo": lambda s: ["Every job was run on a small LSTM that reads digits."],
+    "demo": lambda s: ["A small LSTM that reads digits was ranked, audited and fuzzed."],
 }

@@ -1,9 +1,6 @@
-"""A run's pages. Each is one file that fetches nothing, and only review.html has a script."""
+"""A run's pages. Each is one file that fetches nothing and links to no other."""
 
-import base64
-import hashlib
 from functools import cache
-from importlib import resources
 from pathlib import Path
 from typing import Any
 
@@ -15,20 +12,23 @@ from askance.pages import (
     audit_charts,
     audit_sentences,
     charts,
+    coverage_sentences,
     decision_charts,
     decision_sentences,
     fuzz_charts,
     fuzz_sentences,
     sentences,
 )
+from askance.pages.conclusions.catalogue import conclusion_of, overview
+from askance.pages.conclusions.comparison import of_report
+from askance.pages.conclusions.conclusion import Conclusion
 from askance.pages.gates import write_gate_files
+from askance.pages.glossary import terms_in
 from askance.pages.headlines import gate_sentences, headlines
+from askance.pages.redaction import redacted_details, redacted_summary
+from askance.pages.review import review_content
 from askance.runs.folder import read_details, read_summary
 from askance.runs.review import REVIEW_FILE, REVIEW_PAGE, load_review
-from askance.tasks.catalogue import task_of_review
-
-# One script, in this order, since the page allows only a script whose hash it names.
-_REVIEW_SCRIPT = ("data", "matching", "storage", "files", "view", "correcting", "deciding")
 
 
 @cache
@@ -46,6 +46,7 @@ def _templates() -> Environment:
         "say": sentences,
         "say_audit": audit_sentences,
         "say_fuzz": fuzz_sentences,
+        "say_coverage": coverage_sentences,
         "say_decided": decision_sentences,
         "decision_charts": decision_charts,
         "headlines": headlines,
@@ -62,22 +63,47 @@ def render(template: str, **content: Any) -> str:
 
 
 def write_pages(folder: Path) -> None:
-    summary, details = read_summary(folder), read_details(folder)
-    job, has_review = summary["job"], (folder / REVIEW_FILE).exists()
-    template = sentences.task_in(summary).audit_page if job == "audit" else f"{job}.html"
-    page = render(template, summary=summary, details=details, has_review=has_review)
-    write_text(folder / "report.html", page)
+    summary = read_summary(folder)
+    write_text(folder / "report.html", _report(summary, read_details(folder)))
     write_gate_files(folder, summary)
-    if has_review:
-        parts = resources.files("askance.pages") / "templates" / "review"
-        script = "\n".join((parts / f"{part}.js").read_text("utf-8") for part in _REVIEW_SCRIPT)
-        digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
-        review = load_review(folder)
-        page = render(
-            "review.html",
-            review=review,
-            task=task_of_review(review),
-            script=Markup(script),
-            digest=digest,
-        )
-        write_text(folder / REVIEW_PAGE, page)
+    if (folder / REVIEW_FILE).exists():
+        content = review_content(load_review(folder), summary)
+        write_text(folder / REVIEW_PAGE, render("review.html", **content))
+
+
+def _report(summary: Any, details: dict[str, Any]) -> str:
+    """Draw a run, and after it the runs that it holds."""
+    runs = [(part["summary"], part["details"]) for part in details.get("parts", [])]
+    earlier = details.get("summaries", [])
+    if is_redacted := bool(summary["settings"].get("redact")):
+        runs = [(redacted_summary(own), redacted_details(shown)) for own, shown in runs]
+        summary, details = redacted_summary(summary), {}
+        earlier = list(map(redacted_summary, earlier))
+    parts = {f"{own['job']}-top": conclusion_of(own) for own, _ in runs}
+    sections = [
+        _section(own, shown, parts[f"{own['job']}-top"], f"{own['job']}-", is_redacted)
+        for own, shown in runs
+    ]
+    conclusion = of_report(summary) if summary["job"] == "report" else conclusion_of(summary)
+    if conclusion is None and len(earlier) == len(parts) == 1:
+        (conclusion,) = parts.values()
+    else:
+        conclusion = conclusion or overview(parts)
+        said = [None if s["job"] == "report" else conclusion_of(s).headline for s in earlier]
+        sections.insert(0, _section(summary, details | {"said": said}, conclusion, "", is_redacted))
+    body = Markup("".join(sections))
+    return render("page.html", title=conclusion.question, body=body, terms=terms_in(body))
+
+
+def _section(
+    summary: Any, details: dict[str, Any], conclusion: Conclusion, prefix: str, is_redacted: bool
+) -> str:
+    job = summary["job"]
+    return render(
+        sentences.task_in(summary).audit_page if job == "audit" else f"{job}.html",
+        summary=summary,
+        details=details,
+        conclusion=conclusion,
+        at=prefix,
+        is_redacted=is_redacted,
+    )

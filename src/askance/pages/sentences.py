@@ -1,12 +1,12 @@
 """A summary's findings in words, the same in the terminal and in the report."""
 
-from statistics import mean
-
 from askance.core.summaries.common import Summary
 from askance.core.summaries.rank import (
     Declined,
     Evaluation,
+    FirstLook,
     LabelledSummary,
+    LearningSummary,
     RankSummary,
     SelectedSummary,
     SignalSummary,
@@ -30,8 +30,8 @@ _OTHER_ORDERS = {
     CALIBRATED: "the chance of error, by the labels of the earlier run",
     "random": "one random order",
 }
-# A difference in log loss that is smaller than this is noise.
-_SAME_LOSS = 0.002
+# Smaller differences than these are noise.
+_SAME_LOSS, _SAME_AUROC = 0.002, 0.005
 
 
 def modality_in(summary: Summary) -> Modality:
@@ -61,7 +61,7 @@ def meaning(signal: str) -> str:
 def ranked(summary: RankSummary) -> str:
     if (by := summary["settings"]["by"]) == NOTHING:
         return f"The {summary['inputs']['count']:,} {noun(summary)} are not ranked: {meaning(by)}."
-    return f"Ranked {summary['inputs']['count']:,} {noun(summary)} by {by}: {meaning(by)}."
+    return f"Ranked {summary['inputs']['count']:,} {noun(summary)} by {meaning(by)} ({by})."
 
 
 def traced(summary: Summary) -> str:
@@ -73,20 +73,26 @@ def traced(summary: Summary) -> str:
     )
 
 
+def learned(learning: LearningSummary) -> str:
+    """Say what labels did to the chances of error and to the order, which may differ."""
+    new, old = (learning["cross_validated"][name] for name in ("learned", "default"))
+    chances = _change(old["log_loss"] - new["log_loss"], _SAME_LOSS)
+    order = _change(new["auroc"] - old["auroc"], _SAME_AUROC)
+    return (
+        f"After learning from them, the chances of error are {chances}, and the order is {order}."
+    )
+
+
+def _change(gain: float, noise: float) -> str:
+    return "about as good" if abs(gain) <= noise else "better" if gain > 0 else "worse"
+
+
 def labelled(labels: LabelledSummary) -> list[str]:
     said = [
         f"{labels['count']:,} labels were given, and show {labels['wrong']:,} wrong predictions."
     ]
     if learning := labels["learning"]:
-        learned, default = (learning["cross_validated"][name] for name in ("learned", "default"))
-        gain, verdict = default["log_loss"] - learned["log_loss"], "has changed little"
-        if abs(gain) > _SAME_LOSS:
-            verdict = "helped" if gain > 0 else "did not help"
-        said.append(
-            f"Learning {verdict}, by cross-validated log loss on those labels: "
-            f"{learned['log_loss']:.3f} against the default's {default['log_loss']:.3f}. AUROC is "
-            f"{learned['auroc']:.3f} against {default['auroc']:.3f}."
-        )
+        said.append(learned(learning))
     if estimate := labels["estimate"]:
         span = "{:.1%} to {:.1%}".format
         said.append(
@@ -148,17 +154,35 @@ def declined(apart: Declined, result: Evaluation | None) -> str:
     return f"{said}{rightly if apart['rightly'] else ''} With them, {share:.1%} are right."
 
 
-def top(result: Evaluation) -> str:
-    if result["top"] == result["count"]:
-        return f"With only {result['count']} answers to go by, the figures below are rough."
+def first_look(result: Evaluation) -> FirstLook:
+    """Return the errors at the top of each order. A released run knows only those of `top`."""
+    if "first_look" in result:
+        return result["first_look"]
     shares = {name: signal["top"]["exact_match"] for name, signal in result["signals"].items()}
-    is_exact = "f1" in result and "strict_match" not in result
-    baseline = f"{shares['confidence']:.0f}% by confidence and " if "confidence" in shares else ""
-    return (
-        f"Of the {result['top']} riskiest, {shares['risk']:.0f}% are "
-        f"{'exactly right' if is_exact else 'right'}, against {baseline}"
-        f"{mean(result['random_draws']['exact_match']):.0f}% in random draws."
+    found = {n: round(result["top"] * (1 - s / 100)) for n, s in shares.items()}
+    return {"count": result["top"], "found": found}
+
+
+def order_quality(summary: RankSummary) -> str | None:
+    """Say whether the ranking beats confidence, and how many errors its top holds."""
+    result = summary.get("evaluation")
+    if not result or not evaluated_signals(summary):
+        return None
+    look, own = first_look(result), result["signals"]["risk"]
+    top = (
+        f"Its riskiest {look['count'] / result['count']:.0%} hold {look['found']['risk']:,} of the "
+        f"{result['wrong']:,} mistakes"
     )
+    low, high = own.get("gain_interval", (0, 0))
+    rival, found = "the model's own confidence", look["found"].get("confidence")
+    if found is None or low == high == 0:
+        low, high = (bound - 0.5 for bound in own["auroc_interval"])
+        by_chance = round(result["wrong"] * look["count"] / result["count"])
+        if found is not None:
+            return f"This order is that of {rival}. {top}, against about {by_chance:,} by chance."
+        rival, found = "a random one", by_chance
+    verdict = "beats" if low > 0 else "loses to" if high < 0 else "is about level with"
+    return f"Over the whole list, this order {verdict} {rival}. {top}, against {found:,}."
 
 
 def evaluated_signals(summary: RankSummary) -> list[tuple[str, SignalSummary]]:

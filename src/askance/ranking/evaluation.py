@@ -1,5 +1,6 @@
 """Every signal against the right answers, beside confidence and random order."""
 
+import math
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -8,7 +9,7 @@ from scipy.special import ndtr
 from askance.arrays import Array
 from askance.core.measures import Auroc, apfd, riskiest_first
 from askance.core.predictions import Verdicts
-from askance.core.summaries.rank import Evaluation, Quality, SignalSummary, Spread
+from askance.core.summaries.rank import Evaluation, FirstLook, Quality, SignalSummary, Spread
 
 TOP = 100
 _RANDOM_DRAWS = 20
@@ -67,12 +68,25 @@ def evaluate(
         "resampled": "groups" if by_group else "inputs",
         "groups": int(codes.max()) + 1,
         "top": top,
+        "first_look": _first_look(judged, wrong),
         "random_draws": {
             name: [float(values[rows].mean()) for rows in draws] for name, values in quality.items()
         },
         "curve_sizes": sizes.tolist(),
         "signals": results,
     }
+
+
+def _first_look(signals: Mapping[str, Array], wrong: Array) -> FirstLook:
+    """Count the errors in each order's first tenths: as many as could hold them all, up to five."""
+    tenths = min(max(math.ceil(10 * wrong.sum() / len(wrong)), 1), 5)
+    count = math.ceil(tenths * len(wrong) / 10)
+    found = {
+        name: int(wrong[riskiest_first(signals[name])[:count]].sum())
+        for name in ("risk", "confidence")
+        if name in signals
+    }
+    return {"count": count, "found": found}
 
 
 def _curve_sizes(count: int) -> Array:

@@ -1,6 +1,6 @@
 """What changed between two runs of one job."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ CHANGES = ("broke", "fixed", "changed")
 class State(NamedTuple):
     is_fault: bool | None  # None where no answer says
     shown: str
+    target: str = ""  # what it was judged by, where that may differ between runs
 
 
 class Difference(NamedTuple):
@@ -31,8 +32,12 @@ def read_verdicts(folder: Path) -> dict[str, bool]:
 
 def _of_ranking(folder: Path) -> dict[str, State]:
     wrong = read_verdicts(folder)
-    rows = read_own_table(folder / "ranking.csv")
-    return {row["id"]: State(wrong.get(row["id"]), row["prediction"]) for row in rows}
+    judged = read_own_table(path) if (path := folder / "evaluation.csv").exists() else []
+    targets = {row["id"]: row.get("label", "") for row in judged}
+    return {
+        row["id"]: State(wrong.get(row["id"]), row["prediction"], targets.get(row["id"], ""))
+        for row in read_own_table(folder / "ranking.csv")
+    }
 
 
 def _of_audit(folder: Path) -> dict[str, State]:
@@ -41,7 +46,7 @@ def _of_audit(folder: Path) -> dict[str, State]:
 
 
 def _of_fuzzing(folder: Path) -> dict[str, State]:
-    rows = read_own_table(folder / "failures.csv")
+    rows = [row for row in read_own_table(folder / "failures.csv") if row.get("effect") != "mends"]
     held = dict.fromkeys(read_details(folder)["originals"], State(False, "no failure"))
     return held | {r["original"]: State(True, f"{r['before']} becomes {r['after']}") for r in rows}
 
@@ -71,16 +76,37 @@ READERS: dict[str, Callable[[Path], dict[str, State]]] = {
 }
 
 
-def compare(job: str, old: Path, new: Path) -> tuple[int, list[Difference]]:
-    """Return how many ids were compared, and the differences: what broke, then what was fixed."""
+class Compared(NamedTuple):
+    """What broke, then what was fixed, then what only changed.
+
+    Attributes:
+        shared: The inputs that both runs have.
+        judged: Those of them whose faults both runs know, by the same target.
+        relabelled: Those whose targets differ, which say nothing of the model.
+    """
+
+    differences: list[Difference]
+    shared: int
+    judged: int
+    relabelled: int
+
+
+def compare(job: str, old: Path, new: Path, earlier_ids: Mapping[str, str] | None) -> Compared:
     before, after = READERS[job](old), READERS[job](new)
+    if earlier_ids is not None:
+        before = {name: before[earlier] for name, earlier in earlier_ids.items()}
     shared, differences = [name for name in after if name in before], []
+    judged = relabelled = 0
     for name in shared:
         was, now = before[name], after[name]
-        if None not in (was.is_fault, now.is_fault) and was.is_fault != now.is_fault:
+        is_relabelled = bool(was.target and now.target) and was.target != now.target
+        is_judged = None not in (was.is_fault, now.is_fault) and not is_relabelled
+        judged, relabelled = judged + is_judged, relabelled + is_relabelled
+        if is_judged and was.is_fault != now.is_fault:
             differences.append(
                 Difference(name, "broke" if now.is_fault else "fixed", was.shown, now.shown)
             )
         elif job == "rank" and was.shown != now.shown:
             differences.append(Difference(name, "changed", was.shown, now.shown))
-    return len(shared), sorted(differences, key=lambda entry: CHANGES.index(entry.change))
+    differences.sort(key=lambda entry: CHANGES.index(entry.change))
+    return Compared(differences, len(shared), judged, relabelled)

@@ -1,27 +1,32 @@
 """What several rankings show together: which slices changed, and how the days went."""
 
 from collections import defaultdict
+from collections.abc import Mapping
 from pathlib import Path
 from statistics import fmean
 
 from scipy.special import bdtr
 
-from askance.core.cells import row_numbers
 from askance.core.summaries.others import SliceChange, TrendPoint
 from askance.core.summaries.rank import RankSummary
 from askance.labelling.sample import NEARLY_ALL
 from askance.runs.comparing import read_verdicts
 from askance.runs.folder import read_own_table
+from askance.runs.likeness import Finished
 
 _LEVEL = 0.05
 
 
 def compare_slices(
-    old: Path, new: Path, before: RankSummary, after: RankSummary
+    old: Finished, new: Finished, earlier_ids: Mapping[str, str] | None
 ) -> list[SliceChange]:
     """Hold each slice of either run against both runs' verdicts on its members."""
-    was, now = map(read_verdicts, (old, new))
-    slices = _members(new, after) | _members(old, before)
+    was, now, earlier = read_verdicts(old.folder), read_verdicts(new.folder), _members(*old)
+    if earlier_ids is not None:
+        later = {old_id: name for name, old_id in earlier_ids.items()}
+        was = {later[name]: is_wrong for name, is_wrong in was.items() if name in later}
+        earlier = {key: [later[n] for n in ids if n in later] for key, ids in earlier.items()}
+    slices = _members(*new) | earlier
     changes: list[SliceChange] = []
     for description, members in slices.items():
         if not (ids := [name for name in members if name in was and name in now]):
@@ -34,7 +39,7 @@ def compare_slices(
         ) < _LEVEL / len(slices)
         changes.append(
             {
-                "after_run": str(new),
+                "after_run": str(new.folder),
                 "description": description,
                 "change": ("fixed" if fixed > broke else "broke") if is_clear else "same",
                 "count": len(ids),
@@ -52,12 +57,6 @@ def _members(folder: Path, summary: RankSummary) -> dict[str, list[str]]:
     for row in read_own_table(folder / "slice_members.csv"):
         ids[row["slice"]].append(row["id"])
     return {each["description"]: ids[str(each["slice"])] for each in found}
-
-
-def have_same_ids(old: Path, new: Path) -> bool:
-    """Tell whether two rankings name the same inputs, by ids that are no row numbers."""
-    first, second = ({r["id"] for r in read_own_table(f / "ranking.csv")} for f in (old, new))
-    return first == second != set(row_numbers(len(first)))
 
 
 def trend_point(folder: Path, summary: RankSummary) -> TrendPoint:

@@ -11,8 +11,6 @@ from askance.arrays import Array
 from askance.wordnet.lexicon import ancestors, common_ancestor, depth, synset
 from askance.wordnet.relations import Relation, find_relations
 
-PHYSICAL_THING = "n00001930"
-LIVING_THING = "n00004258"
 _ROOT = "n00001740"
 # A branch is shown if it holds this share of the classes, and merged with a child that holds
 # this share of the branch.

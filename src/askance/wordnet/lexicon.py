@@ -7,6 +7,7 @@ from functools import cache
 from importlib.resources import files
 
 _DATA = files("askance.wordnet") / "data"
+PHYSICAL_THING, LIVING_THING = "n00001930", "n00004258"
 SYNSET_ID = re.compile(r"n\d{8}")
 _PLURAL_ENDINGS = {"s": "", "ses": "s", "xes": "x", "zes": "z", "ches": "ch", "shes": "sh"}
 _PLURAL_ENDINGS |= {"men": "man", "ies": "y"}

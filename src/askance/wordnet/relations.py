@@ -5,11 +5,19 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import combinations, product
 from typing import NamedTuple
 
-from askance.wordnet.lexicon import ancestors, common_ancestor, senses, singulars, synset
+from askance.wordnet.lexicon import (
+    LIVING_THING,
+    Synset,
+    ancestors,
+    common_ancestor,
+    senses,
+    singulars,
+    synset,
+)
 
-# Strongest first. With any of these but a sibling, one input can rightly bear both labels.
 # Under these, one input can rightly have both classes.
 OVERLAPPING = ("synonym", "ancestor", "part_of", "inherited_part_of")
+# Strongest first.
 RELATIONS = ("synonym", "ancestor", "part_of", "inherited_part_of", "homonym", "sibling")
 # Namesakes this close in the hierarchy mean the same for all that a labeller can tell.
 _SYNONYM_STEPS = 3
@@ -68,12 +76,18 @@ def _namesakes(senses_by_class: dict[int, str]) -> Iterator[Relation]:
         ancestor, *steps = common_ancestor(first.id, second.id)
         if first == second:
             yield Relation(a, b, "synonym", f"Both mean: {first.definition}.")
-        elif sum(steps) <= _SYNONYM_STEPS:
+        elif sum(steps) <= _SYNONYM_STEPS and not _is_nickname(name, first, second):
             evidence = f"Both are called “{name}”, and both are a {synset(ancestor).name}."
             yield Relation(a, b, "synonym", evidence)
         else:
             evidence = f"“{name}” means both: {first.definition}; and: {second.definition}."
             yield Relation(a, b, "homonym", evidence)
+
+
+def _is_nickname(name: str, *namesakes: Synset) -> bool:
+    """Tell whether a shared name is neither's own, or is of two species, as "panda" is."""
+    own = {form for each in namesakes for form in (each.name.lower(), *singulars(each.name))}
+    return name not in own or all(LIVING_THING in ancestors(each.id) for each in namesakes)
 
 
 def _ancestry(senses_by_class: dict[int, str]) -> Iterator[Relation]:

@@ -77,6 +77,14 @@ class JudgedSummary(TypedDict):
     has_learned: bool
 
 
+class Merge(TypedDict):
+    """Two classes that might better be one, and how many inputs are mixed up between them."""
+
+    a: str
+    b: str
+    inputs: int
+
+
 class AuditSummary(Summary):
     """Of the keys that are not required, the first few are those of an audit of classes."""
 
@@ -89,6 +97,7 @@ class AuditSummary(Summary):
     consensus_misses_found: NotRequired[int]
     any_expert_disagrees: int
     conflicting_duplicates: NotRequired[int]
+    merges: NotRequired[list[Merge]]
     advice: NotRequired[Advice | None]
     labelled: NotRequired[JudgedSummary | None]
     duplicates: NotRequired[DuplicatesSummary | None]

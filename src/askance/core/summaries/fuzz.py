@@ -20,7 +20,16 @@ class CoverageSummary(TypedDict):
     criteria: dict[str, CriterionSummary]
 
 
+class Untested(TypedDict):
+    """The reference's inputs that meet a condition that no test meets. `to_add` meet them all."""
+
+    inputs: int
+    by_criterion: dict[str, int]
+    to_add: int
+
+
 class CoverSummary(Summary):
+    untested: NotRequired[Untested]
     settings: dict[str, object]
     coverage: CoverageSummary
 
@@ -98,6 +107,7 @@ class AfreshSummary(TypedDict):
 class ReplaySummary(Summary):
     settings: dict[str, object]
     failures: int
+    failures_sha256: NotRequired[str]
     still_failing: int
     originals_changed: NotRequired[int | None]
     is_constant: NotRequired[bool]

@@ -32,6 +32,13 @@ class Comparison(TypedDict):
     fixed: int
     changed: int
     p_value: float | None
+    judged: NotRequired[int]  # of those compared, how many have a verdict in both runs
+
+
+class Uncompared(TypedDict):
+    before: str
+    after: str
+    why: str
 
 
 class SliceChange(TypedDict):
@@ -58,11 +65,14 @@ class TrendPoint(TypedDict):
 class ReportSummary(Summary):
     runs: list[dict[str, str]]
     comparisons: list[Comparison]
+    uncompared: NotRequired[list[Uncompared]]
     slices: NotRequired[list[SliceChange]]
     trend: NotRequired[list[TrendPoint]]
     settings: dict[str, object]
 
 
 class DemoSummary(Summary):
-    planted: dict[str, int]
+    planted: dict[str, int]  # wrong labels
+    negatives: NotRequired[dict[str, int]]
+    fragile: NotRequired[dict[str, int]]
     settings: dict[str, object]

@@ -117,6 +117,13 @@ class Quality(TypedDict):
     strict_match: NotRequired[float]
 
 
+class FirstLook(TypedDict):
+    """The errors among the first `count` inputs, by "risk" and by "confidence"."""
+
+    count: int
+    found: dict[str, int]
+
+
 class Evaluation(Quality):
     count: int
     wrong: int
@@ -124,6 +131,7 @@ class Evaluation(Quality):
     resampled: str
     groups: int
     top: int
+    first_look: NotRequired[FirstLook]
     random_draws: dict[str, list[float]]
     curve_sizes: list[int]
     signals: dict[str, SignalSummary]

@@ -80,5 +80,6 @@ def write_audit(
         classes=audited.classes,
         rows=audited.order[:MAX_ROWS].tolist(),
         about=audited.remarks,
+        surest=audited.order[np.array(audited.found.kinds)[audited.order] == "fine"][::-1],
     )
     save_review(folder, review)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from sklearn.datasets import load_digits
 
+from askance.arrays import Array
 from askance.core.summaries.others import DemoSummary
 from askance.errors import check_count
 from askance.jobs.audit.job import Audit, audit
@@ -17,11 +18,11 @@ from askance.jobs.rank.job import Ranking, rank
 from askance.jobs.shared.arguments import with_plain_keywords
 from askance.jobs.shared.finishing import finish
 from askance.progress import announce
-from askance.runs.folder import make_summary, run_folder
+from askance.runs.folder import make_summary, read_details, run_folder
 
 # The set is ordered by writer, so the digits after these are in hands that the model never saw.
 _TRAINING_DIGITS = 1000
-_PLANTED_ERRORS = 50
+_PLANTED_NEGATIVES, _PLANTED_ERRORS = 80, 50
 _FUZZED_DIGITS = 200
 
 
@@ -43,7 +44,7 @@ def demo(
     seed: int = 0,
     progress: bool = False,
 ) -> Demo:
-    """Train an LSTM on scikit-learn's digits, and run every job on them. It needs no network.
+    """Train an LSTM on scikit-learn's digits, plant faults, and find them. It needs no network.
 
     Args:
         out: The folder for the reports.
@@ -60,22 +61,25 @@ def demo(
         folder = run.folder
         announce(f"Training an LSTM on {_TRAINING_DIGITS:,} digits", progress)
         model = train_digit_reader(images[seen], digits.target[seen], seed)
+        generator, labels = np.random.default_rng(seed), digits.target.copy()
+        is_negative = generator.permutation(len(images[unseen])) < _PLANTED_NEGATIVES
         ranking = rank(
-            images[unseen],
-            labels=digits.target[unseen],
+            _scans(images[unseen], labels[unseen], is_negative),
+            group="scanner",
             model=model,
-            reference={"inputs": images[seen], "labels": digits.target[seen]},
+            reference={"inputs": images[seen], "labels": labels[seen]},
             scores="lsa,mdsa,dsa,mlsa,knn",
+            by="surprise",
             out=folder / "rank",
             **shared,
         )
-        generator, labels = np.random.default_rng(seed), digits.target.copy()
         planted = generator.choice(len(labels), _PLANTED_ERRORS, replace=False)
         labels[planted] = (labels[planted] + generator.integers(1, 10, len(planted))) % 10
         findings = audit(images, labels=labels, out=folder / "audit", **shared)
         found = len(set(findings.ids[: len(planted)]) & set(map(str, planted)))
         fuzzing = fuzz(
             images[unseen],
+            labels=digits.target[unseen],
             sample=_FUZZED_DIGITS,
             model=model,
             reference=images[seen],
@@ -85,9 +89,46 @@ def demo(
         )
         content: DemoSummary = {
             "planted": {"count": len(planted), "found": found},
+            "negatives": _caught(ranking, is_negative),
+            "fragile": {
+                "count": fuzzing.summary["inputs"]["count"],
+                "broken": fuzzing.summary["originals_broken"],
+            },
             "settings": {"seed": seed},
             "notes": [],
         }
-        runs = {"rank": ranking.summary, "audit": findings.summary, "fuzz": fuzzing.summary}
-        finish(run, make_summary("demo", content), {"runs": runs})
+        results = {"rank": ranking, "audit": findings, "fuzz": fuzzing}
+        parts = [
+            {"summary": result.summary, "details": read_details(folder / job)}
+            for job, result in results.items()
+        ]
+        finish(run, make_summary("demo", content), {"parts": parts})
     return Demo(folder, ranking, findings, fuzzing)
+
+
+def _scans(images: Array, labels: Array, is_negative: Array) -> list[dict[str, object]]:
+    """Make rows as if a new scanner had saved some of the digits as negatives."""
+    return [
+        {
+            "pixels": 1 - image if is_new else image,
+            "scanner": "new" if is_new else "old",
+            "label": n,
+        }
+        for image, n, is_new in zip(images, labels.tolist(), is_negative, strict=True)
+    ]
+
+
+def _caught(ranking: Ranking, is_negative: Array) -> dict[str, int]:
+    """Count the misread negatives at the top of the ranking, and of the order by confidence."""
+    evaluation = ranking.summary["evaluation"]
+    assert evaluation is not None and ranking.confidence is not None
+    misread = is_negative[list(map(int, ranking.ids))] & np.array(ranking.wrong)
+    checked = evaluation["first_look"]["count"]
+    least_sure = np.argsort(ranking.confidence, kind="stable")[:checked]
+    return {
+        "count": int(is_negative.sum()),
+        "wrong": int(misread.sum()),
+        "checked": checked,
+        "found": int(misread[:checked].sum()),
+        "found_by_confidence": int(misread[least_sure].sum()),
+    }

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ import numpy as np
 from askance.arrays import Array
 from askance.core.summaries.common import TableCells
 from askance.core.summaries.fuzz import CoverSummary
+from askance.coverage.gaps import fill_gaps
 from askance.errors import AskanceError, check_count
 from askance.inputs.columns import Columns
 from askance.jobs.fuzz.measuring import (
@@ -26,11 +28,14 @@ from askance.jobs.fuzz.testbed import TestbedOptions, make_testbed
 from askance.jobs.shared.arguments import with_plain_keywords
 from askance.jobs.shared.describing import describe_inputs
 from askance.jobs.shared.finishing import Result, finishing
+from askance.modalities.catalogue import modality_of
 from askance.modalities.reading import read_inputs
-from askance.runs.folder import make_summary, run_folder
+from askance.runs.folder import make_summary, run_folder, write_table
 from askance.runs.thresholds import thresholds_file
 from askance.scratch import pick
 from askance.tasks.embed import EMBED
+
+_SHOWN_MISSING = 12
 
 
 @dataclass(frozen=True)
@@ -176,7 +181,7 @@ def cover(
                 raise AskanceError(
                     "The model has no LSTM, GRU or RNN to cover; askance fuzz needs none."
                 )
-            settled = settle_thresholds(bed, subject, start, seen, calibration)
+            settled, of_training = settle_thresholds(bed, subject, start, seen, calibration)
         tally = make_tally(settled, wanted, seen)
         least = parse_shares("--min-coverage", min_coverage, tally.criteria)
         measured = Measured(settled, tally, seen, len(tests))
@@ -190,6 +195,14 @@ def cover(
             "notes": bed.notes,
             "gates": coverage_gates(least, tally),
         }
+        missing = np.empty(0, int)
+        if of_training is not None:
+            marks, missing = fill_gaps(tally, of_training)
+            content["untested"] = {
+                "inputs": int(np.any(list(marks.values()), axis=0).sum()),
+                "by_criterion": {name: int(marked.sum()) for name, marked in marks.items()},
+                "to_add": len(missing),
+            }
         suites = {n: pick(tests.ids, np.array(rows, int)) for n, rows in measured.suites.items()}
         summary = make_summary("cover", content)
         result = Coverage(tally.coverage(), tally.hits, suites, measured.conditions(), summary)
@@ -197,6 +210,11 @@ def cover(
             return result
 
         details = measured.details() | {"signals": one_inputs_signals(bed, tests, seen, 0)}
+        if calibration is not None:
+            show = partial(modality_of(calibration).preview, calibration, characters=150, side=128)
+            details["missing"] = list(map(show, missing[:_SHOWN_MISSING].tolist()))
         with finishing(run, summary, details) as draft:
+            if calibration is not None and of_training is not None:
+                write_table(draft / "missing.csv", {"reference_id": pick(calibration.ids, missing)})
             measured.write(draft, id=tests.ids)
     return replace(result, out=run.folder)

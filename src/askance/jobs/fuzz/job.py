@@ -271,7 +271,9 @@ def fuzz(
             understood = bed.understood(read, training, progress)
             first = bed.run_all(subject, originals)
             before, seen = first.outputs, first.observation
-            settled = settle_thresholds(bed, subject, start, seen, calibration) if seen else None
+            settled = None
+            if seen:
+                settled, _ = settle_thresholds(bed, subject, start, seen, calibration)
 
         space, reach = bed.domain.space(originals, asked_reach, bed.intake, seen)
         replaying = settle_oracle(

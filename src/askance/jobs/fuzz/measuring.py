@@ -13,6 +13,7 @@ from askance.core.inputs import Inputs
 from askance.core.summaries.common import Details, GateSummary, TableCells
 from askance.core.summaries.fuzz import CoverageSummary, CriterionSummary
 from askance.coverage.criteria import Ranges
+from askance.coverage.gaps import describe_gap
 from askance.coverage.observation import Observation
 from askance.coverage.tally import Tally, minimal_suite
 from askance.coverage.thresholds import Thresholds
@@ -22,7 +23,7 @@ from askance.jobs.shared.gates import Gate
 from askance.runs.folder import write_table
 from askance.runs.thresholds import save_thresholds
 
-_SHOWN_UNMET, _SHOWN_STEPS = 40, 60
+_SHOWN_STEPS = 60
 
 
 def parse_shares(flag: str, goal: Any, criteria: Iterable[str]) -> dict[str, float]:
@@ -58,7 +59,8 @@ def coverage_gates(least: Mapping[str, float], tally: Tally | None) -> list[Gate
 
 def settle_thresholds(
     bed: Testbed, subject: Subject, start: Thresholds, seen: Observation, reference: Inputs | None
-) -> Thresholds:
+) -> tuple[Thresholds, Observation | None]:
+    """Return the thresholds, and the reference's signals if they were calibrated on those."""
     if start.steps:
         if (subject.layer, seen.final.shape[1]) != (start.layer, start.units):
             raise AskanceError(
@@ -67,7 +69,7 @@ def settle_thresholds(
             )
         if seen.steps > start.steps:
             bed.notes.append(f"Only the first {start.steps} steps count, as in the earlier run.")
-        return start
+        return start, None
     calibration = seen if reference is None else bed.run_all(subject, reference).observation
     assert calibration is not None
     if reference is None:
@@ -75,7 +77,8 @@ def settle_thresholds(
             "Thresholds were calibrated on the inputs themselves, which flatters their coverage; "
             "pass the training inputs as --reference."
         )
-    return start.calibrated(calibration, subject.layer, max(seen.steps, calibration.steps))
+    settled = start.calibrated(calibration, subject.layer, max(seen.steps, calibration.steps))
+    return settled, None if reference is None else calibration
 
 
 def make_tally(thresholds: Thresholds, wanted: list[str], seen: Observation) -> Tally:
@@ -125,17 +128,17 @@ class Measured:
 
     def details(self) -> Details:
         by_step: dict[str, list[int]] = {}
-        unmet = {}
+        gaps = {}
         for name, criterion in self.tally.criteria.items():
             hits = self.tally.hits[name]
-            unmet[name] = np.array(criterion.conditions())[hits == 0][:_SHOWN_UNMET].tolist()
+            gaps[name] = describe_gap(criterion, hits == 0)
             if isinstance(criterion, Ranges) and criterion.column == "step":
                 parts = hits.reshape(len(criterion.ranges), -1).tolist()
                 by_step |= {
                     f"{name} {side}".strip(): p
                     for side, p in zip(criterion.ranges, parts, strict=True)
                 }
-        return {"curves": self.tally.curves(), "hits_by_step": by_step, "unmet": unmet}
+        return {"curves": self.tally.curves(), "hits_by_step": by_step, "gaps": gaps}
 
     def conditions(self) -> TableCells:
         hits, criteria = self.tally.hits, self.tally.criteria.values()

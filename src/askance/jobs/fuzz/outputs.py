@@ -1,5 +1,6 @@
 """A fuzz run as a summary, as files, and as its report shows it."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 from importlib import resources
@@ -31,7 +32,7 @@ from askance.runs.failures import StoredFailures, save_failures, save_mutants
 from askance.runs.folder import make_summary, write_table
 from askance.scratch import pick
 
-_RADIUS_POINTS, _SHOWN_FAILURES = 20, 24
+_RADIUS_POINTS, _SHOWN_FAILURES, _SHOWN_OF_KIND = 20, 24, 6
 _CARD_COLUMNS = (
     "original",
     "before",
@@ -200,6 +201,7 @@ class Fuzzed:
         plan = self.plan
         details: Details = {
             "failures": list(map(self._card, range(min(len(self._owners), _SHOWN_FAILURES)))),
+            "by_mutation": self._by_mutation(),
             "by_radius": self._by_radius(),
             "originals": plan.originals.ids,
         }
@@ -236,10 +238,19 @@ class Fuzzed:
         """Show one failure beside its original."""
         stored = self.stored
         length = None if stored.lengths is None else stored.lengths[row]
+        original = self.plan.originals.take(self._owners[row : row + 1])
         return {
+            "label": self.plan.bed.task.targets(original).get(0),
+            "are_right": self._verdicts[row],
             **{name: self.table[name][row] for name in _CARD_COLUMNS if name in self.table},
             **self.plan.bed.domain.preview(stored.originals[row], stored.inputs[row], length),
         }
+
+    def _by_mutation(self) -> dict[str, list[Details]]:
+        rows = defaultdict[str, list[int]](list)
+        for row, kind in enumerate(self.table.get("mutation", [])):
+            rows[kind] += [] if self._effects[row] == "mends" else [row]
+        return {kind: list(map(self._card, each[:_SHOWN_OF_KIND])) for kind, each in rows.items()}
 
     def _by_radius(self) -> dict[str, list[Any]] | None:
         """Count the mutants, shrinking steps and stored failures within each radius."""

@@ -14,6 +14,7 @@ from askance.core.inputs import Inputs
 from askance.core.records import Field, Layout
 from askance.core.summaries.common import TableCells
 from askance.core.summaries.fuzz import ReplaySummary
+from askance.digests import digest_of
 from askance.errors import AskanceError, check_count, choose
 from askance.fuzzing.oracles import Oracle
 from askance.jobs.fuzz.afresh import search_afresh
@@ -134,6 +135,7 @@ def replay(
         "model": description,
         "settings": {"run": str(run), "seed": int(seed)},
         "failures": len(stored.ids),
+        "failures_sha256": digest_of([stored.ids, _hashable(stored.inputs)]),
         "still_failing": sum(still_fails),
         "originals_changed": changed,
         "is_constant": is_constant,
@@ -158,6 +160,10 @@ def replay(
         rows.sort(key=lambda row: not row["still_fails"])
         finish(held, result.summary, {"rows": rows[:_SHOWN_ROWS]}, replay=table)
     return replace(result, out=held.folder)
+
+
+def _hashable(inputs: Array) -> object:
+    return inputs.tolist() if inputs.dtype == object else inputs
 
 
 def _are_same(first: Array, second: Array) -> bool:

@@ -70,8 +70,16 @@ def rank_review(ranked: Ranked, whole: Rows, selected: Selected | None, summary:
         return said
 
     classes = None if predictions is None else predictions.suggested_classes
+    safer = ranked.order[: len(ranked.order) // 2 : -1][:MAX_ROWS].tolist()
     return make_review(
-        summary, signals.inputs, whole, task=signals.task, classes=classes, rows=rows, about=remarks
+        summary,
+        signals.inputs,
+        whole,
+        task=signals.task,
+        classes=classes,
+        rows=rows,
+        about=remarks,
+        surest=np.array([row for row in safer if not ranked.wrong.get(row)], int),
     )
 
 

@@ -1,6 +1,7 @@
 """A ranking's summary and tables."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from askance.jobs.rank.options import RankOptions
 from askance.jobs.rank.ordering import Ranked
 from askance.jobs.rank.rounds import labelled_table
 from askance.jobs.rank.selection import Selected
+from askance.jobs.rank.signals import Signals
 from askance.jobs.shared.describing import describe_traced
 from askance.jobs.shared.duplicates import leakage_notes
 from askance.ranking.evidence import numbered
@@ -88,6 +90,18 @@ def _notes(outputs: AllOutputs, recheck: bool) -> list[str]:
     return notes
 
 
+def _targets(signals: Signals, rows: Iterable[int]) -> list[str]:
+    """Spell each row's target as its prediction is, so that two runs' can be compared."""
+    targets, predictions = signals.task.targets(signals.inputs), signals.predictions
+
+    @cache
+    def spelled(*target: str) -> str:
+        parts = predictions.spelled_alike(list(target)) if predictions else target
+        return " · ".join(parts if signals.task.takes_tolerance else sorted(set(parts))) or "[]"
+
+    return [spelled(*targets[row]) for row in rows]
+
+
 def write_rank_tables(
     folder: Path,
     main: TableCells,
@@ -105,7 +119,7 @@ def write_rank_tables(
         }
         if signals.task.is_generative:
             verdicts["declined"] = [int(row in ranked.declined) for row in wrong]
-        write_table(folder / "evaluation.csv", verdicts)
+        write_table(folder / "evaluation.csv", verdicts | {"label": _targets(signals, wrong)})
     if ranked.learned is not None:
         merged = ranked.learned.merged
         labels = labelled_table(merged, whole, signals.task)

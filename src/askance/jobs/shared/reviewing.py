@@ -5,6 +5,7 @@ from itertools import repeat
 
 import numpy as np
 
+from askance.arrays import Array
 from askance.core.classes import Classes, spellings_in_data
 from askance.core.inputs import Inputs
 from askance.core.reviews import Remarks, Review, ReviewClass, ReviewRow, Shown
@@ -18,8 +19,9 @@ from askance.wordnet.lexicon import imagenet_synsets, synset
 from askance.wordnet.senses import candidate_senses
 
 MAX_ROWS = 50_000
-# A page holds no more than this of text, and of pictures. Later image files are linked to.
-_TEXT_CHARACTERS, _PICTURE_CHARACTERS = 150_000_000, 6_000_000
+# A page holds no more than this of text, and of pictures.
+_TEXT_CHARACTERS, _PICTURE_CHARACTERS = 150_000_000, 40_000_000
+_EXAMPLES, _EXAMPLE_SIDE = 3, 112
 
 
 def make_review(
@@ -31,10 +33,12 @@ def make_review(
     classes: Classes | None,
     rows: list[int],
     about: Callable[[int], Remarks],
+    surest: Array,
 ) -> Review:
     """Gather `rows` of `inputs`, which are part of `whole`, for the review page and for export.
 
-    `about` gives a row's score, suggestion and so on, with classes as their numbers.
+    `about` gives a row's score, suggestion and so on, with classes as their numbers. `surest` are
+    the rows that may stand as examples of their suggested class, the best first.
     """
     modality, room = modality_of(inputs), ReviewRoom(_TEXT_CHARACTERS, _PICTURE_CHARACTERS)
     entries: list[ReviewRow] = []
@@ -46,6 +50,9 @@ def make_review(
         entries.append({"id": name, "fingerprint": whole.fingerprint(name), **about(row), **shown})
         if room.for_text < 0:
             break
+    described = None if classes is None else _describe_classes(classes, inputs)
+    if described and room.pictures:
+        _illustrate(described, inputs, surest[:MAX_ROWS].tolist(), about)
     return {
         "job": summary["job"],
         "subject": review_id_of(summary["job"], summary["inputs"]["sha256"]),
@@ -54,11 +61,22 @@ def make_review(
         "kind": inputs.modality,
         "task": task.name,
         "count": len(inputs),
-        "classes": None if classes is None else _describe_classes(classes, inputs),
+        "classes": described,
         "contexts": list(room.contexts),
         "columns": room.columns,
         "rows": entries,
     }
+
+
+def _illustrate(
+    classes: list[ReviewClass], inputs: Inputs, surest: list[int], about: Callable[[int], Remarks]
+) -> None:
+    """Give each class a few pictures that surely show it."""
+    for row in surest:
+        if isinstance(number := about(row).get("suggested"), int):
+            examples = classes[number].setdefault("examples", [])
+            if len(examples) < _EXAMPLES:
+                examples.append(modality_of(inputs).preview(inputs, row, side=_EXAMPLE_SIDE))
 
 
 def _describe_classes(classes: Classes, inputs: Inputs) -> list[ReviewClass]:

@@ -67,6 +67,9 @@ class Cells(Domain):
             "a standard deviation or another category counts 1"
         )
 
+    def change_in_words(self, reach: SettledReach) -> str:
+        return f"a change to {listing(reach['columns'], 4)}"
+
     def preview(self, original: str, mutant: str, length: int | None) -> PairPreview:
         before, after = json.loads(original), json.loads(mutant)
         return {"cells": [(n, cell_in_words(before[n]), cell_in_words(after[n])) for n in before]}

@@ -71,6 +71,7 @@ class Domain(ABC):
         changes_words: Whether `--mutations` can say how it changes them.
         caution: What a report says under the failures.
         shows_grid: Whether a report sets the failures side by side.
+        step: What a recurrent layer reads at one step, such as a "word".
     """
 
     name: str
@@ -81,6 +82,7 @@ class Domain(ABC):
     changes_columns = changes_words = False
     caution = ""
     shows_grid = False
+    step = "step"
 
     @abstractmethod
     def space(
@@ -91,6 +93,10 @@ class Domain(ABC):
     @abstractmethod
     def reach_in_words(self, reach: SettledReach) -> str:
         """Say how far the mutants went, as in "by editing up to 20% of the words"."""
+
+    def change_in_words(self, reach: SettledReach) -> str:
+        """Name the change for a reader outside the field, as in "noise of at most 5%"."""
+        return "a small change"
 
     @abstractmethod
     def preview(self, original: Any, mutant: Any, length: int | None) -> PairPreview:

@@ -11,7 +11,7 @@ from askance.errors import AskanceError, choose
 from askance.fuzzing.ball import NORMS, Ball, feature_deviations
 from askance.fuzzing.space import Space
 from askance.modalities.domains.domain import Domain, Intake, Reach
-from askance.modalities.previews import array_preview
+from askance.modalities.previews import as_picture, change_preview, picture_side, pixels_preview
 
 _PIXEL_RADIUS, _RELATIVE_RADIUS = 0.05, 0.1
 _SHOWN_FEATURES, _SHOWN_STEPS, _PICTURE_SIDE = 3, 400, 192
@@ -25,6 +25,7 @@ class Noise(Domain):
 
     def __init__(self, name: str, *, is_series: bool) -> None:
         self.name, self._is_series, self.shows_grid = name, is_series, not is_series
+        self.step = "time step" if is_series else "row"
 
     def space(
         self, originals: Inputs, reach: Reach, intake: Intake, observation: Observation | None
@@ -62,13 +63,27 @@ class Noise(Domain):
         unit = " standard deviations" if reach["relative"] else ""
         return f"within {norm} {reach['radius']:.4g}{unit}"
 
+    def change_in_words(self, reach: SettledReach) -> str:
+        radius, (low, high) = reach["radius"] or 0, reach["range"]
+        size = f"{radius:.3g}"
+        if reach["relative"]:
+            size = f"{100 * radius:.3g}% of its usual spread"
+        elif low is not None and high is not None:
+            size = f"{100 * radius / (high - low):.3g}% of its range"
+        if reach["norm"] == "l2":
+            return f"noise that is, all told, as large as moving one value by {size}"
+        return f"noise that moves each value by at most {size}"
+
     def preview(self, original: Array, mutant: Array, length: int | None) -> PairPreview:
         before, after = (np.squeeze(values[:length]).astype(float) for values in (original, mutant))
-        if self._is_series:
+        if not self._is_series and before.ndim == 1 and (side := picture_side(before[None])):
+            before, after = before.reshape(side, side), after.reshape(side, side)
+        first, second = as_picture(before), as_picture(after)
+        if self._is_series or first is None or second is None:
             return {"series": _most_changed(before, after)}
-        return {
-            "panels": [array_preview(v, _PICTURE_SIDE) for v in (before, after, after - before)]
-        }
+        low, high = float(np.min([first, second])), float(np.max([first, second]))
+        both = [pixels_preview(picture, _PICTURE_SIDE, low, high) for picture in (first, second)]
+        return {"panels": [*both, change_preview(second - first, _PICTURE_SIDE)]}
 
 
 PIXELS, SERIES = Noise("image", is_series=False), Noise("series", is_series=True)

@@ -18,7 +18,7 @@ from askance.scratch import pick
 
 class Respelling(Domain):
     name, modality = "smiles", "text"
-    token_unit = "character"
+    token_unit = step = "character"
     usual_tolerance = 1.0
 
     def usable(self, inputs: Inputs, intake: Intake, notes: list[str]) -> Inputs:
@@ -43,6 +43,9 @@ class Respelling(Domain):
 
     def reach_in_words(self, reach: SettledReach) -> str:
         return "by another spelling of the same molecule"
+
+    def change_in_words(self, reach: SettledReach) -> str:
+        return "another spelling of the same molecule"
 
     def preview(self, original: str, mutant: str, length: int | None) -> PairPreview:
         return {"panels": [_drawing(original), _drawing(mutant)]}

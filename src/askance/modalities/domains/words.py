@@ -25,7 +25,7 @@ class Wording(Domain):
 
     name = modality = "text"
     token_unit: str | None = "word"
-    changes_words, asks = True, False
+    changes_words, asks, step = True, False, "word"
     caution = "Even a small edit can change a text's meaning, so read them."
 
     def space(
@@ -51,6 +51,9 @@ class Wording(Domain):
 
     def reach_in_words(self, reach: SettledReach) -> str:
         return f"by editing up to {reach['radius']:.0%} of the words"
+
+    def change_in_words(self, reach: SettledReach) -> str:
+        return f"an edit to at most {reach['radius']:.0%} of the words"
 
     def preview(self, original: str, mutant: str, length: int | None) -> PairPreview:
         return {"words": _word_differences(split_words(original), split_words(mutant))}

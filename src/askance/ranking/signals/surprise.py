@@ -9,4 +9,4 @@ def _surprise(evidence: Evidence) -> Measurement | None:
     return Measurement(blend(evidence.surprises.values())) if evidence.surprises else None
 
 
-SURPRISE = Signal("all the surprise scores, blended", _surprise, is_relative=True)
+SURPRISE = Signal("how unlike the training inputs each is", _surprise, is_relative=True)

@@ -72,11 +72,12 @@ def audit_classes(request: AuditRequest, services: AuditServices) -> AuditedClas
     k = min(k, *(opinion.top_classes.shape[1] for opinion in panel.opinions))
     hierarchy = Hierarchy(pick_senses(classes.names, classes.synsets))
     confusions = count_confusions(panel)
+    overlaps = overlapping_pairs(panel, confusions, hierarchy)
     findings = find(
         panel,
         classes.titles,
         hierarchy,
-        overlapping_pairs(panel, confusions, hierarchy),
+        overlaps,
         rule=request.rule,
         k=k,
         can_show_two=modality.can_show_two_classes and not is_table,
@@ -109,6 +110,7 @@ def audit_classes(request: AuditRequest, services: AuditServices) -> AuditedClas
         found=findings,
         neighbours=neighbours,
         confusions=confusions,
+        overlaps=overlaps,
         conflicts=conflicts,
         rule=request.rule,
         k=k,

@@ -1,5 +1,6 @@
-"""An audit of class labels as a summary, as tables, and as its pages show it."""
+"""An audit of class labels as a summary and as tables."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -7,30 +8,23 @@ from typing import Any
 import numpy as np
 
 from askance.arrays import Array, Arrays
-from askance.auditing.confusions import Confusions
+from askance.auditing.confusions import Confusions, MixedPair, mixed_pairs
 from askance.auditing.experts import Expert
-from askance.auditing.findings import KINDS, ClassFindings
+from askance.auditing.findings import ClassFindings
 from askance.auditing.neighbours import Neighbours
 from askance.auditing.pooling import Panel
-from askance.auditing.senses import describe_senses
 from askance.auditing.statistics import class_statistics, expert_statistics
 from askance.core.classes import Classes, spellings_in_data
 from askance.core.inputs import Inputs
-from askance.core.previews import Preview
 from askance.core.reviews import Remarks
-from askance.core.summaries.audit import AuditSummary
+from askance.core.summaries.audit import AuditSummary, Merge
 from askance.core.summaries.common import Details, TableCells
 from askance.digests import digest_of
-from askance.modalities.catalogue import modality_of
 from askance.scratch import pick
 from askance.tasks.auditing import Audited
 from askance.wordnet.hierarchy import Hierarchy
-from askance.wordnet.lexicon import synset
 
-_FIRST_FINDINGS = 60
-_FINDINGS_PER_KIND = 12
-_SHOWN_ANSWERS = 3
-_SHOWN_ROWS = 25
+_NAMED_MERGES = 10
 
 
 @dataclass(kw_only=True)
@@ -43,6 +37,7 @@ class AuditedClasses(Audited):
     found: ClassFindings = field()
     neighbours: Neighbours | None = field()
     confusions: Confusions
+    overlaps: Mapping[frozenset[int], str]
     conflicts: int
     rule: str
     k: int
@@ -53,7 +48,7 @@ class AuditedClasses(Audited):
         self.rivals = pick(self.classes.titles, self.found.rivals)
 
     def summary(self, *, with_hashes: bool) -> AuditSummary:
-        panel = self.panel
+        panel, titles = self.panel, self.classes.titles
         digests = [
             e.digest or digest_of([e.values, e.listed]) if with_hashes else None
             for e in self.experts
@@ -74,6 +69,11 @@ class AuditedClasses(Audited):
             ),
             "any_expert_disagrees": int(disputed.sum()),
             "conflicting_duplicates": self.conflicts,
+            "merges": [
+                Merge(a=titles[a], b=titles[b], inputs=len(rows))
+                for a, b, rows in self.pairs
+                if self.why_merge(a, b)
+            ][:_NAMED_MERGES],
             "notes": self.notes,
         }
 
@@ -104,10 +104,13 @@ class AuditedClasses(Audited):
             "findings": findings,
             "classes": self.class_table,
             "confusions": self.confusion_table,
+            "pairs": self.pair_table,
         }
 
     def details(self) -> Details:
-        return _details(self)
+        from askance.tasks.classify.shown import class_details
+
+        return class_details(self)
 
     def remarks(self, row: int) -> Remarks:
         given, suggested = int(self.panel.given[row]), self.suggested_class(row)
@@ -116,6 +119,27 @@ class AuditedClasses(Audited):
     @cached_property
     def missed(self) -> Array:
         return self.panel.consensus_misses(self.k)
+
+    @cached_property
+    def pairs(self) -> list[MixedPair]:
+        return mixed_pairs(self.panel)
+
+    def why_merge(self, a: int, b: int) -> str:
+        """Say why two classes might better be one, if so. A part and its whole stay apart."""
+        is_part = self.hierarchy.relation(a, b).endswith("part_of")
+        return "" if is_part else self.overlaps.get(frozenset((a, b)), "")
+
+    @cached_property
+    def pair_table(self) -> TableCells:
+        titles, given = self.classes.titles, self.panel.given
+        return {
+            "a": [titles[pair.a] for pair in self.pairs],
+            "b": [titles[pair.b] for pair in self.pairs],
+            "inputs": [len(pair.rows) for pair in self.pairs],
+            "labelled_a": [int((given[pair.rows] == pair.a).sum()) for pair in self.pairs],
+            "labelled_b": [int((given[pair.rows] == pair.b).sum()) for pair in self.pairs],
+            "why_merge": [self.why_merge(pair.a, pair.b) for pair in self.pairs],
+        }
 
     @cached_property
     def class_table(self) -> TableCells:
@@ -151,73 +175,3 @@ class AuditedClasses(Audited):
 def _cells(values: Array) -> list[Any]:
     rounded = values if values.dtype.kind in "iub" else values.astype(float).round(4)
     return [None if value != value else value for value in rounded.tolist()]
-
-
-def _details(audited: AuditedClasses) -> Details:
-    kinds = np.array(audited.found.kinds)[audited.order]
-    places = np.flatnonzero(kinds != "fine")
-    later = places[_FIRST_FINDINGS:]
-    chosen = {"first": places[:_FIRST_FINDINGS]}
-    chosen |= {kind: later[kinds[later] == kind][:_FINDINGS_PER_KIND] for kind in KINDS}
-    # Each class is illustrated by the input that the experts doubt least.
-    sure = audited.order[kinds == "fine"]
-    examples = dict(zip(audited.panel.given[sure].tolist(), sure.tolist(), strict=True))
-    confusions = _head(audited.confusion_table)
-    for row in confusions:
-        row["shared_kind"] = audited.hierarchy.shared_kind(
-            row["given_class"], row["predicted_class"]
-        )
-    return {
-        "findings": {
-            name: [_card(audited, place, examples) for place in part.tolist()]
-            for name, part in chosen.items()
-        },
-        "hard_classes": _head(audited.class_table),
-        "confusions": confusions,
-        "branches": audited.hierarchy.branches(),
-        "senses": describe_senses(audited.classes, audited.hierarchy.synsets),
-    }
-
-
-def _head(table: TableCells) -> list[dict[str, Any]]:
-    rows = zip(*(cells[:_SHOWN_ROWS] for cells in table.values()), strict=True)
-    return [dict(zip(table, row, strict=True)) for row in rows]
-
-
-def _card(audited: AuditedClasses, place: int, examples: dict[int, int]) -> Details:
-    row, titles, findings = int(audited.order[place]), audited.classes.titles, audited.found
-
-    modality = modality_of(audited.inputs)
-
-    def described(number: int) -> Details:
-        sense, example = audited.classes.synsets[number], examples.get(number)
-        shown: Preview = (
-            {} if example is None else modality.preview(audited.inputs, example, side=112)
-        )
-        return {
-            "name": titles[number],
-            "definition": synset(sense).definition if sense else None,
-            "example": shown if "picture" in shown else None,
-        }
-
-    experts = []
-    for opinion in audited.panel.opinions:
-        top = pick(titles, opinion.top_classes[row]), opinion.top_chances[row].tolist()
-        experts.append(
-            {
-                "name": opinion.name,
-                "answers": list(zip(*top, strict=True))[:_SHOWN_ANSWERS],
-                "entropy": float(opinion.entropy[row]),
-            }
-        )
-    return {
-        **modality.preview(audited.inputs, row, characters=600, side=288),
-        "place": place + 1,
-        "score": float(findings.scores[row]),
-        "kind": findings.kinds[row],
-        "given": described(int(audited.panel.given[row])),
-        "suggested": described(audited.suggested_class(row)),
-        "reason": findings.reasons[row],
-        "consensus_miss": bool(audited.missed[row]),
-        "experts": experts,
-    }

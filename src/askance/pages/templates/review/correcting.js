@@ -69,7 +69,7 @@ function showPicked(places) {
 // Saves a class; or, where a row takes several, adds it to the form or drops it.
 function pickClass(place) {
   if (!severalLabels) return saveCorrection(place);
-  if ($("correction").hidden) correct(view[cursor]);
+  if ($("correction").hidden) correct(target());
   showPicked(picked.includes(place) ? picked.filter((other) => other !== place) : [...picked, place].sort((a, b) => a - b));
   $("label").value = "";
   listMatches();
@@ -118,6 +118,7 @@ function chooseMatch(steps) {
 }
 
 function saveCorrection(value) {
+  if (chosen.size) return decideAll(() => ["correct", value]);
   const row = view[cursor];
   const [now, record] = [decisionOn(row.id), recordFor(row, "correct", value)];
   if (!isSettled(now) || JSON.stringify(now) === JSON.stringify(decisionWhenOpened)) return commit(row, record);

@@ -30,6 +30,9 @@ function tell(id, ...content) {
 const namesOf = (value) => [value ?? []].flat().map((part) => (classes ? classes[part]?.name : part));
 const nameOf = (value) => namesOf(value).join(" · ");
 
+const suggestsNoChange = (row) => "given" in row && String(row.given) === String(row.suggested);
+const changeOf = (row) => ("given" in row && !suggestsNoChange(row) ? `${nameOf(row.given) || NOTHING} → ` : "") + nameOf(row.suggested);
+
 // A decision holds a class as the data spells it, and its name too, since "3" could be either.
 function labelling(value) {
   if (severalLabels) return { label: value.map((place) => classes[place].label) };

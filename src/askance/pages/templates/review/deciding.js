@@ -19,9 +19,24 @@ function commit(row, record) {
 
 const decide = (row, ...what) => commit(row, recordFor(row, ...what));
 
+// The row that a key is about: one of the selection, or else the current one.
+const target = () => [...chosen][0] ?? view[cursor];
+
+// Decides the selection as one step, or else the current row. `opinion` returns what `decide` takes after the row, or false.
+function decideAll(opinion) {
+  const said = (chosen.size ? [...chosen] : [view[cursor]]).map((row) => [row, opinion(row)]).filter(([, what]) => what);
+  if (!chosen.size) return said.forEach(([row, what]) => decide(row, ...what));
+  if (!said.length) return;
+  const replaced = said.filter(([row]) => isSettled(decisionOn(row.id))).length;
+  change(said.map(([row, what]) => [row.id, recordFor(row, ...what)]));
+  tell("message", ...(replaced ? [`That replaced ${counted(replaced, "decision")}. Undo brings them back.`] : []));
+  chosen.clear();
+  goTo(nextUndecided(pageStart(cursor)));
+}
+
 function skip(row) {
-  if (decisionOn(row.id)) goTo(cursor + 1);
-  else decide(row, "skip");
+  if (!chosen.size && decisionOn(row.id)) goTo(cursor + 1);
+  else decideAll((each) => !decisionOn(each.id) && ["skip"]);
 }
 
 function settle(row, place) {
@@ -40,21 +55,23 @@ function undo() {
 
 // By the id of its button: a key, and what it does to the current row.
 const ON_A_ROW = {
-  accept: ["a", (row) => "suggested" in row && decide(row, "accept", row.suggested, row.span?.[0])],
-  wrong: ["w", (row) => takesVerdicts && decide(row, "wrong")],
-  keep: ["g", (row) => "given" in row && decide(row, "correct", row.given)],
+  accept: ["a", () => decideAll((row) => "suggested" in row && ["accept", row.suggested, row.span?.[0]])],
+  wrong: ["w", () => decideAll(() => takesVerdicts && ["wrong"])],
+  keep: ["g", () => decideAll((row) => "given" in row && ["correct", row.given])],
   correct: ["c", correct],
-  none: ["n", (row) => (hasAnswers || severalLabels) && decide(row, "correct", [])],
+  none: ["n", () => decideAll(() => (hasAnswers || severalLabels) && ["correct", []])],
   skip: ["s", skip],
-  remove: ["r", (row) => decide(row, "remove")],
+  remove: ["r", () => decideAll(() => ["remove"])],
 };
-const onCurrentRow = (act) => () => view[cursor] && act(view[cursor]);
+const onCurrentRow = (act) => () => target() && act(target());
 const ACTIONS = {
   ...Object.fromEntries(Object.entries(ON_A_ROW).map(([id, [key, act]]) => [id, [key, onCurrentRow(act)]])),
   undo: ["u", undo],
   export: ["e", exportDecisions],
-  next: ["PageDown", () => move(PAGE)],
-  previous: ["PageUp", () => move(-PAGE)],
+  layout: ["v", switchLayout],
+  all: ["*", () => toggleUndecided([...drawnTiles.keys()])],
+  next: ["PageDown", () => move(pageSize())],
+  previous: ["PageUp", () => move(-pageSize())],
 };
 const STEPS = { j: 1, ArrowDown: 1, k: -1, ArrowUp: -1 };
 const MAY_BE_HELD = [...Object.keys(STEPS), "PageDown", "PageUp"];
@@ -63,20 +80,22 @@ const KEYS = new Map([
   ...Object.entries(STEPS).map(([key, steps]) => [key, () => move(steps)]),
   ["m", onCurrentRow((row) => settle(row, 0))],
   ["t", onCurrentRow((row) => settle(row, 1))],
+  ["x", () => view[cursor] && toggle([view[cursor]])],
+  ["z", () => view[cursor]?.picture && enlarge(view[cursor])],
   ["/", () => $("search").select()],
   ["Escape", closeForm],
 ]);
 digitKeys().forEach((digit, place) => {
   const button = element("button", classes[place].name);
-  button.onclick = onCurrentRow((row) => (severalLabels ? pickClass(place) : decide(row, "correct", place)));
+  button.onclick = onCurrentRow(() => (severalLabels ? pickClass(place) : decideAll(() => ["correct", place])));
   if (digit) KEYS.set(digit, button.onclick);
-  if (digit === classes[place].name) button.replaceChildren(element("kbd", digit));
+  if (digit === classes[place].name) button.replaceChildren(element("kbd", digit, "name"));
   else if (digit) button.append(" ", element("kbd", digit));
   $("classes").append(button);
 });
 
 document.addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
+  if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || $("zoom").open) return;
   // A held Enter would pick a match and save it; held on a button, it would press it again and again.
   if (event.repeat && event.key === "Enter") return event.preventDefault();
   if (event.target === $("label")) {
@@ -103,6 +122,7 @@ for (const id of ["kind", "status", "sort"]) {
   };
 }
 $("search").oninput = refilter;
+$("zoom").onclick = () => $("zoom").close();
 $("import").onclick = () => $("file").click();
 $("file").onchange = importChosenFile;
 
@@ -118,7 +138,8 @@ addEventListener("storage", (event) => {
   });
 });
 
-for (const kind of new Set(rows.map((row) => row.kind))) $("kind").add(new Option(kind));
+for (const kind of new Set(rows.map((row) => row.kind))) $("kind").add(new Option(kind.replaceAll("_", " "), kind));
+$("layout").hidden = !hasPictures;
 loadDecisions();
 refilter();
 goTo(nextUndecided(0));

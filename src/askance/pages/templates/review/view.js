@@ -1,5 +1,5 @@
 // The rows that pass the filters, in the chosen order. Only one page of them is ever in the document.
-const PAGE = 20;
+const pageSize = () => (isGrid ? 48 : 20);
 let view = rows;
 // Past the last row, at view.length, no key decides anything.
 let cursor = 0;
@@ -11,10 +11,10 @@ const ORDERS = {
   id: (a, b) => collator.compare(a.id, b.id),
   given: (a, b) => collator.compare(nameOf(a.given), nameOf(b.given)),
   suggested: (a, b) => collator.compare(nameOf(a.suggested), nameOf(b.suggested)),
+  pair: (a, b) => (a.kind === "fine") - (b.kind === "fine") || collator.compare(changeOf(a), changeOf(b)),
 };
 const sorted = { place: rows };
 const lowerContexts = review.contexts.map((context) => context.toLowerCase());
-const sample = rows.filter((row) => row.draw);
 
 function mentions(row, word) {
   row.words ??= [row.id, row.text, row.text_pair, ...(row.cells ?? []), nameOf(row.given), nameOf(row.suggested)].join("\n").toLowerCase();
@@ -39,13 +39,26 @@ function refilter() {
   view = sorted[order].filter(
     (row) => (!kind || row.kind === kind) && (!status || statusOf(row) === status) && words.every((word) => mentions(row, word)),
   );
+  if (isGrid) view = groupedWithinPages(view);
+  chosen.clear();
   goTo(0);
 }
 
+// Past the last row, the last page stays.
+const pageStart = (place) => Math.floor(Math.max(0, Math.min(place, view.length - 1)) / pageSize()) * pageSize();
+
 function goTo(place) {
+  if (pageStart(place) !== pageStart(cursor)) chosen.clear();
+  const earlier = cursor;
   cursor = place;
   closeForm();
   draw();
+  if (place !== earlier) showCurrent();
+}
+
+function showCurrent() {
+  const shown = isGrid ? $("grid").querySelector("[aria-current]") : $("about");
+  shown?.scrollIntoView({ block: "nearest" });
 }
 
 function move(steps) {
@@ -68,105 +81,41 @@ function verdict(row) {
   return record.rivals ? `conflict: ${[record, ...record.rivals].map(inWords).join(" or ")}` : inWords(record);
 }
 
-function showLine(id, title, present, text) {
-  $(id).hidden = !present;
-  $(id).replaceChildren(`${title}: `, element("b", text || NOTHING));
+function verdictOrChange(row) {
+  if (!verdict(row)) return element("span", changeOf(row));
+  return element("span", verdict(row), ["conflict", "wrong"].includes(statusOf(row)) ? "wrong" : "right");
 }
 
-function drawPassage(row) {
-  if (!("context" in row)) return $("passage").replaceChildren(row.text ?? "");
-  const letters = Array.from(review.contexts[row.context]); // spans count code points
-  const [start, end] = row.span ?? [0, 0];
-  const mark = element("mark", letters.slice(start, end).join(""));
-  const [before, after] = [letters.slice(0, start), letters.slice(end)].map((part) => part.join(""));
-  $("passage").replaceChildren(before, end ? mark : "", after);
-  if (end) $("passage").scrollTop = mark.offsetTop - $("passage").offsetTop - 100;
-}
-
-function drawCells(row) {
-  const cells = (row.cells ?? []).map((text, place) => {
-    const [cell, value, mark] = [element("div", "", row.marks[place] ? "unusual" : ""), element("dd", text || "–"), row.marks[place]];
-    if (mark) value.append(" ", element("small", mark));
-    cell.append(element("dt", review.columns[place]), value);
-    return cell;
-  });
-  tell("cells", ...cells);
-}
-
-function drawInput(row) {
-  const measure = review.job === "audit" ? "score" : "risk";
-  $("about").replaceChildren(element("span", row.kind, "tag"), ` ${measure} ${row.score} · id ${row.id}`);
-  const picture = row.picture ?? row.file;
-  $("picture").hidden = !picture;
-  $("picture").className = row.pixelated ? "pixelated" : "";
-  if (picture) $("picture").src = picture;
-  $("question").textContent = "context" in row ? row.text : "";
-  $("passage").scrollTop = 0;
-  drawPassage(row);
-  drawCells(row);
-  tell("second", ...("text_pair" in row ? [row.text_pair] : []));
-  showLine("given", "Given", "given" in row, nameOf(row.given));
-  showLine("suggested", review.job === "audit" ? "Suggested" : "Predicted", "suggested" in row, nameOf(row.suggested));
-  $("accept").hidden = !("suggested" in row);
-  $("reason").textContent = row.reason ?? "";
-}
-
-function drawDecision(row) {
-  const record = decisionOn(row.id);
-  const opinions = record?.rivals ? [record, ...record.rivals] : [];
-  const buttons = opinions.map((opinion, place) => {
-    const button = element("button", `${inWords(opinion)} (${opinion.source ? `from ${opinion.source}` : "yours"}) `);
-    if (place < 2) button.append(element("kbd", place ? "t" : "m"));
-    button.onclick = () => settle(row, place);
-    return button;
-  });
-  tell("conflict", ...(buttons.length ? ["These decisions conflict. Keep one:", ...buttons] : []));
-  $("decision").className = record?.decision === "wrong" ? "wrong" : "right";
-  $("decision").textContent = buttons.length ? "" : verdict(row);
-}
-
-function drawProgress() {
-  const shown = review.count > rows.length ? `the first ${number(rows.length)} of ${number(review.count)}` : number(rows.length);
-  const all = [...new Map([...inherited, ...own]).values()];
-  const conflicts = all.filter((record) => record.rivals).length;
-  $("progress").textContent = `${number(all.length)} decided, of ${shown}${conflicts ? `; ${counted(conflicts, "conflict")} to settle` : ""}`;
-  $("undo").disabled = !undoable.length;
-  if (!sample.length) return;
-  const records = sample.map((row) => decisionOn(row.id));
-  const labelled = records.filter((record) => record && ("label" in record || record.decision === "wrong") && !record.rivals).length;
-  const isFinished = records.every((record) => record && !record.rivals);
-  const share = `${number(labelled)} of ${number(sample.length)} selected inputs are labelled`;
-  tell("sample", isFinished ? `The sample is finished: ${share}. Export the decisions, and pass them as --labelled.` : `${share}.`);
-  $("sample").className = isFinished ? "right" : "faint";
-}
-
-function drawList() {
-  const place = Math.min(cursor, view.length - 1);
-  const first = place - (place % PAGE);
-  const items = view.slice(first, first + PAGE).map((row, offset) => {
+function drawList(page, first) {
+  const items = page.map((row, offset) => {
     const item = document.createElement("li");
-    const change = "given" in row && row.kind !== "fine" ? `${nameOf(row.given)} → ` : "";
-    const tone = ["conflict", "wrong"].includes(statusOf(row)) ? "wrong" : "right";
-    const last = verdict(row) ? element("span", verdict(row), tone) : element("span", change + nameOf(row.suggested));
-    item.append(element("span", row.score.toFixed(3)), element("span", (row.text ?? row.cells?.join(" · ") ?? row.id).slice(0, 150)), last);
+    item.append(element("span", row.score.toFixed(3)), element("span", (row.text ?? row.cells?.join(" · ") ?? row.id).slice(0, 150)), verdictOrChange(row));
     if (first + offset === cursor) item.setAttribute("aria-current", "true");
-    item.onclick = () => goTo(first + offset);
+    item.onclick = () => {
+      goTo(first + offset);
+      showCurrent();
+    };
     return item;
   });
   $("rows").replaceChildren(...items);
-  $("place").textContent = `${number(place + 1)} of ${number(view.length)}`;
 }
 
 function draw() {
   drawProgress();
   $("empty").hidden = view.length > 0;
-  document.querySelector("main").hidden = !view.length;
+  $("work").hidden = !view.length;
+  $("work").className = isGrid ? "as-grid" : "";
   const row = view[cursor];
-  [$("current").hidden, $("end").hidden] = [!row, Boolean(row)];
+  [$("current").hidden, $("end").hidden] = [!row || isGrid, Boolean(row)];
+  [$("rows").hidden, $("grid").hidden] = [isGrid, !isGrid];
   // Drawing the same input again would drop a selection in its passage.
   if (row && row !== drawnRow) drawInput(row);
   drawnRow = row;
+  tell("conflict");
   if (row) drawDecision(row);
   else $("left").textContent = counted(view.filter((other) => !decisionOn(other.id)).length, "undecided row");
-  if (view.length) drawList();
+  const first = pageStart(cursor);
+  (isGrid ? drawGrid : drawList)(view.slice(first, first + pageSize()), first);
+  drawChoice();
+  $("place").textContent = `${number(Math.min(cursor + 1, view.length))} of ${number(view.length)}`;
 }

@@ -1,0 +1,1 @@
+"""What each report opens with, in words for a reader outside machine learning."""

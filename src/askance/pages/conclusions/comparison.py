@@ -1,0 +1,93 @@
+"""The conclusion of several runs together."""
+
+from askance.core.summaries.others import Comparison, ReportSummary, TrendPoint
+from askance.errors import listing
+from askance.pages.conclusions.conclusion import Conclusion, Point, Tone, counted, verb
+from askance.pages.decision_sentences import share
+
+_FAULTS = {
+    "rank": "wrong prediction",
+    "audit": "suspect label",
+    "fuzz": "failure",
+    "replay": "known failure",
+    "cover": "gap",
+}
+_LEVEL, _NOTABLE_FALL = 0.05, 0.02
+
+
+def of_report(summary: ReportSummary) -> Conclusion | None:
+    """Conclude from the last comparison, or else the trend. None if the runs have neither."""
+    if summary["comparisons"]:
+        return _compared(summary, summary["comparisons"][-1])
+    if not (uncompared := summary.get("uncompared")):
+        return _trend(summary["trend"]) if "trend" in summary else None
+    pair = uncompared[-1]
+    cause, _, remedy = pair["why"].partition("; ")
+    return Conclusion(
+        "What was fixed, and what broke?",
+        Tone.UNKNOWN,
+        f"{pair['before']} and {pair['after']} cannot be compared input by input.",
+        [Point(f"{cause[0].upper()}{cause[1:]}.", "trend" if "trend" in summary else "")],
+        "A count of what was fixed or broke would mislead, so there is none.",
+        [Point(f"{remedy[0].upper()}{remedy[1:]}.")],
+    )
+
+
+def _compared(summary: ReportSummary, pair: Comparison) -> Conclusion:
+    question, old, new = "What was fixed, and what broke?", pair["before"], pair["after"]
+    anchor = f"pair-{len(summary['comparisons'])}"
+    if not pair.get("judged", 1):
+        return Conclusion(
+            question,
+            Tone.UNKNOWN,
+            f"{old} and {new} differ on {pair['changed']:,} of {pair['compared']:,} predictions.",
+            [Point("Each is shown beside its input.", anchor)] if pair["changed"] else [],
+            "They share no right answers to go by, so neither can be called better.",
+            [Point("Give both runs the same right answers.", command="--labels FILE")],
+        )
+    fixed, broke = pair["fixed"], pair["broke"]
+    fault = counted(fixed, _FAULTS[pair["job"]])
+    said = f"{fault} {verb(fixed, 'is', 'are')} gone, and {broke:,} {verb(broke, 'is', 'are')} new."
+    found = [Point(said, anchor)]
+    groups = [s for s in summary.get("slices", []) if s["after_run"] == new]
+    if worse := next((each for each in groups if each["change"] == "broke"), None):
+        rates = f"{share(worse['after'])} are now wrong, from {share(worse['before'])}"
+        found.append(Point(f"Where {worse['description']}, {rates}.", anchor))
+    look = Point(f"Look at what is new, before you rely on {new}.", anchor)
+    if pair["p_value"] is None or pair["p_value"] >= _LEVEL:
+        headline = f"{new} is neither clearly better nor clearly worse than {old}."
+        certainty = "So small a difference could be luck."
+        if not fixed + broke:
+            certainty = f"They fare alike in all {pair.get('judged', pair['compared']):,} cases."
+        step = look if broke else Point("Compare them on more inputs, or choose on other grounds.")
+        return Conclusion(question, Tone.MIXED, headline, found, certainty, [step])
+    is_better = fixed > broke
+    return Conclusion(
+        question,
+        Tone.BAD if not is_better else Tone.MIXED if worse else Tone.GOOD,
+        f"{new} is {'better' if is_better else 'worse'} than {old}.",
+        found,
+        "Luck alone gives so large a difference less than once in twenty.",
+        [look if broke else Point(f"Go on with {new}.")],
+    )
+
+
+def _trend(points: list[TrendPoint]) -> Conclusion:
+    drifted, last = [point["run"] for point in points if point["drift"]], points[-1]
+    shares = [point["accuracy"] or point["expected_accuracy"] for point in points]
+    known, found = [value for value in shares if value is not None], []
+    if len(known) > 1:
+        said = f"The share of right predictions goes from {share(known[0])} to {share(known[-1])}."
+        found.append(Point(said, "trend"))
+    if drifted:
+        found.append(Point(f"The inputs were unusual in {listing(drifted, 3)}.", "trend"))
+    tone, headline = Tone.GOOD, f"Over {len(points)} runs, nothing has clearly worsened."
+    step = Point("Carry on, and judge a sample of the predictions now and then.")
+    if last["drift"] or (len(known) > 1 and known[-1] < known[0] - _NOTABLE_FALL):
+        what = "has unusual inputs" if last["drift"] else "does worse than the first"
+        tone, headline = Tone.BAD, f"The last of {len(points)} runs, {last['run']}, {what}."
+        step = Point("Have someone judge a sample of it.", command="--select 300 --for accuracy")
+    elif drifted:
+        tone, headline = Tone.MIXED, f"The last of {len(points)} runs looks usual; not all did."
+    certainty = "Where nobody judged the predictions, the share that is right is an estimate."
+    return Conclusion("How is the model doing over time?", tone, headline, found, certainty, [step])

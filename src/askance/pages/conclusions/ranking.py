@@ -1,0 +1,235 @@
+"""The conclusion of a ranking."""
+
+import math
+from typing import NamedTuple
+
+from askance.core.summaries.rank import Acceptance, Evaluation, RankSummary
+from askance.pages import sentences
+from askance.pages.conclusions.conclusion import Conclusion, Point, Tone, counted
+from askance.pages.decision_sentences import share
+from askance.ranking.signals.catalogue import NOTHING
+
+_SAMPLE, _NOTABLE_FALL, _MOST_FOUND = 300, 0.02, 3
+
+
+class _Lead(NamedTuple):
+    """The finding that matters most, with what follows from it."""
+
+    tone: Tone
+    headline: str
+    certainty: str
+    steps: list[Point]
+    found: tuple[Point, ...] = ()
+
+
+def of_ranking(summary: RankSummary) -> Conclusion:
+    parts = _drifted, _accepted, _measured, _estimated, _like_usual, _unmeasured
+    lead = next(filter(None, (part(summary) for part in parts)))
+    found = [*lead.found, *_order(summary), *_weakest_group(summary)]
+    steps = lead.steps
+    if selected := summary.get("selected"):
+        picked = f"Have someone judge the {selected['count']:,} picked for that, in review.html."
+        others = [step for step in steps if "--select" not in step.command]
+        steps = [Point(picked, command="--labelled decisions.json"), *others]
+    question = f"Which {sentences.noun(summary)} will the model get wrong?"
+    return Conclusion(
+        question, lead.tone, lead.headline, found[:_MOST_FOUND], lead.certainty, steps
+    )
+
+
+def _label_a_sample(summary: RankSummary, purpose: str, count: int = _SAMPLE) -> Point:
+    count = min(count, summary["inputs"]["count"])
+    return Point(
+        f"Have someone judge a sample of {count:,} predictions, {purpose}.",
+        command=f"--select {count} --for accuracy",
+    )
+
+
+def _check_riskiest(summary: RankSummary) -> Point:
+    if summary["settings"]["by"] == NOTHING:
+        return Point(
+            "Add a second model's answers, which tell risky ones best.", command="--expert MODEL"
+        )
+    return Point("Have someone check the riskiest first, in review.html.", "first")
+
+
+def _drifted(summary: RankSummary) -> _Lead | None:
+    if not (drift := summary.get("drift")) or not drift.get("detected"):
+        return None
+    moved = drift["moved"][0]
+    change = (
+        f"The clearest change: {moved['what']} in {share(moved['now'])} of them, where "
+        f"{share(moved['usual'])} is usual."
+    )
+    step = _label_a_sample(summary, "to see if the model still copes")
+    found = [Point(change, "drift")]
+    if evaluation := summary.get("evaluation"):
+        step = Point("Find out what changed where the inputs come from.", "drift")
+        found.append(Point(_mistakes(summary, evaluation)))
+    return _Lead(
+        Tone.BAD,
+        f"These {sentences.noun(summary)} differ from the usual ones, so earlier test results may "
+        "no longer hold.",
+        "Ordinary inputs raise this alarm at most once in twenty runs.",
+        [step],
+        tuple(found),
+    )
+
+
+def _accepted(summary: RankSummary) -> _Lead | None:
+    if not (found := summary.get("acceptance")):
+        return None
+    total, limit = summary["inputs"]["count"], f"{100 * found['error']:g}%"
+    evaluation = summary.get("evaluation")
+    mistakes = (Point(_mistakes(summary, evaluation)),) if evaluation else ()
+    if not found["count"]:
+        return _Lead(
+            Tone.BAD if found["more_labels"] is None else Tone.UNKNOWN,
+            f"No prediction can go through unchecked, if at most {limit} may be wrong.",
+            f"This rests on {counted(found['labels'], 'prediction')} that people judged.",
+            [_towards_a_threshold(summary, found)],
+            mistakes,
+        )
+    rest = total - found["count"]
+    step = "Let through those that ranking.csv marks as accepted"
+    return _Lead(
+        Tone.GOOD if found["count"] > rest else Tone.MIXED,
+        f"{found['count']:,} of {total:,} predictions ({share(found['count'] / total)}) can go "
+        f"through unchecked, with at most {limit} of them wrong.",
+        f"Such a promise holds nine times in ten, while the inputs stay like the "
+        f"{found['labels']:,} that people judged.",
+        [Point(f"{step}, and check the other {rest:,}." if rest else f"{step}.", "accept")],
+        mistakes,
+    )
+
+
+def _towards_a_threshold(summary: RankSummary, found: Acceptance) -> Point:
+    if (more := found["more_labels"]) is None:
+        return Point("Check them all, allow more mistakes, or add a second model.", "accept")
+    source = (summary.get("expectation") or {"source": None})["source"]
+    if source or more > summary["inputs"]["count"] - found["labels"]:
+        return Point(
+            f"Gather about {more:,} more judged predictions, and run this again.", "accept"
+        )
+    return _label_a_sample(summary, "as too few are judged to promise that", more)
+
+
+def _mistakes(summary: RankSummary, result: Evaluation) -> str:
+    among = f"{result['count']:,} {sentences.noun(summary)}"
+    if declined := summary.get("declined", {"count": 0})["count"]:
+        among += f" that it answers; it declines {declined:,} more"
+    elif result["count"] < summary["inputs"]["count"]:
+        among += " that could be checked"
+    fault = "wrong"
+    if "mean_absolute_error" in result:
+        fault = f"off by more than {summary['settings']['tolerance']}"
+    if not result["wrong"]:
+        return f"The model is {fault} on none of {among}."
+    rate = share(result["wrong"] / result["count"])
+    return f"The model is {fault} on {result['wrong']:,} ({rate}) of {among}."
+
+
+def _measured(summary: RankSummary) -> _Lead | None:
+    if not (result := summary.get("evaluation")):
+        return None
+    low, high = _wilson(result["wrong"], result["count"])
+    certainty = f"On more inputs like these, expect {share(low)} to {share(high)} to be wrong."
+    trust = Point(
+        "Decide how many mistakes you can bear, to learn what can go through unchecked.",
+        command="--accept-error 0.02",
+    )
+    tone, steps = Tone.MIXED, [_check_riskiest(summary), trust]
+    if not result["wrong"]:
+        tone, steps = Tone.GOOD, [Point("Try harder inputs, or more of them."), trust]
+    elif result["wrong"] == result["count"]:
+        tone, steps = Tone.BAD, [Point("Check that the known answers suit this model.", "first")]
+    elif (group := _weakest_group(summary)) and summary["slices"]["by"] != "risk":
+        mend = "Find out why that group fails. Until it is mended, check its predictions by hand."
+        tone, steps = Tone.BAD, [Point(mend, group[0].anchor), trust]
+    elif 2 * result["wrong"] > result["count"]:
+        tone = Tone.BAD
+    return _Lead(tone, _mistakes(summary, result), certainty, steps)
+
+
+def _wilson(wrong: int, count: int) -> tuple[float, float]:
+    """Return Wilson's 95% interval for a share."""
+    middle, reach = wrong + 1.92, 1.96 * math.sqrt(wrong * (count - wrong) / count + 0.96)
+    return max(middle - reach, 0) / (count + 3.84), min((middle + reach) / (count + 3.84), 1)
+
+
+def _estimated(summary: RankSummary) -> _Lead | None:
+    if not (labelled := summary.get("labelled")):
+        return None
+    if not (estimate := labelled["estimate"]):
+        return _Lead(
+            Tone.UNKNOWN,
+            f"People found {labelled['wrong']:,} of {labelled['count']:,} predictions wrong.",
+            "Those were no fair sample, so they do not show how often the model is wrong.",
+            [_label_a_sample(summary, "to learn how often it is"), _check_riskiest(summary)],
+        )
+    low, high = estimate["interval"]
+    return _Lead(
+        Tone.BAD if estimate["accuracy"] < 0.5 else Tone.MIXED,
+        f"About {share(1 - estimate['accuracy'])} of the {summary['inputs']['count']:,} "
+        "predictions are wrong.",
+        f"People judged a sample of {estimate['labels']:,}. The true share is very likely "
+        f"{share(1 - high)} to {share(1 - low)}.",
+        [_check_riskiest(summary)],
+    )
+
+
+def _like_usual(summary: RankSummary) -> _Lead | None:
+    if not (drift := summary.get("drift")) or not drift.get("tested"):
+        return None
+    like = (
+        f"These {summary['inputs']['count']:,} {sentences.noun(summary)} look like the usual ones"
+    )
+    certainty = "Nobody has judged these. If the right answers had changed, this would not show."
+    if not (expectation := summary.get("expectation")):
+        step = _label_a_sample(summary, "to learn how often the model is right")
+        return _Lead(Tone.GOOD, f"{like}.", certainty, [step])
+    now, usual = expectation["accuracy"], expectation["labelled_accuracy"]
+    is_worse = now < usual - _NOTABLE_FALL
+    return _Lead(
+        Tone.MIXED if is_worse else Tone.GOOD,
+        f"{like}. About {share(now)} of the predictions should be right; {share(usual)} is usual.",
+        certainty,
+        [_label_a_sample(summary, "to confirm the fall") if is_worse else _check_riskiest(summary)],
+    )
+
+
+def _unmeasured(summary: RankSummary) -> _Lead:
+    total = summary["inputs"]["count"]
+    headline = f"The {total:,} {sentences.noun(summary)} are sorted, the likeliest mistakes first."
+    if summary["settings"]["by"] == NOTHING:
+        headline = f"Nothing in these {total:,} answers tells the risky ones from the safe."
+    return _Lead(
+        Tone.UNKNOWN,
+        headline,
+        "No right answers were given, so neither the model nor this order could be checked.",
+        [_check_riskiest(summary), _label_a_sample(summary, "to learn how often it is wrong")],
+    )
+
+
+def _order(summary: RankSummary) -> list[Point]:
+    if not (said := sentences.order_quality(summary)):
+        return []
+    return [Point(said, "works")]
+
+
+def _weakest_group(summary: RankSummary) -> list[Point]:
+    """Name the group that holds the most errors beyond its share."""
+    if "slices" not in summary or not (groups := summary["slices"]["found"]):
+        return []
+    worst = max(groups, key=lambda g: g["count"] * (g["error_rate"] - g["rest_error_rate"]))
+    anchor, count = f"slice-{worst['slice']}", worst["count"]
+    if summary["slices"]["by"] == "risk":
+        said = f"The model is least sure on the {count:,} inputs where {worst['description']}."
+        return [Point(said, anchor)]
+    return [
+        Point(
+            f"Where {worst['description']}, {share(worst['error_rate'])} of {count:,} predictions "
+            f"are wrong, against {share(worst['rest_error_rate'])} elsewhere.",
+            anchor,
+        )
+    ]
