@@ -1,16 +1,21 @@
 PYTHON ?= python3
 BIN := .venv/bin
+SCRIPTS := src/askance/pages/templates/review/*.js
 
 .PHONY: setup demo test lint lock
 
-setup: .venv/installed
+setup: .venv/installed node_modules/installed
 
 .venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[chem,keras,onnx,pandas,ray,server,dev]'
+	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable '.[chem,keras,onnx,pandas,ray,server,dev]'
 	touch $@
 
-demo: setup
+# ESLint and axe-core. Their checks are skipped without npm.
+node_modules/installed: package-lock.json
+	if command -v npm >/dev/null; then npm ci --silent && touch $@; fi
+
+demo: .venv/installed
 	$(BIN)/askance demo
 
 # Idle threads of one test process must not spin on the other's core. Ray's tests need both cores.
@@ -23,6 +28,9 @@ lint: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/mypy
+	@# The review page joins these files into one script, so they are checked as one.
+	if [ -f node_modules/installed ]; then cat $(SCRIPTS) | npx eslint --stdin --stdin-filename review.js; \
+	else echo "ESLint skipped: npm is not installed"; fi
 
 # After upgrading a package in .venv. A local suffix such as +cpu would tie the lock to one build.
 lock:

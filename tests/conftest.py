@@ -60,6 +60,13 @@ def plain_pages(monkeypatch):
     monkeypatch.setattr("askance.pages.report.render", only_review)
 
 
+@pytest.fixture(autouse=True)
+def blank_charts(request, monkeypatch):
+    """Spares a test the layout of reports' charts, which is slow, unless a browser will look."""
+    if "browser" not in request.fixturenames:
+        monkeypatch.setattr("askance.pages.svg._as_svg", lambda _: "<svg></svg>")
+
+
 @pytest.fixture(scope="module")
 def browser():
     path = os.environ.get("CHROMIUM") or shutil.which("chromium")

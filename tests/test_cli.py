@@ -100,7 +100,10 @@ def test_the_demo_runs_from_a_wheel_outside_the_checkout(tmp_path, request):
     assert json.loads((tmp_path / "askance-demo/summary.json").read_text())["planted"]["found"] > 40
     assert json.loads((tmp_path / "askance-demo/fuzz/summary.json").read_text())["originals_broken"]
     python("-m", "askance", "taxonomy", "imagenet", env=environment)
-    assert 'href="rank/report.html"' in (tmp_path / "askance-demo/report.html").read_text()
+    page = (tmp_path / "askance-demo/report.html").read_text(encoding="utf-8")
+    assert "Which labels are wrong?" in page and "Where does the model fail?" in page
+    caught = json.loads((tmp_path / "askance-demo/summary.json").read_text())["negatives"]
+    assert caught["found"] > max(caught["found_by_confidence"], caught["wrong"] / 2)
 
 
 @pytest.mark.parametrize(

@@ -75,10 +75,10 @@ def test_leakage_is_listed_and_shown(page):
         ("1", "0", "inputs", True),
     ]
     page.goto(Path("run/report.html").absolute().as_uri())
-    page.click("text=Show 4 pairs")
-    assert "3 are in the reference too" in page.inner_text("body") and "<b>My" in page.inner_text(
+    page.click("text=Show the next 2")
+    assert "3 inputs are in the other data set too" in page.inner_text(
         "body"
-    )
+    ) and "<b>My" in page.inner_text("body")
     with pytest.raises(AskanceError, match="another split"):
         found(OTHERS, reference=np.ones((3, 2)))
 

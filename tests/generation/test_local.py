@@ -141,7 +141,7 @@ def test_a_saved_folder_runs_from_the_command_line_with_a_reader(run, qa_folder)
     status, said, _ = run("rank", "dev.json", "--model", "writer", "--expert", qa_folder)
     assert status == 0
     assert "an answer and 0 more tries" in said  # beside a reader, samples do not help
-    assert "Ranked 6 questions by experts" in said
+    assert "believe the prediction (experts)" in said
     assert r'gets the prompt "{context}\n\nQuestion: {question}\nAnswer:"' in said
 
 

@@ -137,8 +137,7 @@ def test_two_prompts_are_compared():
         [],
     )
     askance.rank(rows, model=model, grading="exact", out="exact")
-    with pytest.raises(AskanceError, match="one --grading"):
-        askance.report(["plain", "exact"])
+    assert "same --grading" in askance.report(["plain", "exact"]).summary["uncompared"][0]["why"]
 
 
 def test_logged_experts_find_a_planted_answer_which_apply_mends(page, tmp_path):

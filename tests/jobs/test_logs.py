@@ -181,7 +181,7 @@ def test_the_whole_loop_on_a_log(inputs, tmp_path, run, monkeypatch):
     selected = pd.read_csv("run/selected.csv")
     selected.assign(label=NAMES[TRUTH[selected["id"]]]).to_csv("done.csv", index=False)
     status, output, errors = run(*ranking, "--labelled", "done.csv", "--select", 5)
-    assert (status, "by learned" in output) == (0, True), errors
+    assert (status, "as learned from your labels" in output) == (0, True), errors
     summary = json.loads((tmp_path / "run/summary.json").read_text())
     low, high = summary["labelled"]["estimate"]["interval"]
     assert low < np.mean(BEST == TRUTH) < high

@@ -130,8 +130,8 @@ def test_gaps_and_large_numbers():
 
 def test_runs_with_two_tolerances_are_not_compared(tmp_path, plain_pages):
     runs = [askance.rank(predictions=SMALL, tolerance=n, out=tmp_path / str(n)) for n in (1, 4)]
-    with pytest.raises(AskanceError, match="one --tolerance"):
-        askance.report(runs)
+    summary = askance.report(runs).summary
+    assert not summary["comparisons"] and "same --tolerance" in summary["uncompared"][0]["why"]
 
 
 def test_fractions_that_the_data_has_already_are_corrected_as_classes():

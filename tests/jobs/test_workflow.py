@@ -79,7 +79,9 @@ def test_a_report_says_what_a_new_model_fixed_and_broke(tmp_path):
     changes = dict(zip(*(report.to_dict()[name] for name in ("id", "change")), strict=True))
     assert changes == {"0": "broke", "1": "broke", "2": "fixed", "5": "changed"}
     assert report.summary["comparisons"][0]["p_value"] == 1
-    assert 'href="./../new/report.html"' in (tmp_path / "both/report.html").read_text()
+    assert (
+        "1 wrong prediction is gone, and 2 are new" in (tmp_path / "both/report.html").read_text()
+    )
     with pytest.raises(AskanceError, match="holds no finished run"):
         askance.report([tmp_path])
 

@@ -131,6 +131,6 @@ def test_a_signal_orders_is_evaluated_is_explained_and_is_learned_from():
     ranking = askance.rank(POINTS, labels=labels, by="size", out="run", **options)
     assert ranking.ids == list(map(str, np.argsort(-sizes)))
     assert ranking.summary["evaluation"]["signals"]["size"]["auroc"] == 1
-    assert "by size: the length of the trace" in Path("run/report.html").read_text()
+    assert "by the length of the trace (size)" in Path("run/report.html").read_text()
     learned = askance.rank(POINTS, labelled=dict(enumerate(labels.tolist())), **options)
     assert "size" in learned.summary["labelled"]["learning"]["signals"]

@@ -129,18 +129,18 @@ class _Changes:
             return
         if ids is not None:
             self.notes.append(
-                f"{both} are of different files. The {compared.shared:,} inputs that both have "
-                "were matched by content."
+                f"{both} are not of just the same inputs. The {compared.shared:,} that both "
+                "have were matched by content."
             )
         elif job == "rank" and _have_other_inputs(old, new):
             self.notes.append(f"{both} are of different inputs, and are matched by id alone.")
         if compared.relabelled:
             self.notes.append(
-                f"{both} give {compared.relabelled:,} inputs different labels. Those count as "
+                f"{both} give {len(compared.relabelled):,} inputs different labels. Those count as "
                 "neither fixed nor broken."
             )
-        elif job == "rank":
-            self.slices += compare_slices(old, new, ids)
+        if job == "rank":
+            self.slices += compare_slices(old, new, ids, compared.relabelled)
         self.comparisons.append(_figures(job, old.folder, new.folder, compared))
         self.examples.append(_examples(new.folder, compared.differences))
         self.rows += [(str(new.folder), *difference) for difference in compared.differences]

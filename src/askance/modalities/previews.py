@@ -85,10 +85,11 @@ def _lines(series: Array) -> str:
     for number, values in enumerate(shown.T):
         shares = (values.max() - values) / np.ptp(values) if np.ptp(values) else 0.5 + 0 * values
         points = np.column_stack([places, height * (number + 0.1 + 0.8 * shares)]).astype(int)
-        lines += f'<polyline points="{" ".join(map(str, points.ravel().tolist()))}"/>'
+        path = " ".join(map(str, points.ravel().tolist()))
+        lines += f'<polyline vector-effect="non-scaling-stroke" points="{path}"/>'
     drawing = (
         '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 640 240" fill="none" '
-        f'stroke="#2f7fc1" stroke-width="3" stroke-linejoin="round">{lines}</svg>'
+        f'stroke="#2f7fc1" stroke-width="1.5" stroke-linejoin="round">{lines}</svg>'
     )
     return f"data:image/svg+xml;base64,{base64.b64encode(drawing.encode()).decode()}"
 

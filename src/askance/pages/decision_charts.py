@@ -14,14 +14,14 @@ _TREND_LINES = {
     "confidence": "mean confidence",
     "accepted": "share accepted",
 }
-_MOST_TICKS = 20
+_MOST_TICKS = 10
 
 
 @chart
 def error_against_share(acceptance: Acceptance, count: int) -> Figure:
     curve, limit = acceptance["curve"], acceptance["error"]
     assert curve is not None
-    figure = Figure((10, 3.6), layout="constrained")
+    figure = Figure((5.4, 3.4), layout="constrained")
     axes = figure.subplots()
     axes.plot(
         curve["share"],
@@ -31,7 +31,7 @@ def error_against_share(acceptance: Acceptance, count: int) -> Figure:
         linewidth=2.4,
         label="among the labels",
     )
-    axes.plot(curve["share"], curve["bound"], color=GREY, label="at most, with 90% confidence")
+    axes.plot(curve["share"], curve["bound"], color=GREY, label="at most, with 90% certainty")
     axes.axhline(limit, color=INK, linestyle="--", linewidth=1, label="your limit")
     if acceptance["count"]:
         axes.axvspan(
@@ -41,23 +41,28 @@ def error_against_share(acceptance: Acceptance, count: int) -> Figure:
     axes.set(xlabel="share accepted, safest first", ylabel="error rate", xlim=(0, 1), ylim=(0, top))
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
-    figure.legend(loc="outside right upper")
+    figure.legend(loc="outside lower center", ncols=2)
     return figure
 
 
 @chart
 def trend(points: list[Any]) -> Figure:
-    figure = Figure((10, 3.6), layout="constrained")
+    figure = Figure((5.4, 3.4), layout="constrained")
     axes = figure.subplots()
     for (key, label), colour in zip(_TREND_LINES.items(), COLOURS[1:], strict=False):
         if known := [(n, point[key]) for n, point in enumerate(points) if point[key] is not None]:
             axes.plot(*zip(*known, strict=True), "o-", color=colour, label=label)
     for number, place in enumerate(n for n, point in enumerate(points) if point["drift"]):
         axes.axvspan(
-            place - 0.3, place + 0.3, color=WRONG, alpha=0.15, lw=0, label="" if number else "drift"
+            place - 0.3,
+            place + 0.3,
+            color=WRONG,
+            alpha=0.15,
+            lw=0,
+            label="" if number else "unusual inputs",
         )
     ticks = range(0, len(points), -(-len(points) // _MOST_TICKS))
     axes.set_xticks(ticks, [points[n]["run"][-16:] for n in ticks], rotation=30, ha="right")
     axes.yaxis.set_major_formatter(PercentFormatter(1))
-    figure.legend(loc="outside right upper")
+    figure.legend(loc="outside lower center", ncols=2)
     return figure

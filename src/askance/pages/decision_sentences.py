@@ -94,9 +94,9 @@ def accepted(summary: RankSummary, found: Acceptance) -> str:
         order = "" if found["by"] == NOTHING else ", the safest"
         return (
             f"Accepted {found['count']:,} of {total:,} predictions "
-            f"({share(found['count'] / total)}){order}: with "
-            f"{found['confidence']:.0%} confidence, at most {limit} of such predictions are wrong."
-            + ("" if plain is None else f" Confidence alone would accept {plain:,}.")
+            f"({share(found['count'] / total)}){order}. With {found['confidence']:.0%} certainty, "
+            f"at most {limit} of such predictions are wrong."
+            + ("" if plain is None else f" The model's confidence alone would accept {plain:,}.")
         )
     if not found["labels"]:
         return (

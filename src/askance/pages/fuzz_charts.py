@@ -99,15 +99,18 @@ def against_radius(curves: dict[str, list[Any]]) -> Figure:
     return figure
 
 
-@chart
-def series_pair(series: SeriesPair) -> Figure:
-    figure = Figure((10, 1.9), layout="constrained")
-    panels = figure.subplots(1, len(series["features"]), squeeze=False)[0]
-    for axes, feature, original, mutant in zip(
-        panels, series["features"], series["original"], series["mutant"], strict=True
+def series_pair(series: SeriesPair) -> list[dict[str, Any]]:
+    """Return each feature's two lines as SVG points in a box of 300 × 100, with their range.
+
+    A report has dozens of these, which Matplotlib would take seconds to draw.
+    """
+    panels = []
+    for feature, *both in zip(
+        series["features"], series["original"], series["mutant"], strict=True
     ):
-        axes.plot(original, color=RIGHT, label="original")
-        axes.plot(mutant, color=WRONG, linewidth=1, label="mutant")
-        axes.set_title(f"feature {feature}")
-    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside right upper")
-    return figure
+        low, high = float(np.min(both)), float(np.max(both))
+        places = np.linspace(2, 298, len(both[0]))
+        heights = 96 - 92 * (np.array(both) - low) / (high - low or 1)
+        lines = [" ".join(map("{:.1f},{:.1f}".format, places, line)) for line in heights]
+        panels.append({"feature": feature, "low": low, "high": high, "lines": lines})
+    return panels

@@ -170,19 +170,22 @@ def order_quality(summary: RankSummary) -> str | None:
         return None
     look, own = first_look(result), result["signals"]["risk"]
     top = (
-        f"Its riskiest {look['count'] / result['count']:.0%} hold {look['found']['risk']:,} of the "
-        f"{result['wrong']:,} mistakes"
+        f"Sorted by risk, the first {look['count'] / result['count']:.0%} hold "
+        f"{look['found']['risk']:,} of the {result['wrong']:,} mistakes"
     )
-    low, high = own.get("gain_interval", (0, 0))
+    by_chance = f"about {round(result['wrong'] * look['count'] / result['count']):,} by chance"
     rival, found = "the model's own confidence", look["found"].get("confidence")
-    if found is None or low == high == 0:
+    if found is None:
         low, high = (bound - 0.5 for bound in own["auroc_interval"])
-        by_chance = round(result["wrong"] * look["count"] / result["count"])
-        if found is not None:
-            return f"This order is that of {rival}. {top}, against about {by_chance:,} by chance."
-        rival, found = "a random one", by_chance
+        rival, top = "chance", f"{top}, against {by_chance}"
+    else:
+        low, high = own["gain_interval"]
+        if low == high == 0 and found == look["found"]["risk"]:
+            return f"{top}, against {by_chance}. That is as good as {rival}, and no better."
+        top = f"{top}, against {found:,} by {rival}"
+        rival = "confidence"
     verdict = "beats" if low > 0 else "loses to" if high < 0 else "is about level with"
-    return f"Over the whole list, this order {verdict} {rival}. {top}, against {found:,}."
+    return f"{top}. Over the whole list, askance {verdict} {rival}."
 
 
 def evaluated_signals(summary: RankSummary) -> list[tuple[str, SignalSummary]]:

@@ -34,11 +34,16 @@ _STYLE: dict[Any, Any] = {
 def chart(draw: Callable[..., Figure]) -> Callable[..., Markup]:
     @wraps(draw)
     def svg(*args: Any) -> Markup:
-        file = io.StringIO()
         with matplotlib.rc_context(_STYLE), warnings.catch_warnings(action="ignore"):
             # The warnings are of glyphs that Matplotlib's font lacks; the browser draws them.
-            draw(*args).savefig(file, format="svg", transparent=True, dpi=150)
-        text = re.sub(r"<metadata>.*</metadata>", "", file.getvalue(), flags=re.DOTALL)
-        return Markup(printable(text[text.index("<svg") :]).replace(INK, "currentColor"))
+            text = _as_svg(draw(*args))
+        return Markup(printable(text).replace(INK, "currentColor"))
 
     return svg
+
+
+def _as_svg(figure: Figure) -> str:
+    file = io.StringIO()
+    figure.savefig(file, format="svg", transparent=True, dpi=150)
+    text = re.sub(r"<metadata>.*</metadata>", "", file.getvalue(), flags=re.DOTALL)
+    return text[text.index("<svg") :]

@@ -88,7 +88,7 @@ class Compared(NamedTuple):
     differences: list[Difference]
     shared: int
     judged: int
-    relabelled: int
+    relabelled: set[str]
 
 
 def compare(job: str, old: Path, new: Path, earlier_ids: Mapping[str, str] | None) -> Compared:
@@ -96,12 +96,14 @@ def compare(job: str, old: Path, new: Path, earlier_ids: Mapping[str, str] | Non
     if earlier_ids is not None:
         before = {name: before[earlier] for name, earlier in earlier_ids.items()}
     shared, differences = [name for name in after if name in before], []
-    judged = relabelled = 0
+    judged, relabelled = 0, set[str]()
     for name in shared:
         was, now = before[name], after[name]
         is_relabelled = bool(was.target and now.target) and was.target != now.target
         is_judged = None not in (was.is_fault, now.is_fault) and not is_relabelled
-        judged, relabelled = judged + is_judged, relabelled + is_relabelled
+        judged += is_judged
+        if is_relabelled:
+            relabelled.add(name)
         if is_judged and was.is_fault != now.is_fault:
             differences.append(
                 Difference(name, "broke" if now.is_fault else "fixed", was.shown, now.shown)

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from askance.core.reviews import Review
+from askance.runs.folder import read_details
 from askance.runs.review import REVIEW_FILE, load_review
 
 # The settings that say what a fault is, or how hard one was looked for, with their defaults.
@@ -12,12 +13,12 @@ _RULES: dict[str, dict[str, object]] = {
     "audit": {"rule": None, "top_k": None},
     "fuzz": {
         **dict.fromkeys(["kind", "norm", "radius", "relative", "range", "columns", "mutations"]),
-        **dict.fromkeys(["tolerance", "overlapping_pairs", "checker", "has_own_mutator"]),
-        **dict.fromkeys(["strategy", "budget"]),
+        **dict.fromkeys(["tolerance", "overlapping_pairs", "checker", "strategy"]),
+        "has_own_mutator": False,
     },
 }
 _FLAGS = {"overlapping_pairs": "taxonomy", "has_own_mutator": "mutator"}
-_MOST_OTHER_LABELS = 0.25
+_MOST_OTHER_LABELS, _LIKE_BUDGETS = 0.25, 1.25
 
 
 class UnlikeError(Exception):
@@ -52,12 +53,11 @@ def earlier_ids(old: Finished, new: Finished, *, may_differ: bool = False) -> di
         return None
     has_same_inputs = old.summary["inputs"]["sha256"] == new.summary["inputs"]["sha256"]
     if job == "fuzz":
-        if not has_same_inputs:
-            raise UnlikeError("they started from different inputs; give both the same, and --seed")
-        return None
+        _check_budgets(old.summary, new.summary)
+        return None if has_same_inputs else _earlier_originals(old, new)
     if not all((run.folder / REVIEW_FILE).exists() for run in (old, new)):
         if not has_same_inputs:
-            raise UnlikeError("they are of different inputs, and one lacks its review.json.gz")
+            raise UnlikeError("their inputs differ, and one lacks review.json.gz; run it again")
         return None
     before, after = load_review(old.folder), load_review(new.folder)
     if _shows_nothing(before) or _shows_nothing(after):
@@ -67,13 +67,48 @@ def earlier_ids(old: Finished, new: Finished, *, may_differ: bool = False) -> di
         return None
     if any(len(review["rows"]) < review["count"] for review in (before, after)):
         raise UnlikeError("their inputs differ, and are too many to match; give both one file")
-    known = {row.get("fingerprint"): row["id"] for row in before["rows"] if row.get("fingerprint")}
-    ids = {r["id"]: known[mark] for r in after["rows"] if (mark := r.get("fingerprint")) in known}
-    if ids:
+    marks = (
+        {r["id"]: r.get("fingerprint") or "" for r in each["rows"]} for each in (before, after)
+    )
+    has_real_ids = not before.get("outline") and not after.get("outline")
+    if ids := _by_content(*marks, has_real_ids=has_real_ids):
         return ids
-    if may_differ and not before.get("outline") and not after.get("outline"):
+    if may_differ and has_real_ids:
         return None
     raise UnlikeError("they share no input; give both the same, and --ignore any other column")
+
+
+def _by_content(
+    before: dict[str, str], after: dict[str, str], *, has_real_ids: bool
+) -> dict[str, str]:
+    """Match fingerprints, given by id. Copies of one input go by their ids, or else their order."""
+
+    def content(mark: str) -> list[str]:
+        return mark.split(":")[:2]
+
+    shared = (name for name in after if has_real_ids and after[name] and name in before)
+    ids = {name: name for name in shared if content(before[name]) == content(after[name])}
+    known = {mark: name for name, mark in before.items() if mark and name not in ids}
+    return {name: known[mark] for name, mark in after.items() if mark in known} | ids
+
+
+def _earlier_originals(old: Finished, new: Finished) -> dict[str, str] | None:
+    before, after = (read_details(run.folder).get("fingerprints") for run in (old, new))
+    if before is None or after is None:
+        # A released run has none. Samples of one file still number its rows alike.
+        first, second = old.summary["inputs"], new.summary["inputs"]
+        is_sampled = first.get("sampled_from") or second.get("sampled_from")
+        if is_sampled and first["source"] == second["source"]:
+            return None
+    elif ids := _by_content(before, after, has_real_ids=True):
+        return ids
+    raise UnlikeError("they started from different inputs; give both the same")
+
+
+def _check_budgets(*summaries: Any) -> None:
+    less, more = sorted(s["settings"]["budget"] / s["inputs"]["count"] for s in summaries)
+    if more > _LIKE_BUDGETS * less:
+        raise UnlikeError("one searched each input for longer; give both the same --budget")
 
 
 def _check_rules(before: Any, after: Any) -> None:

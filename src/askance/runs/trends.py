@@ -18,7 +18,7 @@ _LEVEL = 0.05
 
 
 def compare_slices(
-    old: Finished, new: Finished, earlier_ids: Mapping[str, str] | None
+    old: Finished, new: Finished, earlier_ids: Mapping[str, str] | None, left_out: set[str]
 ) -> list[SliceChange]:
     """Hold each slice of either run against both runs' verdicts on its members."""
     was, now, earlier = read_verdicts(old.folder), read_verdicts(new.folder), _members(*old)
@@ -26,6 +26,7 @@ def compare_slices(
         later = {old_id: name for name, old_id in earlier_ids.items()}
         was = {later[name]: is_wrong for name, is_wrong in was.items() if name in later}
         earlier = {key: [later[n] for n in ids if n in later] for key, ids in earlier.items()}
+    now = {name: is_wrong for name, is_wrong in now.items() if name not in left_out}
     slices = _members(*new) | earlier
     changes: list[SliceChange] = []
     for description, members in slices.items():

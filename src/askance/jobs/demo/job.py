@@ -9,6 +9,7 @@ import numpy as np
 from sklearn.datasets import load_digits
 
 from askance.arrays import Array
+from askance.core.summaries.common import Details
 from askance.core.summaries.others import DemoSummary
 from askance.errors import check_count
 from askance.jobs.audit.job import Audit, audit
@@ -17,13 +18,14 @@ from askance.jobs.fuzz.job import Fuzzing, fuzz
 from askance.jobs.rank.job import Ranking, rank
 from askance.jobs.shared.arguments import with_plain_keywords
 from askance.jobs.shared.finishing import finish
+from askance.modalities.previews import array_preview
 from askance.progress import announce
 from askance.runs.folder import make_summary, read_details, run_folder
 
 # The set is ordered by writer, so the digits after these are in hands that the model never saw.
 _TRAINING_DIGITS = 1000
-_PLANTED_NEGATIVES, _PLANTED_ERRORS = 80, 50
-_FUZZED_DIGITS = 200
+_PLANTED_NEGATIVES, _PLANTED_ERRORS = 60, 50
+_FUZZED_DIGITS, _SHOWN_NEGATIVES = 200, 6
 
 
 @dataclass(frozen=True)
@@ -63,8 +65,9 @@ def demo(
         model = train_digit_reader(images[seen], digits.target[seen], seed)
         generator, labels = np.random.default_rng(seed), digits.target.copy()
         is_negative = generator.permutation(len(images[unseen])) < _PLANTED_NEGATIVES
+        scans = _scans(images[unseen], labels[unseen], is_negative)
         ranking = rank(
-            _scans(images[unseen], labels[unseen], is_negative),
+            scans,
             group="scanner",
             model=model,
             reference={"inputs": images[seen], "labels": labels[seen]},
@@ -102,11 +105,12 @@ def demo(
             {"summary": result.summary, "details": read_details(folder / job)}
             for job, result in results.items()
         ]
-        finish(run, make_summary("demo", content), {"parts": parts})
+        details: Details = {"parts": parts, "negatives": _misread(ranking, scans)}
+        finish(run, make_summary("demo", content), details)
     return Demo(folder, ranking, findings, fuzzing)
 
 
-def _scans(images: Array, labels: Array, is_negative: Array) -> list[dict[str, object]]:
+def _scans(images: Array, labels: Array, is_negative: Array) -> list[dict[str, Any]]:
     """Make rows as if a new scanner had saved some of the digits as negatives."""
     return [
         {
@@ -132,3 +136,21 @@ def _caught(ranking: Ranking, is_negative: Array) -> dict[str, int]:
         "found": int(misread[:checked].sum()),
         "found_by_confidence": int(misread[least_sure].sum()),
     }
+
+
+def _misread(ranking: Ranking, scans: list[dict[str, Any]]) -> list[Details]:
+    """Show the riskiest of the misread negatives."""
+    assert ranking.predictions is not None and ranking.confidence is not None
+    said = zip(ranking.ids, ranking.predictions, ranking.confidence, ranking.wrong, strict=True)
+    shown: list[Details] = [
+        {
+            **array_preview(scan["pixels"], side=8),
+            "id": name,
+            "prediction": prediction,
+            "confidence": float(confidence),
+            "label": scan["label"],
+        }
+        for name, prediction, confidence, is_wrong in said
+        if is_wrong and (scan := scans[int(name)])["scanner"] == "new"
+    ]
+    return shown[:_SHOWN_NEGATIVES]

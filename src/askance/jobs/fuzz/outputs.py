@@ -21,6 +21,7 @@ from askance.core.summaries.fuzz import (
     SearchSummary,
 )
 from askance.coverage.thresholds import Thresholds
+from askance.decisions.rows import Rows
 from askance.fuzzing.driver import Tests
 from askance.fuzzing.outcome import Outcome
 from askance.jobs.fuzz.fragility import by_mutation, fragile_parts
@@ -33,6 +34,7 @@ from askance.runs.folder import make_summary, write_table
 from askance.scratch import pick
 
 _RADIUS_POINTS, _SHOWN_FAILURES, _SHOWN_OF_KIND = 20, 24, 6
+_WORST_FIRST = ("breaks", "changes", "mends")
 _CARD_COLUMNS = (
     "original",
     "before",
@@ -198,12 +200,15 @@ class Fuzzed:
         return notes
 
     def details(self) -> Details:
-        plan = self.plan
+        plan, effects = self.plan, self._effects
+        rows = sorted(range(len(effects)), key=lambda row: _WORST_FIRST.index(effects[row]))
+        rows_of = Rows.of(plan.originals, plan.originals)
         details: Details = {
-            "failures": list(map(self._card, range(min(len(self._owners), _SHOWN_FAILURES)))),
+            "failures": list(map(self._card, rows[:_SHOWN_FAILURES])),
             "by_mutation": self._by_mutation(),
             "by_radius": self._by_radius(),
             "originals": plan.originals.ids,
+            "fingerprints": {name: rows_of.fingerprint(name) for name in plan.originals.ids},
         }
         if self._measured is None or plan.seen is None:
             return details

@@ -16,8 +16,8 @@ def conclusion_of(summary: Summary) -> Conclusion:
     found = _CONCLUSIONS[summary["job"]](summary)
     if not (failed := sum(not gate["passed"] for gate in summary.get("gates", []))):
         return found
-    said = Point(f"The run fails {counted(failed, 'check')} that it was set.", "gates")
-    return replace(found, tone=Tone.BAD, found=[said, *found.found][:3])
+    said = Point(f"This run fails {counted(failed, 'automatic check')}.", "gates")
+    return replace(found, tone=Tone.BAD, found=[*found.found[:2], said])
 
 
 def overview(parts: dict[str, Conclusion]) -> Conclusion:

@@ -12,7 +12,7 @@ _FAULTS = {
     "replay": "known failure",
     "cover": "gap",
 }
-_LEVEL, _NOTABLE_FALL = 0.05, 0.02
+_LEVEL, _NOTABLE_FALL, _LONGEST_NAME = 0.05, 0.02, 30
 
 
 def of_report(summary: ReportSummary) -> Conclusion | None:
@@ -26,15 +26,21 @@ def of_report(summary: ReportSummary) -> Conclusion | None:
     return Conclusion(
         "What was fixed, and what broke?",
         Tone.UNKNOWN,
-        f"{pair['before']} and {pair['after']} cannot be compared input by input.",
+        f"{_named(pair['before'])} and {_named(pair['after'])} cannot be compared input by input.",
         [Point(f"{cause[0].upper()}{cause[1:]}.", "trend" if "trend" in summary else "")],
         "A count of what was fixed or broke would mislead, so there is none.",
         [Point(f"{remedy[0].upper()}{remedy[1:]}.")],
     )
 
 
+def _named(run: str) -> str:
+    """Quote a run's folder, or the end of a long path."""
+    return f"“{run if len(run) <= _LONGEST_NAME else '…' + run[-_LONGEST_NAME:]}”"
+
+
 def _compared(summary: ReportSummary, pair: Comparison) -> Conclusion:
-    question, old, new = "What was fixed, and what broke?", pair["before"], pair["after"]
+    question = "What was fixed, and what broke?"
+    old, new = _named(pair["before"]), _named(pair["after"])
     anchor = f"pair-{len(summary['comparisons'])}"
     if not pair.get("judged", 1):
         return Conclusion(
@@ -49,7 +55,7 @@ def _compared(summary: ReportSummary, pair: Comparison) -> Conclusion:
     fault = counted(fixed, _FAULTS[pair["job"]])
     said = f"{fault} {verb(fixed, 'is', 'are')} gone, and {broke:,} {verb(broke, 'is', 'are')} new."
     found = [Point(said, anchor)]
-    groups = [s for s in summary.get("slices", []) if s["after_run"] == new]
+    groups = [s for s in summary.get("slices", []) if s["after_run"] == pair["after"]]
     if worse := next((each for each in groups if each["change"] == "broke"), None):
         rates = f"{share(worse['after'])} are now wrong, from {share(worse['before'])}"
         found.append(Point(f"Where {worse['description']}, {rates}.", anchor))
@@ -73,8 +79,9 @@ def _compared(summary: ReportSummary, pair: Comparison) -> Conclusion:
 
 
 def _trend(points: list[TrendPoint]) -> Conclusion:
-    drifted, last = [point["run"] for point in points if point["drift"]], points[-1]
-    shares = [point["accuracy"] or point["expected_accuracy"] for point in points]
+    drifted, last = [_named(point["run"]) for point in points if point["drift"]], points[-1]
+    # Drift voids an expected accuracy.
+    shares = [p["accuracy"] or (None if p["drift"] else p["expected_accuracy"]) for p in points]
     known, found = [value for value in shares if value is not None], []
     if len(known) > 1:
         said = f"The share of right predictions goes from {share(known[0])} to {share(known[-1])}."
@@ -85,8 +92,10 @@ def _trend(points: list[TrendPoint]) -> Conclusion:
     step = Point("Carry on, and judge a sample of the predictions now and then.")
     if last["drift"] or (len(known) > 1 and known[-1] < known[0] - _NOTABLE_FALL):
         what = "has unusual inputs" if last["drift"] else "does worse than the first"
-        tone, headline = Tone.BAD, f"The last of {len(points)} runs, {last['run']}, {what}."
+        tone, headline = Tone.BAD, f"The last of {len(points)} runs {what}."
         step = Point("Have someone judge a sample of it.", command="--select 300 --for accuracy")
+    elif len(known) < 2 and last["drift"] is None:
+        tone, headline = Tone.UNKNOWN, f"The {len(points)} runs have no right answers to go by."
     elif drifted:
         tone, headline = Tone.MIXED, f"The last of {len(points)} runs looks usual; not all did."
     certainty = "Where nobody judged the predictions, the share that is right is an estimate."

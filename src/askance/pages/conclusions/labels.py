@@ -8,7 +8,7 @@ from askance.pages.sentences import task_in
 from askance.wordnet.relations import OVERLAPPING
 
 _APPLY = Point(
-    "Then write a corrected copy of the data.",
+    "Afterwards, write a corrected copy of the data.",
     command="askance apply DATA --decisions decisions.json",
 )
 
@@ -49,7 +49,7 @@ def _how_found(summary: AuditSummary, target: str) -> Point:
         return Point(f"People have judged {judged['count']:,} and found {judged['wrong']:,} wrong.")
     models = counted(len(summary["experts"]), "model")
     return Point(
-        f"The {target} is what the data gives as right. askance held each against {models}.",
+        f"askance compared each {target} that the data gives as right with the view of {models}.",
         "first",
     )
 
@@ -88,12 +88,15 @@ def _steps(summary: AuditSummary, to_check: int, advice: Advice | None) -> list[
         return [Point(stop), _APPLY]
     if not to_check:
         return [Point("To confirm that, have someone check the first few in review.html.")]
-    steps = [Point(f"Have someone check the first {to_check:,} in review.html.", "first"), _APPLY]
+    steps = [
+        Point(f"Have someone check the {to_check:,} most suspect, in review.html.", "first"),
+        _APPLY,
+    ]
     if advice and advice["without_review"] != "keep":
         first = f"the first {advice['likely_wrong']:,} of findings.csv"
         act = f"take the suggestion for {first}"
         if advice["without_review"] == "drop":
-            act = f"leave {first} out"
+            act = f"leave out {first}"
         steps.append(Point(f"If nobody can check, and the data is for training, {act}."))
     return steps
 

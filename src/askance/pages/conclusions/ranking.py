@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from askance.core.summaries.rank import Acceptance, Evaluation, RankSummary
+from askance.core.summaries.rank import Acceptance, Evaluation, RankSummary, SignalSummary
 from askance.pages import sentences
 from askance.pages.conclusions.conclusion import Conclusion, Point, Tone, counted
 from askance.pages.decision_sentences import share
@@ -28,7 +28,9 @@ def of_ranking(summary: RankSummary) -> Conclusion:
     found = [*lead.found, *_order(summary), *_weakest_group(summary)]
     steps = lead.steps
     if selected := summary.get("selected"):
-        picked = f"Have someone judge the {selected['count']:,} picked for that, in review.html."
+        picked = (
+            f"Have someone judge the {selected['count']:,} that askance picked, in review.html."
+        )
         others = [step for step in steps if "--select" not in step.command]
         steps = [Point(picked, command="--labelled decisions.json"), *others]
     question = f"Which {sentences.noun(summary)} will the model get wrong?"
@@ -50,6 +52,14 @@ def _check_riskiest(summary: RankSummary) -> Point:
         return Point(
             "Add a second model's answers, which tell risky ones best.", command="--expert MODEL"
         )
+    own: SignalSummary = {}
+    if evaluation := summary.get("evaluation"):
+        own = evaluation["signals"]["risk"]
+    if own.get("gain_interval", (0, 0))[1] < 0:
+        return Point("Go by the model's own confidence.", command="--by confidence")
+    if own.get("auroc_interval", (1, 1))[0] <= 0.5:
+        doubt = "Do not rely on this order, which may be no better than chance. Add a second model."
+        return Point(doubt, command="--expert MODEL")
     return Point("Have someone check the riskiest first, in review.html.", "first")
 
 
@@ -116,17 +126,18 @@ def _towards_a_threshold(summary: RankSummary, found: Acceptance) -> Point:
 
 def _mistakes(summary: RankSummary, result: Evaluation) -> str:
     among = f"{result['count']:,} {sentences.noun(summary)}"
+    more = ""
     if declined := summary.get("declined", {"count": 0})["count"]:
-        among += f" that it answers; it declines {declined:,} more"
+        among, more = f"{among} that it answers", f" It declines {declined:,} more."
     elif result["count"] < summary["inputs"]["count"]:
         among += " that could be checked"
     fault = "wrong"
     if "mean_absolute_error" in result:
         fault = f"off by more than {summary['settings']['tolerance']}"
     if not result["wrong"]:
-        return f"The model is {fault} on none of {among}."
+        return f"The model is {fault} on none of {among}.{more}"
     rate = share(result["wrong"] / result["count"])
-    return f"The model is {fault} on {result['wrong']:,} ({rate}) of {among}."
+    return f"The model is {fault} on {result['wrong']:,} of {among} ({rate}).{more}"
 
 
 def _measured(summary: RankSummary) -> _Lead | None:
@@ -144,7 +155,7 @@ def _measured(summary: RankSummary) -> _Lead | None:
     elif result["wrong"] == result["count"]:
         tone, steps = Tone.BAD, [Point("Check that the known answers suit this model.", "first")]
     elif (group := _weakest_group(summary)) and summary["slices"]["by"] != "risk":
-        mend = "Find out why that group fails. Until it is mended, check its predictions by hand."
+        mend = "Look at that group's examples to see why it fails, and train on more like them."
         tone, steps = Tone.BAD, [Point(mend, group[0].anchor), trust]
     elif 2 * result["wrong"] > result["count"]:
         tone = Tone.BAD

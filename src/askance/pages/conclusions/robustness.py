@@ -15,7 +15,7 @@ def of_fuzzing(summary: FuzzSummary) -> Conclusion:
         summary["inputs"]["count"],
         domain_in(summary),
     )
-    change = "your own kind of change" if settings["has_own_mutator"] else None
+    change = "your own kind of change" if settings.get("has_own_mutator") else None
     change = change or domain.change_in_words(settings)
     found = [Point(f"askance tried {change}, which should not matter.")]
     if not summary["mutants"]:

@@ -1,8 +1,9 @@
 // Pictures in a grid, grouped by their classes, and the selection that a decision then applies to.
 const LAYOUT_KEY = "askance.layout";
 const hasPictures = rows.some((row) => row.picture);
-let isGrid = hasPictures;
-if (hasPictures) withStorage(() => (isGrid = sessionStorage.getItem(LAYOUT_KEY) !== "one"));
+// A chart is too small to judge in a grid.
+let isGrid = hasPictures && !rows[0].is_chart;
+if (isGrid) withStorage(() => (isGrid = sessionStorage.getItem(LAYOUT_KEY) !== "one"));
 // Only ever rows of the page that is shown, so that nothing is decided unseen.
 const chosen = new Set();
 let drawnTiles = new Map();

@@ -1,6 +1,6 @@
 // Pictures: enlarging one, and the sure examples of a class.
 function pictureOf(shown, description) {
-  const className = shown.pixelated ? "pixelated" : "";
+  const className = shown.pixelated ? "pixelated" : shown.is_chart ? "chart" : "";
   return Object.assign(new Image(), { src: shown.picture, alt: description, className });
 }
 
