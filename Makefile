@@ -2,6 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 SCRIPTS := src/askance/pages/templates/review/*.js
 
+# Modules are compiled as they are first imported, which is far quicker than compiling them all.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: setup demo test lint lock
 
 setup: .venv/installed node_modules/installed

@@ -57,10 +57,9 @@ def stand_ins(tmp_path, monkeypatch, qa_folder, text_folder):
     Path("classes.txt").write_text(
         "\n".join(["cat", "dog", "fox", "hen", "owl", "ant", "bee", "cow", "pig", "rat"])
     )
-    subjects.write_csv(
-        Path("log.csv"),
-        [{"text": text, "prediction": label, "confidence": 0.9} for text, label in texts],
-    )
+    log = [{"text": text, "prediction": label, "confidence": 0.9} for text, label in texts]
+    for name in ("log.csv", "monday.csv"):
+        subjects.write_csv(Path(name), log)
     subjects.write_csv(
         Path("labelled_log.csv"),
         [{"text": t, "prediction": "bad", "confidence": 0.9, "label": n} for t, n in texts],

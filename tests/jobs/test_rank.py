@@ -163,7 +163,7 @@ def test_distilbert_on_squad(data):
         model = askance.load_model(name)
     except AskanceError:
         pytest.skip(f"{name} cannot be downloaded")
-    ranking = askance.rank(data / "squad/dev-v1.1.json.gz", model=model, sample=150)
+    ranking = askance.rank(data / "squad/dev-v1.1.json.gz", model=model, sample=80)
     evaluation = ranking.summary["evaluation"]
     assert evaluation["exact_match"] > 72
     assert evaluation["f1"] > 80

@@ -134,7 +134,7 @@ def audit(
 ) -> Audit:
     """Find the labels that are wrong, with a reason for each.
 
-    Each keyword is a flag of `askance audit`; docs/audit.md has the methods. `predictions`,
+    Each keyword is a flag of `askance audit`; docs/audit.md explains them. `predictions`,
     `model`, `encoder` and `features` each take one or a list.
 
     Args:

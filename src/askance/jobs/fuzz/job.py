@@ -132,7 +132,7 @@ def fuzz(
 ) -> Fuzzing:
     """Search near `inputs` for mutants that `model` tells from their originals.
 
-    Each keyword is a flag of `askance fuzz`; docs/fuzz.md has the methods.
+    Each keyword is a flag of `askance fuzz`; docs/fuzz.md explains them.
 
     Args:
         inputs: The originals: arrays, an image folder, or a table of texts, questions or features.

@@ -155,7 +155,7 @@ def rank(
 ) -> Ranking:
     """Order `inputs` by the risk that the model gets them wrong.
 
-    Each keyword is a flag of `askance rank`; docs/rank.md has the methods.
+    Each keyword is a flag of `askance rank`; docs/rank.md explains them.
 
     Args:
         inputs: A file, an image folder, a trace store, an array, a data frame or a list of texts.
