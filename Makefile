@@ -5,7 +5,7 @@ SCRIPTS := src/askance/pages/templates/review/*.js
 # Modules are compiled as they are first imported, which is far quicker than compiling them all.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup demo test lint lock
+.PHONY: setup demo test test-ray lint lock
 
 setup: .venv/installed node_modules/installed
 
@@ -21,9 +21,13 @@ node_modules/installed: package-lock.json
 demo: .venv/installed
 	$(BIN)/askance demo
 
-# Idle threads of one test process must not spin on the other's core. Ray's tests need both cores.
-test: lint
+# Ray's tests mostly wait, so the linters run beside them. Idle threads of one test process must not
+# spin on the other's core.
+test: setup
+	$(MAKE) --jobs 2 lint test-ray
 	OMP_WAIT_POLICY=passive $(BIN)/pytest --numprocesses 2 --dist worksteal --ignore tests/engines
+
+test-ray: setup
 	$(BIN)/pytest tests/engines
 
 lint: setup
