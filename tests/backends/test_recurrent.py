@@ -52,7 +52,8 @@ def test_every_layer_and_direction_ends_in_the_modules_own_state(
     fed = pack_padded_sequence(inputs, lengths, batch_first, False) if packed else inputs
     for number in range(6):
         layer = f"model:{number // 2}" + ":reverse" * (number % 2)
-        (seen,), (_, final) = watch(module, layer, fed, state)
+        (seen,), (_, watched) = watch(module, layer, fed, state)
+        torch.testing.assert_close(watched, final := module(fed, state)[1])
         assert seen.error() < 1e-5
         for name, states in zip("hc", final if kind is nn.LSTM else [final], strict=False):
             last = seen.signal(name)[torch.arange(4), 0 * lengths if number % 2 else lengths - 1]
@@ -142,3 +143,23 @@ def test_a_model_that_sorts_its_batch_gives_each_input_its_own_signals():
         observe(kind(layer), inputs, np.array([1, 3, 2, 3])) for kind in (Packed, Sorting)
     )
     np.testing.assert_allclose(by_length.change, plain.change, atol=1e-6)
+
+
+class OwnForward(nn.LSTM):
+    def forward(self, inputs):
+        return super().forward(inputs)
+
+
+def test_a_stack_runs_each_layer_once_and_is_handed_back_as_it_came(monkeypatch):
+    stack, own, calls = nn.LSTM(2, 3, 2), OwnForward(2, 3, 2), []
+    own.load_state_dict(stack.state_dict())
+    inputs = torch.randn(4, 5, 2, requires_grad=True)
+    expected = torch.autograd.grad(stack(inputs)[0].sum(), inputs)
+    (again,), _ = watch(own, None, inputs)
+    kernel = torch._VF.lstm
+    monkeypatch.setattr(torch._VF, "lstm", lambda *a: calls.append(a[4]) or kernel(*a), False)
+    with (probe := Probe(stack, None)).watching():
+        torch.testing.assert_close(torch.autograd.grad(stack(inputs)[0].sum(), inputs), expected)
+    torch.testing.assert_close(probe.passes()[0].signal("f"), again.signal("f"))
+    assert calls == [1, 1] and "forward" not in vars(stack)
+    assert all(weight.requires_grad for weight in stack.parameters())

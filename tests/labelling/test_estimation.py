@@ -57,3 +57,20 @@ def test_no_errors_in_a_few_labels_is_no_surer_than_plain_sampling(count):
 def test_copies_of_a_pick_give_way_to_a_safer_input():
     traces = np.array([[1, 0], [1, 0], [2, 0.01], [0, 1.0]])
     assert pick_errors(np.array([0.9, 0.9, 0.8, 0.3]), traces, 2).tolist() == [0, 3]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_picking_among_the_leaders_is_the_plain_greedy_choice(seed, monkeypatch):
+    monkeypatch.setattr("askance.labelling.selection._LEADERS", 7)
+    generator = np.random.default_rng(seed)
+    chances, traces = np.sort(generator.random(90))[::-1], generator.normal(size=(90, 12))
+    if seed % 2:  # many ties, and copies
+        chances, traces = chances.round(1) + 0.1, np.eye(12)[generator.integers(12, size=90)]
+    unit, expected = traces / np.linalg.norm(traces, axis=1, keepdims=True), []
+    for _ in range(90):
+        likeness = (unit @ unit[expected].T).max(axis=1, initial=0)
+        expected.append(
+            np.where(np.isin(range(90), expected), -1, chances * (1 - likeness**2)).argmax()
+        )
+    steps = []
+    assert pick_errors(chances, traces, 99, steps.append).tolist() == expected and sum(steps) == 90

@@ -323,7 +323,7 @@ def rank(
         carried = None if earlier is None else carry_calibration(earlier, today, signal)
         learned = learn_from(files, signals, options) if files else None
         ranked = order_inputs(signals, signal, learned, options)
-        selected = select_inputs(ranked, select, purpose, seed) if select else None
+        selected = select_inputs(ranked, select, purpose, seed, progress) if select else None
         decided = decide(ranked, today, earlier, carried, options)
         summary = rank_summary(ranked, selected, options, scorers)
         decided.add_to(summary, options)

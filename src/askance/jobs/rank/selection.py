@@ -17,10 +17,11 @@ from askance.jobs.rank.ordering import Ranked
 from askance.labelling.draws import name_draw
 from askance.labelling.selection import Selection, candidates, draw_for_accuracy, pick_errors
 from askance.modalities.catalogue import modality_of
+from askance.progress import progress_bar
 from askance.ranking.signals.catalogue import LEARNED
 from askance.scratch import pick
 
-_CENTRING_ROWS = 2000
+_CENTRING_ROWS, _QUICK_PICKS = 2000, 2000
 # An input's column with such a name would be read back as part of a decision.
 _OWN_COLUMNS = {"id", "prediction", "label", "risk", "fingerprint", *Origin._fields}
 _OWN_COLUMNS |= {"decision", "given", "class_name", "answer_start", "rivals", "askance_id"}
@@ -68,7 +69,7 @@ class Selected:
         }
 
 
-def select_inputs(ranked: Ranked, count: int, purpose: str, seed: int) -> Selected:
+def select_inputs(ranked: Ranked, count: int, purpose: str, seed: int, progress: bool) -> Selected:
     signals = ranked.signals
     if purpose == "accuracy" and signals.predictions is None:
         raise AskanceError("An accuracy needs predictions; pass --model, or add them to the .npz.")
@@ -94,7 +95,9 @@ def select_inputs(ranked: Ranked, count: int, purpose: str, seed: int) -> Select
         centre = traces[sample_rows(len(ids), _CENTRING_ROWS, 0)].mean(axis=0, dtype=np.float64)
         # Sorted, the chances follow the risk even where --by has made that another signal.
         worth = np.sort(chances[open_rows])[::-1][: len(rows)]
-        picks = pick_errors(worth, traces[rows] - centre, count)
+        total, is_shown = min(count, len(rows)), progress and count > _QUICK_PICKS
+        with progress_bar("Selecting", done=0, total=total, work=total, shown=is_shown) as advance:
+            picks = pick_errors(worth, traces[rows] - centre, count, lambda n: advance(n, n))
         selection = Selection(rows[picks], np.ones(len(picks)))
     return Selected(
         selection, purpose, name_draw(purpose, pick(ids, selection.rows), pick(ids, done))

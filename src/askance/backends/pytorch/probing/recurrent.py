@@ -12,6 +12,7 @@ from torch.nn.utils.rnn import PackedSequence, pad_packed_sequence
 
 from askance.backends.pytorch.keras.recurrent import KerasRecurrent
 from askance.backends.pytorch.probing.cells import Cell
+from askance.backends.pytorch.probing.stacks import is_plain_stack, outputs_below, unstacked
 from askance.errors import AskanceError, listing
 
 _RECURRENT = (nn.RNNBase, nn.RNNCellBase, KerasRecurrent)
@@ -92,6 +93,7 @@ class Probe:
             raise AskanceError(f"--layer is {layer!r}; write it as NAME[:INDEX][:reverse].")
         self._index = int(numbers[0]) if numbers else -1
         self._calls: list[tuple[str, list[Any], Any]] = []
+        self._below: dict[str, list[list[Any]]] = {}  # of each call of a stack, its lower outputs
 
     def __bool__(self) -> bool:
         return bool(self._layers)
@@ -112,10 +114,13 @@ class Probe:
             return hook
 
         self._calls.clear()
+        self._below.clear()
         with ExitStack() as hooks:
             for path in [self._path] if self._path else self._layers:
                 layer = self._layers[path]
                 hooks.enter_context(layer.register_forward_hook(keep(path), with_kwargs=True))
+                if is_plain_stack(layer):
+                    hooks.enter_context(unstacked(layer, self._below.setdefault(path, [])))
             yield
 
     def passes(self) -> list[Pass]:
@@ -138,7 +143,13 @@ class Probe:
             return [_keras_pass(layer, int(self._reverse), *call) for call in calls]
         if isinstance(layer, nn.RNNCellBase):
             return [_cell_pass(layer, *call) for call in calls]
-        return [_layer_pass(layer, self._index % depth, self._reverse, *call) for call in calls]
+        below = self._below.get(self._path, [])
+        if len(below) != len(calls):  # the stack has a forward of its own
+            below = [outputs_below(layer, args[0], _pair(args[1])) for args, _ in calls]
+        return [
+            _layer_pass(layer, self._index % depth, self._reverse, args, [*lower, output[0]])
+            for (args, output), lower in zip(calls, below, strict=True)
+        ]
 
 
 def _copied(value: Any) -> Any:
@@ -187,16 +198,12 @@ def _keras_pass(layer: KerasRecurrent, direction: int, args: list[Any], output: 
     )
 
 
-def _layer_pass(layer: nn.RNNBase, index: int, reverse: bool, args: list[Any], output: Any) -> Pass:
-    inputs, hidden, ways = args[0], output[0], 1 + layer.bidirectional
+def _layer_pass(
+    layer: nn.RNNBase, index: int, reverse: bool, args: list[Any], outputs: list[Any]
+) -> Pass:
+    """`outputs` are those of each layer of the stack."""
+    inputs, hidden, ways = [args[0], *outputs][index], outputs[index], 1 + layer.bidirectional
     states = _pair(args[1])
-    # A stack shows only its top's states, so the layers below are run again, one by one.
-    for number in range(index if index == layer.num_layers - 1 else index + 1):
-        first_states = [
-            None if s is None else s[number * ways : (number + 1) * ways] for s in states
-        ]
-        result = _run_one(layer, number, inputs, first_states)
-        inputs, hidden = (result, hidden) if number < index else (inputs, result)
     if isinstance(inputs, PackedSequence):
         inputs, lengths = pad_packed_sequence(inputs, batch_first=True)
         hidden = pad_packed_sequence(hidden, batch_first=True)[0]
@@ -208,23 +215,3 @@ def _layer_pass(layer: nn.RNNBase, index: int, reverse: bool, args: list[Any], o
     first, memory = (None if s is None else s[index * ways + reverse] for s in states)
     cell = _cell_of(layer, f"_l{index}_reverse" if reverse else f"_l{index}")
     return Pass(cell, inputs, hidden.chunk(ways, -1)[reverse], ran, reverse, first, memory)
-
-
-def _run_one(layer: nn.RNNBase, number: int, inputs: Any, states: list[Any]) -> Any:
-    """Run one layer of a stack, through PyTorch's own fast kernel."""
-    settings: Any = {"bias": layer.bias, "bidirectional": layer.bidirectional}
-    if isinstance(layer, nn.LSTM):
-        settings["proj_size"] = layer.proj_size
-    elif isinstance(layer, nn.RNN):
-        settings["nonlinearity"] = layer.nonlinearity
-    layer_type = next(
-        layer_type for layer_type in (nn.LSTM, nn.GRU, nn.RNN) if isinstance(layer, layer_type)
-    )
-    width = getattr(layer, f"weight_ih_l{number}").shape[1]
-    single = layer_type(
-        width, layer.hidden_size, batch_first=layer.batch_first, device="meta", **settings
-    )
-    weights = {n: getattr(layer, n.replace("_l0", f"_l{number}")) for n in single.state_dict()}
-    single.load_state_dict({name: w.detach() for name, w in weights.items()}, assign=True)
-    first = None if states[0] is None else tuple(states) if layer_type is nn.LSTM else states[0]
-    return single.eval()(inputs, first)[0]
