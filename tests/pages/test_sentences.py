@@ -4,6 +4,7 @@ from pathlib import Path
 
 import days
 import gallery
+import generators
 import numpy as np
 import pytest
 import subjects
@@ -215,3 +216,44 @@ def test_searches_of_another_reach_are_not_compared(other):
     options = {"inputs": subjects.points(20), "model": subjects.perceptron(), "radius": 2}
     runs = [askance.fuzz(out=out, **(options | more)) for out, more in (("a", {}), ("b", other))]
     assert f"same --{next(iter(other))}" in askance.report(runs).summary["uncompared"][0]["why"]
+
+
+def test_a_comparison_can_be_redacted_afterwards():
+    compared(gallery.texts(), gallery.texts(skill=0.6))
+    askance.report("both", redact=True, out="sent")
+    page = Path("sent/report.html").read_text("utf-8")
+    assert "“run1” is better than “run0”" in page and gallery.SECRET not in page
+
+
+def test_a_round_of_an_audit_is_no_improvement_of_the_data():
+    probs, labels, _ = subjects.noisy_predictions()
+    first = askance.audit(predictions=probs, labels=labels, out="first")
+    judged = dict(zip(first.ids[:20], first.suggested, strict=False))
+    second = askance.audit(predictions=probs, labels=labels, labelled=judged, out="second")
+    assert "apply the decisions" in askance.report([first, second]).summary["uncompared"][0]["why"]
+
+
+def test_a_limit_that_is_out_of_reach_leads_to_one_that_works():
+    log = days.day(1500)
+    log.loc[::15, "label"] = log.prediction.map({"yes": "no", "no": "yes"})
+    refused = askance.rank(predictions=log, accept_error=0.02)
+    (step,) = conclusion_of(refused.summary).steps
+    assert "The model is wrong on" in said(refused) and not any(refused.accepted)
+    assert any(askance.rank(predictions=log, accept_error=float(step.command.split()[1])).accepted)
+
+
+def test_declined_answers_are_no_slice_and_no_lack_of_answers():
+    log = generators.logged(200)
+    declining = [row | {"prediction": "I don't know"} for row in log]
+    assert "is declined" not in said(askance.rank(predictions=declining[:40] + log[40:]))
+    assert "declines to answer all 200" in said(askance.rank(predictions=declining))
+
+
+def test_a_handful_of_inputs_is_too_few_to_tell():
+    runs = [
+        askance.rank(predictions=days.day(5)),
+        askance.rank(predictions=days.day(5), accept_error=0.02),
+        askance.audit(gallery.texts(6)),
+        askance.taxonomy(["cat", "dog", "top_up_failed", "topup_failed", "card_lost"]),
+    ]
+    assert {conclusion_of(run.summary).tone for run in runs} == {Tone.UNKNOWN}

@@ -10,7 +10,7 @@ from typing import Any
 
 from askance.core.summaries.common import Details, TableCells
 from askance.core.summaries.others import Comparison, ReportSummary, SliceChange, Uncompared
-from askance.errors import AskanceError, check_count
+from askance.errors import AskanceError, check_count, listing
 from askance.jobs.shared.arguments import with_plain_keywords
 from askance.jobs.shared.finishing import Result, finish, folder_of
 from askance.pages.sentences import task_in
@@ -21,6 +21,7 @@ from askance.runs.review import REVIEW_FILE, load_review
 from askance.runs.trends import compare_slices, trend_point
 
 _SHOWN_PER_CHANGE, _SHOWN_CHARACTERS = 50, 240
+_PAGES = ("report", "demo")  # the jobs that hold other runs
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,8 @@ def report(
         "settings": {"seed": int(seed), "redact": bool(redact)},
         "notes": changes.notes,
     }
+    if len(finished) > 1 and (whole := [r.folder for r in finished if r.summary["job"] in _PAGES]):
+        changes.notes.append(f"Left out {listing(whole)}; give the runs that such a page holds.")
     more: dict[str, TableCells] = {}
     rankings = [run for run in finished if run.summary["job"] == "rank"]
     paired = {pair["after"] for pair in changes.comparisons}
@@ -95,10 +98,12 @@ def report(
         "parts": [
             {"summary": summary, "details": read_details(folder)}
             for folder, summary in latest.values()
-            if summary["job"] not in ("report", "demo")
+            if summary["job"] not in _PAGES
         ],
         "examples": changes.examples,
     }
+    if not details["parts"]:  # there are only such pages, so the last is drawn again
+        details = {"again": {"summary": finished[-1].summary, "details": read_details(folders[-1])}}
     with run_folder(out, "report", overwrite) as held:
         finish(held, result.summary, details, changes=table, **more)
     return replace(result, out=held.folder)

@@ -111,10 +111,11 @@ def accepted(summary: RankSummary, found: Acceptance) -> str:
     if more is None:
         return f"{said} More labels would hardly help; allow more errors, or add an --expert."
     source = (summary.get("expectation") or {"source": None})["source"]
-    where = f" in {source}" if source else ""
-    if source is None and (more or 0) > total - found["labels"]:
+    if source:
+        return f"{said} It takes about {more:,} more in {source}."
+    if more > total - found["labels"]:
         return f"{said} It takes about {more:,} more, and so more inputs than these."
-    return f"{said} Label about {more:,} more{where}, with --select {more} --for accuracy."
+    return f"{said} Label about {more:,} more, with --select {more} --for accuracy."
 
 
 def slice_rates(summary: RankSummary, found: SliceSummary) -> str:

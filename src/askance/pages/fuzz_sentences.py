@@ -114,7 +114,8 @@ def weaknesses(summary: FuzzSummary) -> list[str]:
 
 
 def replayed(summary: ReplaySummary) -> list[str]:
-    said = [f"{summary['still_failing']:,} of {summary['failures']:,} stored failures still fail."]
+    total = summary["failures"] - summary.get("mended", 0)
+    said = [f"{summary['still_failing']:,} of {total:,} stored failures still fail."]
     if summary.get("is_constant"):
         said.append("But the model now gives every original the same prediction.")
     elif (changed := summary.get("originals_changed")) is not None:

@@ -71,11 +71,14 @@ def write_pages(folder: Path) -> None:
         write_text(folder / REVIEW_PAGE, render("review.html", **content))
 
 
-def _report(summary: Any, details: dict[str, Any]) -> str:
+def _report(summary: Any, details: dict[str, Any], is_redacted: bool = False) -> str:
     """Draw a run, and after it the runs that it holds."""
+    is_redacted = is_redacted or bool(summary["settings"].get("redact"))
+    if again := details.get("again"):
+        return _report(again["summary"], again["details"], is_redacted)
     runs = [(part["summary"], part["details"]) for part in details.get("parts", [])]
     earlier = details.get("summaries", [])
-    if is_redacted := bool(summary["settings"].get("redact")):
+    if is_redacted:
         runs = [(redacted_summary(own), redacted_details(shown)) for own, shown in runs]
         summary, details = redacted_summary(summary), {}
         earlier = list(map(redacted_summary, earlier))
@@ -88,7 +91,11 @@ def _report(summary: Any, details: dict[str, Any]) -> str:
     if conclusion is None and len(earlier) == len(parts) == 1:
         (conclusion,) = parts.values()
     else:
-        conclusion = conclusion or overview(parts)
+        # A released report holds no parts, only its runs' summaries.
+        held = parts or {
+            f"{s['job']}-top": conclusion_of(s) for s in earlier if s["job"] != "report"
+        }
+        conclusion = conclusion or overview(held)
         said = [None if s["job"] == "report" else conclusion_of(s).headline for s in earlier]
         sections.insert(0, _section(summary, details | {"said": said}, conclusion, "", is_redacted))
     body = Markup("".join(sections))

@@ -169,11 +169,14 @@ def order_quality(summary: RankSummary) -> str | None:
     if not result or not evaluated_signals(summary):
         return None
     look, own = first_look(result), result["signals"]["risk"]
+    aside = ", with the declined aside" if summary.get("declined", {"count": 0})["count"] else ""
+    mistakes = f"the {result['wrong']:,} mistakes" if result["wrong"] > 1 else "1 mistake"
     top = (
-        f"Sorted by risk, the first {look['count'] / result['count']:.0%} hold "
-        f"{look['found']['risk']:,} of the {result['wrong']:,} mistakes"
+        f"Sorted by risk{aside}, the first {look['count'] / result['count']:.0%} hold "
+        f"{look['found']['risk']:,} of {mistakes}"
     )
-    by_chance = f"about {round(result['wrong'] * look['count'] / result['count']):,} by chance"
+    expected = result["wrong"] * look["count"] / result["count"]
+    by_chance = f"about {expected:,.{int(expected < 1)}f} by chance"
     rival, found = "the model's own confidence", look["found"].get("confidence")
     if found is None:
         low, high = (bound - 0.5 for bound in own["auroc_interval"])
@@ -181,7 +184,7 @@ def order_quality(summary: RankSummary) -> str | None:
     else:
         low, high = own["gain_interval"]
         if low == high == 0 and found == look["found"]["risk"]:
-            return f"{top}, against {by_chance}. That is as good as {rival}, and no better."
+            return f"{top}, against {by_chance}. The risk here is just {rival}."
         top = f"{top}, against {found:,} by {rival}"
         rival = "confidence"
     verdict = "beats" if low > 0 else "loses to" if high < 0 else "is about level with"

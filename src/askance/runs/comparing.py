@@ -46,9 +46,12 @@ def _of_audit(folder: Path) -> dict[str, State]:
 
 
 def _of_fuzzing(folder: Path) -> dict[str, State]:
-    rows = [row for row in read_own_table(folder / "failures.csv") if row.get("effect") != "mends"]
-    held = dict.fromkeys(read_details(folder)["originals"], State(False, "no failure"))
-    return held | {r["original"]: State(True, f"{r['before']} becomes {r['after']}") for r in rows}
+    states = dict.fromkeys(read_details(folder)["originals"], State(False, "no failure"))
+    for row in read_own_table(folder / "failures.csv"):
+        # Only labels show a mutant to mend, and the other run may have none.
+        is_fault = None if row.get("effect") == "mends" else True
+        states[row["original"]] = State(is_fault, f"{row['before']} becomes {row['after']}")
+    return states
 
 
 def _of_replay(folder: Path) -> dict[str, State]:

@@ -41,10 +41,16 @@ def earlier_ids(old: Finished, new: Finished, *, may_differ: bool = False) -> di
     """
     job = new.summary["job"]
     _check_rules(old.summary, new.summary)
+    if job == "audit" and old.summary.get("labelled") != new.summary.get("labelled"):
+        raise UnlikeError(
+            "a judged label stops being suspect even if it is wrong; apply the decisions, and "
+            "audit that copy without --labelled"
+        )
     if job == "cover":
         if old.summary["coverage"]["thresholds"] != new.summary["coverage"]["thresholds"]:
             raise UnlikeError(
-                f"their limits were set apart; run the later with --thresholds {old.folder}"
+                "each has its own idea of what is unusual for the model; run the later with "
+                f"--thresholds {old.folder}, and no --reference"
             )
         return None
     if job == "replay":
@@ -75,7 +81,10 @@ def earlier_ids(old: Finished, new: Finished, *, may_differ: bool = False) -> di
         return ids
     if may_differ and has_real_ids:
         return None
-    raise UnlikeError("they share no input; give both the same, and --ignore any other column")
+    raise UnlikeError(
+        "they share no input; run both on the same inputs, and if a column such as a time differs, "
+        "leave it out with --ignore"
+    )
 
 
 def _by_content(
@@ -102,7 +111,7 @@ def _earlier_originals(old: Finished, new: Finished) -> dict[str, str] | None:
             return None
     elif ids := _by_content(before, after, has_real_ids=True):
         return ids
-    raise UnlikeError("they started from different inputs; give both the same")
+    raise UnlikeError("they started from different inputs; run both on the same ones")
 
 
 def _check_budgets(*summaries: Any) -> None:

@@ -108,6 +108,7 @@ class ReplaySummary(Summary):
     settings: dict[str, object]
     failures: int
     failures_sha256: NotRequired[str]
+    mended: NotRequired[int]  # of `failures`, those that mended a prediction, and never count
     still_failing: int
     originals_changed: NotRequired[int | None]
     is_constant: NotRequired[bool]

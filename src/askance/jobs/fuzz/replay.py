@@ -136,6 +136,7 @@ def replay(
         "settings": {"run": str(run), "seed": int(seed)},
         "failures": len(stored.ids),
         "failures_sha256": digest_of([stored.ids, _hashable(stored.inputs)]),
+        "mended": len(settings.get("mends", [])),
         "still_failing": sum(still_fails),
         "originals_changed": changed,
         "is_constant": is_constant,

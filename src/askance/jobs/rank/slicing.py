@@ -78,11 +78,15 @@ def slice_inputs(ranked: Ranked, today: Today) -> Sliced:
 
 
 def _labelled_errors(ranked: Ranked) -> _Errors | None:
+    # Declined answers are counted apart; among these, they would be a slice of their own.
     if (fair := ranked.fair) is not None:
+        if not (kept := ~np.isin(fair.rows, ranked.signals.declined)).any():
+            return None
         by = "labels" if np.ptp(fair.weights) == 0 else "sample"
-        return _Errors(by, fair.rows, fair.wrong.astype(float), fair.weights / fair.weights.max())
+        weights = fair.weights[kept] / fair.weights.max()
+        return _Errors(by, fair.rows[kept], fair.wrong[kept].astype(float), weights)
     # Labels that came with the inputs were at least not picked for their risk.
-    if len(wrong := ranked.wrong | ranked.declined) < _LEAST_LABELS:
+    if len(wrong := ranked.wrong) < _LEAST_LABELS:
         return None
     return _Errors(
         "labels", np.array(list(wrong)), np.array([*wrong.values()], float), np.ones(len(wrong))

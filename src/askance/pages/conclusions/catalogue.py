@@ -14,8 +14,9 @@ from askance.pages.sentences import noun
 def conclusion_of(summary: Summary) -> Conclusion:
     """Conclude from a run of one job. A gate that failed makes the news bad."""
     found = _CONCLUSIONS[summary["job"]](summary)
-    if not (failed := sum(not gate["passed"] for gate in summary.get("gates", []))):
-        return found
+    failed = sum(not gate["passed"] for gate in summary.get("gates", []))
+    if not failed or (found.tone is Tone.BAD and summary["job"] == "replay"):
+        return found  # a replay's gates are always set, and say what its headline does
     said = Point(f"This run fails {counted(failed, 'automatic check')}.", "gates")
     return replace(found, tone=Tone.BAD, found=[*found.found[:2], said])
 
@@ -31,7 +32,7 @@ def overview(parts: dict[str, Conclusion]) -> Conclusion:
         f"{len(bad) or 'None'} of {counted(len(parts), 'run')} brought bad news.",
         [Point(each.headline, anchor) for anchor, each in parts.items()],
         "Each part below says how sure its own finding is.",
-        [Point(parts[first].steps[0].text, first) for first in (bad or list(parts))[:1]],
+        [Point(f"Read the part “{parts[first].question}”", first) for first in [*bad, *parts][:1]],
     )
 
 
@@ -52,7 +53,8 @@ def _of_correction(summary: ApplySummary) -> Conclusion:
         f"and {summary['removed']:,} were removed."
     )
     left = f"People confirmed {summary['confirmed']:,}, and skipped {summary['undecided']:,}."
-    copy = summary["copy"] or "the corrected data"
+    copy = f"the copy of {summary['copy']} in this report's folder"
+    copy = copy if summary["copy"] else "the corrected data"
     return Conclusion(
         "A corrected copy",
         Tone.DONE,

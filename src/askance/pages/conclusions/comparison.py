@@ -12,6 +12,8 @@ _FAULTS = {
     "replay": "known failure",
     "cover": "gap",
 }
+# Other experts can change these, with no label any better.
+_VERDICTS = {"audit": ("has more suspect labels", "has fewer suspect labels")}
 _LEVEL, _NOTABLE_FALL, _LONGEST_NAME = 0.05, 0.02, 30
 
 
@@ -27,7 +29,7 @@ def of_report(summary: ReportSummary) -> Conclusion | None:
         "What was fixed, and what broke?",
         Tone.UNKNOWN,
         f"{_named(pair['before'])} and {_named(pair['after'])} cannot be compared input by input.",
-        [Point(f"{cause[0].upper()}{cause[1:]}.", "trend" if "trend" in summary else "")],
+        [Point(f"{cause[0].upper()}{cause[1:]}.")],
         "A count of what was fixed or broke would mislead, so there is none.",
         [Point(f"{remedy[0].upper()}{remedy[1:]}.")],
     )
@@ -71,7 +73,7 @@ def _compared(summary: ReportSummary, pair: Comparison) -> Conclusion:
     return Conclusion(
         question,
         Tone.BAD if not is_better else Tone.MIXED if worse else Tone.GOOD,
-        f"{new} is {'better' if is_better else 'worse'} than {old}.",
+        f"{new} {_VERDICTS.get(pair['job'], ('is worse', 'is better'))[is_better]} than {old}.",
         found,
         "Luck alone gives so large a difference less than once in twenty.",
         [look if broke else Point(f"Go on with {new}.")],

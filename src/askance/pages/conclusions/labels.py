@@ -7,6 +7,7 @@ from askance.pages.decision_sentences import share
 from askance.pages.sentences import task_in
 from askance.wordnet.relations import OVERLAPPING
 
+_FEW = 30
 _APPLY = Point(
     "Afterwards, write a corrected copy of the data.",
     command="askance apply DATA --decisions decisions.json",
@@ -37,11 +38,15 @@ def of_audit(summary: AuditSummary) -> Conclusion:
     others = _other_faults(summary)
     found = [_how_found(summary, target), *others]
     tone = Tone.BAD if to_check else Tone.MIXED if others else Tone.GOOD
-    if not advice and "classes" in summary and summary["settings"]["rule"] == "posterior":
-        tone = Tone.UNKNOWN  # the experts were too poor to give a count
-    steps = _steps(summary, to_check, advice)
-    question = f"Which {target}s are wrong?"
-    return Conclusion(question, tone, headline, found, _certainty(summary), steps)
+    certainty, steps = _certainty(summary), _steps(summary, to_check, advice)
+    has_poor_experts = not advice and "classes" in summary
+    if total < _FEW or (has_poor_experts and summary["settings"]["rule"] == "posterior"):
+        tone = Tone.UNKNOWN
+        headline = f"askance cannot tell how many of these {total:,} {target}s are wrong."
+        certainty = "The inputs are too few" if total < _FEW else "The models are too poor a guide"
+        certainty += f", so right {target}s may look suspect too."
+        steps = [Point("Check the first few, or give more inputs or a better model.", "first")]
+    return Conclusion(f"Which {target}s are wrong?", tone, headline, found, certainty, steps)
 
 
 def _how_found(summary: AuditSummary, target: str) -> Point:
@@ -66,8 +71,8 @@ def _other_faults(summary: AuditSummary) -> list[Point]:
             said = f"{counted(leaked, 'input')} {verb(leaked, 'is', 'are')} in the other data set"
             found.append(Point(f"{said} too, which flatters any test.", "duplicates"))
         elif copies := repeats["in_inputs"]:
-            said = f"{counted(copies, 'input')} {verb(copies, 'repeats', 'repeat')} another"
-            found.append(Point(f"{said}, exactly or nearly.", "duplicates"))
+            said = f"{counted(copies, 'input')} {verb(copies, 'looks', 'look')} like a copy"
+            found.append(Point(f"{said} of another.", "duplicates"))
     return found
 
 
@@ -93,7 +98,7 @@ def _steps(summary: AuditSummary, to_check: int, advice: Advice | None) -> list[
         _APPLY,
     ]
     if advice and advice["without_review"] != "keep":
-        first = f"the first {advice['likely_wrong']:,} of findings.csv"
+        first = f"the top {counted(advice['likely_wrong'], 'row')} of findings.csv"
         act = f"take the suggestion for {first}"
         if advice["without_review"] == "drop":
             act = f"leave out {first}"
@@ -132,7 +137,7 @@ def of_taxonomy(summary: TaxonomySummary) -> Conclusion:
         )
         act = "Merge the pairs that name one thing. For the others, accept" if same else "Accept"
         step = Point(f"{act} either class of a pair as right.", found[0].anchor)
-    elif known < 2:
+    elif known < 2 or 2 * known < total:
         tone, headline = Tone.UNKNOWN, "Too few of the class names are English nouns to compare."
         step = Point("Give plain English names, or audit the labels, which needs none.")
     certainty = (

@@ -9,7 +9,9 @@ from askance.pages.conclusions.conclusion import Conclusion, Point, Tone, counte
 from askance.pages.decision_sentences import share
 from askance.ranking.signals.catalogue import NOTHING
 
-_SAMPLE, _NOTABLE_FALL, _MOST_FOUND = 300, 0.02, 3
+_SAMPLE, _FEW, _NOTABLE_FALL, _MOST_FOUND = 300, 30, 0.02, 3
+_SECOND_MODEL = "--expert MODEL, or a second --predictions LOG"
+_AFTER_JUDGING = "--labelled decisions.json in place of --select"
 
 
 class _Lead(NamedTuple):
@@ -28,11 +30,13 @@ def of_ranking(summary: RankSummary) -> Conclusion:
     found = [*lead.found, *_order(summary), *_weakest_group(summary)]
     steps = lead.steps
     if selected := summary.get("selected"):
-        picked = (
-            f"Have someone judge the {selected['count']:,} that askance picked, in review.html."
-        )
+        picked = f"the {selected['count']:,} that askance picked, in review.html"
+        judge = Point(f"Have someone judge {picked}.", command=_AFTER_JUDGING)
         others = [step for step in steps if "--select" not in step.command]
-        steps = [Point(picked, command="--labelled decisions.json"), *others]
+        if summary.get("labelled") and others == steps:
+            steps = [*steps, judge._replace(text=f"To be surer, have someone judge {picked}.")]
+        else:
+            steps = [judge, *others]
     question = f"Which {sentences.noun(summary)} will the model get wrong?"
     return Conclusion(
         question, lead.tone, lead.headline, found[:_MOST_FOUND], lead.certainty, steps
@@ -49,9 +53,7 @@ def _label_a_sample(summary: RankSummary, purpose: str, count: int = _SAMPLE) ->
 
 def _check_riskiest(summary: RankSummary) -> Point:
     if summary["settings"]["by"] == NOTHING:
-        return Point(
-            "Add a second model's answers, which tell risky ones best.", command="--expert MODEL"
-        )
+        return Point("Add a second model's answers.", command=_SECOND_MODEL)
     own: SignalSummary = {}
     if evaluation := summary.get("evaluation"):
         own = evaluation["signals"]["risk"]
@@ -59,7 +61,7 @@ def _check_riskiest(summary: RankSummary) -> Point:
         return Point("Go by the model's own confidence.", command="--by confidence")
     if own.get("auroc_interval", (1, 1))[0] <= 0.5:
         doubt = "Do not rely on this order, which may be no better than chance. Add a second model."
-        return Point(doubt, command="--expert MODEL")
+        return Point(doubt, command=_SECOND_MODEL)
     return Point("Have someone check the riskiest first, in review.html.", "first")
 
 
@@ -90,42 +92,49 @@ def _accepted(summary: RankSummary) -> _Lead | None:
     if not (found := summary.get("acceptance")):
         return None
     total, limit = summary["inputs"]["count"], f"{100 * found['error']:g}%"
-    evaluation = summary.get("evaluation")
-    mistakes = (Point(_mistakes(summary, evaluation)),) if evaluation else ()
+    known = (part(summary) for part in (_measured, _estimated, _like_usual))
+    mistakes = tuple(Point(lead.headline) for lead in filter(None, known))[:1]
     if not found["count"]:
+        tone, step = _towards_a_threshold(summary, found)
         return _Lead(
-            Tone.BAD if found["more_labels"] is None else Tone.UNKNOWN,
+            tone,
             f"No prediction can go through unchecked, if at most {limit} may be wrong.",
-            f"This rests on {counted(found['labels'], 'prediction')} that people judged.",
-            [_towards_a_threshold(summary, found)],
+            f"This rests on {counted(found['labels'], 'prediction')} whose right answer is known.",
+            [step],
             mistakes,
         )
     rest = total - found["count"]
-    step = "Let through those that ranking.csv marks as accepted"
+    let = "Let through those that ranking.csv marks as accepted"
     return _Lead(
         Tone.GOOD if found["count"] > rest else Tone.MIXED,
         f"{found['count']:,} of {total:,} predictions ({share(found['count'] / total)}) can go "
         f"through unchecked, with at most {limit} of them wrong.",
         f"Such a promise holds nine times in ten, while the inputs stay like the "
-        f"{found['labels']:,} that people judged.",
-        [Point(f"{step}, and check the other {rest:,}." if rest else f"{step}.", "accept")],
+        f"{found['labels']:,} whose right answer is known.",
+        [Point(f"{let}, and check the other {rest:,}." if rest else f"{let}.", "accept")],
         mistakes,
     )
 
 
-def _towards_a_threshold(summary: RankSummary, found: Acceptance) -> Point:
-    if (more := found["more_labels"]) is None:
-        return Point("Check them all, allow more mistakes, or add a second model.", "accept")
+def _towards_a_threshold(summary: RankSummary, found: Acceptance) -> tuple[Tone, Point]:
+    """Ask for more labels, unless there are many already and it would take several times more."""
+    more, labels, curve = found["more_labels"], found["labels"], found["curve"]
+    if curve and labels >= _SAMPLE and (more is None or more > 3 * labels):
+        # The search tries many cuts, so it needs some room above the lowest bound.
+        limit = math.ceil(130 * max(min(curve["bound"]), found["error"])) / 100
+        if limit >= 0.5:
+            return Tone.BAD, Point("Check them all, or improve the model.", "accept")
+        allow = f"Check them all, or allow more mistakes: {limit:.0%} may work."
+        return Tone.BAD, Point(allow, "accept", f"--accept-error {limit:g}")
     source = (summary.get("expectation") or {"source": None})["source"]
-    if source or more > summary["inputs"]["count"] - found["labels"]:
-        return Point(
-            f"Gather about {more:,} more judged predictions, and run this again.", "accept"
-        )
-    return _label_a_sample(summary, "as too few are judged to promise that", more)
+    if more is None or source or more > summary["inputs"]["count"] - labels:
+        count = "more predictions" if more is None else f"about {more:,} more predictions"
+        return Tone.UNKNOWN, Point(f"Have {count} judged, or allow more mistakes.", "accept")
+    return Tone.UNKNOWN, _label_a_sample(summary, "as too few are judged to promise that", more)
 
 
 def _mistakes(summary: RankSummary, result: Evaluation) -> str:
-    among = f"{result['count']:,} {sentences.noun(summary)}"
+    among = counted(result["count"], sentences.noun(summary).removesuffix("s"))
     more = ""
     if declined := summary.get("declined", {"count": 0})["count"]:
         among, more = f"{among} that it answers", f" It declines {declined:,} more."
@@ -147,10 +156,14 @@ def _measured(summary: RankSummary) -> _Lead | None:
     certainty = f"On more inputs like these, expect {share(low)} to {share(high)} to be wrong."
     trust = Point(
         "Decide how many mistakes you can bear, to learn what can go through unchecked.",
-        command="--accept-error 0.02",
+        command=f"--accept-error {max(round(0.6 * high, 2), 0.01):g}",
     )
+    if "mean_absolute_error" in result:
+        certainty += " The limit for that is a setting, --tolerance."
     tone, steps = Tone.MIXED, [_check_riskiest(summary), trust]
-    if not result["wrong"]:
+    if result["count"] < _FEW:
+        tone, steps = Tone.UNKNOWN, [Point("Try more inputs whose right answer is known.")]
+    elif not result["wrong"]:
         tone, steps = Tone.GOOD, [Point("Try harder inputs, or more of them."), trust]
     elif result["wrong"] == result["count"]:
         tone, steps = Tone.BAD, [Point("Check that the known answers suit this model.", "first")]
@@ -212,6 +225,12 @@ def _like_usual(summary: RankSummary) -> _Lead | None:
 def _unmeasured(summary: RankSummary) -> _Lead:
     total = summary["inputs"]["count"]
     headline = f"The {total:,} {sentences.noun(summary)} are sorted, the likeliest mistakes first."
+    if summary.get("declined", {"count": 0})["count"] == total:
+        step = Point("Check the prompt and the model's settings.", "first")
+        sure = "An empty answer, or one such as “I don't know”, counts as declining."
+        return _Lead(
+            Tone.BAD, f"The model declines to answer all {total:,} questions.", sure, [step]
+        )
     if summary["settings"]["by"] == NOTHING:
         headline = f"Nothing in these {total:,} answers tells the risky ones from the safe."
     return _Lead(
@@ -235,12 +254,13 @@ def _weakest_group(summary: RankSummary) -> list[Point]:
     worst = max(groups, key=lambda g: g["count"] * (g["error_rate"] - g["rest_error_rate"]))
     anchor, count = f"slice-{worst['slice']}", worst["count"]
     if summary["slices"]["by"] == "risk":
-        said = f"The model is least sure on the {count:,} inputs where {worst['description']}."
+        said = f"The model is least sure of one group: {worst['description']} ({count:,} inputs)."
         return [Point(said, anchor)]
     return [
         Point(
-            f"Where {worst['description']}, {share(worst['error_rate'])} of {count:,} predictions "
-            f"are wrong, against {share(worst['rest_error_rate'])} elsewhere.",
+            f"One group is {share(worst['error_rate'])} wrong, against "
+            f"{share(worst['rest_error_rate'])} for the rest: {worst['description']} "
+            f"({count:,} inputs).",
             anchor,
         )
     ]

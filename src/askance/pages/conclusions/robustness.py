@@ -17,7 +17,10 @@ def of_fuzzing(summary: FuzzSummary) -> Conclusion:
     )
     change = "your own kind of change" if settings.get("has_own_mutator") else None
     change = change or domain.change_in_words(settings)
-    found = [Point(f"askance tried {change}, which should not matter.")]
+    tried = f"askance tried {change}. A failure is when that alters the answer"
+    if mended := summary.get("mended"):
+        tried += f", but for {mended:,} where it turns a wrong one right"
+    found = [Point(f"{tried}.")]
     if not summary["mutants"]:
         return Conclusion(
             question,
@@ -51,7 +54,7 @@ def of_fuzzing(summary: FuzzSummary) -> Conclusion:
     return Conclusion(
         question,
         Tone.BAD,
-        f"A small change alters the model's answer on {broken:,} of {counted(total, 'input')}.",
+        f"A small change makes the model fail on {broken:,} of {counted(total, 'input')}.",
         found,
         certainty.strip(),
         [
@@ -66,6 +69,7 @@ def of_fuzzing(summary: FuzzSummary) -> Conclusion:
 
 def of_replay(summary: ReplaySummary) -> Conclusion:
     total, left, afresh = summary["failures"], summary["still_failing"], summary.get("afresh")
+    total -= summary.get("mended", 0)
     changed, found = summary.get("originals_changed"), []
     headline = f"{left or 'None'} of {counted(total, 'known failure')} still "
     headline += verb(max(left, 1), "happens.", "happen.")
@@ -74,7 +78,9 @@ def of_replay(summary: ReplaySummary) -> Conclusion:
     certainty = "A model that trained on these failures can pass them and be no sturdier."
     step = Point("Search other inputs for new failures.", command="--afresh INPUTS")
     if changed:
-        found.append(Point(f"On {changed:,}, the answer to the unchanged input is now another."))
+        found.append(
+            Point(f"The model now answers {changed:,} of the unchanged inputs differently.")
+        )
     if afresh and (fresh := afresh["broken"]) is not None:
         found.append(
             Point(
@@ -104,7 +110,7 @@ def of_coverage(summary: CoverSummary) -> Conclusion:
     question, step = "What have these tests not exercised?", domain_in(summary).step
     watched = Point(
         f"The model reads one {step} at a time, and keeps a memory. Of {total:,} things that its "
-        f"memory can do, the tests bring about {met:,}.",
+        f"memory can do, the tests make it do {met:,}.",
         "gaps",
     )
     certainty = "A gap is no fault, only something unchecked. Closing all is seldom possible."

@@ -26,7 +26,7 @@ function drawCells(row) {
 
 function drawInput(row) {
   const measure = review.job === "audit" ? "score" : "risk";
-  $("about").replaceChildren(element("span", row.kind.replaceAll("_", " "), "tag"), ` ${measure} ${row.score} · id ${row.id}`);
+  $("about").replaceChildren(element("span", kindInWords(row.kind), "tag"), ` ${measure} ${row.score} · id ${row.id}`);
   tell("picture", ...(row.picture ? [enlargeable(row)] : []));
   tell("examples", ...sureExamples(row));
   $("question").textContent = "context" in row ? row.text : "";
@@ -34,8 +34,8 @@ function drawInput(row) {
   drawPassage(row);
   drawCells(row);
   tell("second", ...("text_pair" in row ? [row.text_pair] : []));
-  showLine("given", "Given", "given" in row, nameOf(row.given));
-  showLine("suggested", review.job === "audit" ? "Suggested" : "Predicted", "suggested" in row && !suggestsNoChange(row), nameOf(row.suggested));
+  showLine("given", "Given", "given" in row, shownAs(row.given));
+  showLine("suggested", review.job === "audit" ? "Suggested" : "Predicted", "suggested" in row && !suggestsNoChange(row), shownAs(row.suggested));
   $("reason").textContent = row.reason ?? "";
 }
 

@@ -30,8 +30,12 @@ function tell(id, ...content) {
 const namesOf = (value) => [value ?? []].flat().map((part) => (classes ? classes[part]?.name : part));
 const nameOf = (value) => namesOf(value).join(" · ");
 
+// A float32 is saved with digits that mean nothing.
+const shownAs = (value) => (takesNumber ? nameOf(value).replace(/\d+\.\d{7,}/g, (digits) => Number(Number(digits).toPrecision(7))) : nameOf(value));
+// A ranking's "unlabelled" rows are those that no earlier round has judged.
+const kindInWords = (kind) => (kind === "unlabelled" ? "not reviewed" : kind.replaceAll("_", " "));
 const suggestsNoChange = (row) => "given" in row && String(row.given) === String(row.suggested);
-const changeOf = (row) => ("given" in row && !suggestsNoChange(row) ? `${nameOf(row.given) || NOTHING} → ` : "") + nameOf(row.suggested);
+const changeOf = (row) => ("given" in row && !suggestsNoChange(row) ? `${shownAs(row.given) || NOTHING} → ` : "") + shownAs(row.suggested);
 
 // A decision holds a class as the data spells it, and its name too, since "3" could be either.
 function labelling(value) {

@@ -138,7 +138,7 @@ addEventListener("storage", (event) => {
   });
 });
 
-for (const kind of new Set(rows.map((row) => row.kind))) $("kind").add(new Option(kind.replaceAll("_", " "), kind));
+for (const kind of new Set(rows.map((row) => row.kind))) $("kind").add(new Option(kindInWords(kind), kind));
 $("layout").hidden = !hasPictures;
 loadDecisions();
 refilter();

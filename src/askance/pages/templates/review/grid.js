@@ -75,7 +75,7 @@ function drawGrid(page) {
     const [top, examples] = [element("div", "", "actions"), element("div", "", "examples")];
     top.append(heading, all);
     examples.append(...sureExamples(members[0]));
-    group.append(top, tiles, examples);
+    group.append(top, examples, tiles);
     return group;
   });
   $("grid").replaceChildren(...groups);

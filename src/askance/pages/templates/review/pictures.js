@@ -10,7 +10,7 @@ function enlarge(shown) {
   if (shown.file && location.protocol === "file:") {
     Object.assign(new Image(), { onload: () => (picture.src = shown.file), src: shown.file });
   }
-  $("enlarged").replaceChildren(picture, element("p", `${changeOf(shown)} id ${shown.id}`));
+  $("enlarged").replaceChildren(picture, element("p", [changeOf(shown), `id ${shown.id}`].filter(Boolean).join(" · ")));
   $("zoom").showModal();
 }
 

@@ -29,7 +29,7 @@ function drawProgress() {
   $("undo").disabled = !undoable.length;
   const done = goal.filter((row) => decided.has(row.id)).length;
   Object.assign($("meter"), { max: goal.length, value: done });
-  $("goal").textContent = `${number(done)} of the first ${number(goal.length)}.`;
+  $("goal").textContent = `${number(done)} of the first ${number(goal.length)} done.`;
   drawRecent(decided);
   if (!sample.length) return;
   const records = sample.map((row) => decisionOn(row.id));
