@@ -26,7 +26,7 @@ def digits(data: Path, part: str) -> np.ndarray:
 
 
 class Digits(torch.nn.Module):
-    """The same shape on PyTorch's fused kernel. A stack hides its lower layer from hooks."""
+    """The same shape on PyTorch's fused kernel."""
 
     def __init__(self, stacked: bool) -> None:
         super().__init__()

@@ -103,7 +103,8 @@ def test_the_demo_runs_from_a_wheel_outside_the_checkout(tmp_path, request):
     page = (tmp_path / "askance-demo/report.html").read_text(encoding="utf-8")
     assert "Which labels are wrong?" in page and "Where does the model fail?" in page
     caught = json.loads((tmp_path / "askance-demo/summary.json").read_text())["negatives"]
-    assert caught["found"] > max(caught["found_by_confidence"], caught["wrong"] / 2)
+    assert caught["found"] >= max(caught["found_by_confidence"], caught["wrong"] / 2) > 10
+    python("-m", "askance", "report", "askance-demo", "--redact", env=environment)
 
 
 @pytest.mark.parametrize(

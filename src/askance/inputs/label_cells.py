@@ -104,10 +104,10 @@ def _unquoted(entry: str) -> str:
 def read_labels(cells: Sequence[object], where: Callable[[int], str]) -> list[str | None]:
     """Return each cell's label. `where` locates a row, and is asked only for a message."""
     labels: list[str | None] = []
-    known: dict[str, str | None] = {}
+    known: dict[object, str | None] = {}
     for row, cell in enumerate(cells):
         try:
-            if not isinstance(cell, str):
+            if not isinstance(cell, str) and type(cell) is not int:  # True equals 1
                 labels.append(read_label(cell, ""))
             else:
                 labels.append(known.get(cell) or known.setdefault(cell, read_label(cell, "")))

@@ -74,5 +74,6 @@ class ReportSummary(Summary):
 class DemoSummary(Summary):
     planted: dict[str, int]  # wrong labels
     negatives: NotRequired[dict[str, int]]
-    fragile: NotRequired[dict[str, int]]
+    fuzzed: NotRequired[dict[str, int]]
+    slice: NotRequired[str | None]  # the largest that the ranking found
     settings: dict[str, object]

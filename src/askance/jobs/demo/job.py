@@ -90,10 +90,13 @@ def demo(
             out=folder / "fuzz",
             **shared,
         )
+        slices = ranking.summary["slices"]["found"]
+        largest = max(slices, key=lambda each: each["count"] * each["error_rate"], default=None)
         content: DemoSummary = {
             "planted": {"count": len(planted), "found": found},
             "negatives": _caught(ranking, is_negative),
-            "fragile": {
+            "slice": None if largest is None else largest["description"],
+            "fuzzed": {
                 "count": fuzzing.summary["inputs"]["count"],
                 "broken": fuzzing.summary["originals_broken"],
             },

@@ -92,15 +92,17 @@ def _of_demo(summary: DemoSummary) -> Conclusion:
             "planted as negatives."
         )
         caught = (
-            f"Checking {negatives['checked']} predictions in askance's order catches "
-            f"{negatives['found']} of those. The model's own confidence leads to "
+            f"Checking the {negatives['checked']} scans that askance finds most unusual catches "
+            f"{negatives['found']} of those. Going by the model's own confidence catches "
             f"{negatives['found_by_confidence']}."
         )
-        fragile = f"Faint noise alters its answer on {summary['fragile']['broken']} of "
+        group = [Point(f"It names the group that fails: {summary['slice']}.", "rank-slices")]
+        fragile = f"Faint noise alters its answer on {summary['fuzzed']['broken']} of "
         found = [
             Point(caught, "rank-top"),
+            *(group if summary["slice"] else []),
             *found,
-            Point(f"{fragile}{summary['fragile']['count']} good scans.", "fuzz-top"),
+            Point(f"{fragile}{summary['fuzzed']['count']} good scans.", "fuzz-top"),
         ]
     return Conclusion(
         "What can askance find?",
