@@ -5,7 +5,7 @@ SCRIPTS := src/askance/pages/templates/review/*.js
 # Modules are compiled as they are first imported, which is far quicker than compiling them all.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: setup demo test test-ray lint lock
+.PHONY: setup demo test test-ray test-slow lint lock
 
 setup: .venv/installed node_modules/installed
 
@@ -25,10 +25,13 @@ demo: .venv/installed
 # spin on the other's core.
 test: setup
 	$(MAKE) --jobs 2 lint test-ray
-	OMP_WAIT_POLICY=passive $(BIN)/pytest --numprocesses 2 --dist worksteal --ignore tests/engines
+	OMP_WAIT_POLICY=passive $(BIN)/pytest --numprocesses 2 --dist worksteal --ignore tests/engines -m 'not slow'
 
 test-ray: setup
-	$(BIN)/pytest tests/engines
+	$(BIN)/pytest tests/engines -m 'not slow'
+
+test-slow: setup
+	$(BIN)/pytest -m slow
 
 lint: setup
 	$(BIN)/ruff check .

@@ -63,6 +63,7 @@ def test_a_local_ray_keeps_to_loopback_and_passes_bad_input_on():
     assert "NaN or infinity for row 77" in without_network("-c", LOCAL_RAY)
 
 
+@pytest.mark.slow
 def test_black_boxes_give_the_local_results_on_a_table(tmp_path):
     assert "equal" in without_network("-c", BLACK_BOXES, tmp_path)
 

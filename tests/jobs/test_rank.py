@@ -157,13 +157,14 @@ def test_bad_options_get_a_remedy(options, message):
         askance.rank(INPUTS, **{"model": subjects.perceptron()} | options)
 
 
+@pytest.mark.slow
 def test_distilbert_on_squad(data):
     name = "distilbert/distilbert-base-cased-distilled-squad"
     try:
         model = askance.load_model(name)
     except AskanceError:
         pytest.skip(f"{name} cannot be downloaded")
-    ranking = askance.rank(data / "squad/dev-v1.1.json.gz", model=model, sample=80)
+    ranking = askance.rank(data / "squad/dev-v1.1.json.gz", model=model, sample=150)
     evaluation = ranking.summary["evaluation"]
     assert evaluation["exact_match"] > 72
     assert evaluation["f1"] > 80

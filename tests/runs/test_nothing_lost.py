@@ -29,6 +29,7 @@ def rank(out, seed=0, **options):
     return askance.rank(INPUTS, model=subjects.perceptron(seed), out=out, map_points=0, **options)
 
 
+@pytest.mark.slow
 def test_random_kills(request):
     subprocess.run(
         [sys.executable, request.config.rootpath / "benchmarks/kills.py", "3"], check=True
