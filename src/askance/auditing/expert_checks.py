@@ -85,12 +85,12 @@ def why_no_count(opinions: Sequence[Opinion], given: Array, titles: Sequence[str
     disputes = np.concatenate([o.top_chances[o.top_classes[:, 0] != given, 0] for o in opinions])
     if len(disputes) and np.mean(disputes >= 1 - 1e-6) > 0.9:
         return "the experts are always certain, so their own mistakes look like wrong labels"
+    if len(titles) > opinions[0].top_classes.shape[1] * 4 or opinions[0].is_partial:
+        return None
     sizes = np.bincount(given, minlength=len(titles))
     chances = [
         np.bincount(o.top_classes.ravel(), o.top_chances.ravel(), len(sizes)) for o in opinions
     ]
-    if len(titles) > opinions[0].top_classes.shape[1] * 4 or opinions[0].is_partial:
-        return None
     ratios = np.where(sizes >= _LEAST_INPUTS, np.mean(chances, axis=0) / np.maximum(sizes, 1), 1)
     if (is_off := (ratios > 3) | (ratios < 0.02)).any():
         how = "more" if ratios[is_off.argmax()] > 1 else "less"

@@ -32,9 +32,11 @@ def fill_gaps(tally: Tally, training: Observation) -> tuple[dict[str, Array], Ar
     marks: dict[str, list[Array]] = {name: [] for name in tally.hits}
     pioneers, grown = [], tally.copy()
     for rows in blocks(len(training), _ROWS_AT_ONCE):
-        for name, met in tally.met(training[rows]).items():
+        block = training[rows]
+        met_by_name = tally.met(block)
+        for name, met in met_by_name.items():
             marks[name].append(np.asarray(met[:, tally.hits[name] == 0].any(axis=1)))
-        pioneers.append(rows.start + grown.add(training[rows]))
+        pioneers.append(rows.start + grown.add_met(met_by_name, len(block)))
     found = np.concatenate(pioneers)
     if len(found):
         new = [met[:, tally.hits[name] == 0] for name, met in tally.met(training[found]).items()]

@@ -26,14 +26,18 @@ class Tally:
 
     def add(self, observation: Observation) -> Array:
         """Count these tests in, and return the rows that were first to meet some condition."""
+        return self.add_met(self.met(observation), len(observation))
+
+    def add_met(self, met_by_name: Mapping[str, Array], tests: int) -> Array:
+        """Count in tests of which `met` was asked already, and return the same rows as `add`."""
         pioneers = [np.empty(0, np.intp)]
-        for name, met in self.met(observation).items():
+        for name, met in met_by_name.items():
             counts = met.sum(axis=0)
             new = np.flatnonzero((counts > 0) & (self.hits[name] == 0))
             pioneers.append(met[:, new].argmax(axis=0))
             self.first[name][new] = self.tests + pioneers[-1]
             self.hits[name] += counts
-        self.tests += len(observation)
+        self.tests += tests
         return np.unique(np.concatenate(pioneers))
 
     def reaches(self, goal: Mapping[str, float]) -> bool:

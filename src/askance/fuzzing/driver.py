@@ -16,14 +16,13 @@ from askance.coverage.observation import Observation
 from askance.coverage.tally import Tally
 from askance.fuzzing.oracles import Oracle
 from askance.fuzzing.space import Space
-from askance.fuzzing.texts import Texts
 
 # A failure must clear the oracle by this much, a hundred times what batching moves a float32 model.
 SAFE_MARGIN = 1e-3
 # The search leaves this much to shrink and explain each failure, up to a share of the budget.
 _SHRINK_EVALUATIONS, _SHRINK_SHARE = 9, 0.1
 # Of a model that is random, a failure and its original must each repeat this often.
-_REPEATS, _NOISE = 8, 0.02
+REPEATS, _NOISE = 8, 0.02
 
 
 class Runs(Protocol):
@@ -121,6 +120,8 @@ class Driver:
         self._doubtful: set[int] = set()
         self.rejected = 0  # adversarial mutants that changed the meaning
         self.unreadable = 0  # texts on which the model raised an error
+        # Only a space of texts names its kinds of mutant.
+        self.kind_of: Callable[[int, Any], str] | None = getattr(self.space, "kind_of", None)
         self.by_kind: Counter[tuple[str, bool]] = Counter()  # and by whether they were adversarial
         self._phase, self._phase_end = "", self.budget
 
@@ -199,7 +200,7 @@ class Driver:
         try:
             seen = self._ask(owners, inputs, observe, slopes)
         except Exception:
-            if not isinstance(self.space, Texts) or self.mutator is not None:
+            if self.kind_of is None or self.mutator is not None:
                 raise
             self._withdraw_unreadable(owners, inputs)
             seen = self._ask(owners, inputs, observe, slopes)
@@ -239,8 +240,8 @@ class Driver:
         self.distances.append(distances)
         self.found_by += [self._phase] * len(tests)
         self.adversarial.append(tests.margins > 0)
-        if kind_of := getattr(self.space, "kind_of", None):
-            kinds = map(kind_of, tests.owners.tolist(), tests.inputs)
+        if self.kind_of is not None:
+            kinds = map(self.kind_of, tests.owners.tolist(), tests.inputs)
             self.by_kind.update(zip(kinds, (tests.margins > 0).tolist(), strict=True))
         if self.tally is not None and tests.observation is not None:
             unmet = sum(int((hits == 0).sum()) for hits in self.tally.hits.values())
@@ -263,7 +264,7 @@ class Driver:
         """Keep a failure only if it fails alone as well, and its original does not."""
         inputs = np.array([failure.input], self.space.originals.dtype)
         owners, repeats = np.array([failure.owner]), 0
-        while repeats < (_REPEATS if self.is_random else 1):
+        while repeats < (REPEATS if self.is_random else 1):
             # A model that is known to be steady has shown that on this original already.
             is_new = self.is_random or failure.owner not in self.failures
             if self.budget - self.spent < 1 + is_new:

@@ -29,7 +29,7 @@ def _ascend(driver: Driver, ball: Ball, owners: Array, starts: Array) -> None:
         owners, inputs = tests.owners[is_whole], moved[is_whole]
 
 
-def _random_starts(driver: Driver, ball: Ball, owners: Array) -> Array:
+def random_starts(driver: Driver, ball: Ball, owners: Array) -> Array:
     return ball.admit(owners, ball.mutate(owners, ball.originals[owners], driver.generator))[0]
 
 
@@ -41,7 +41,7 @@ def projected_descent(driver: Driver, ball: Ball) -> None:
         while len(waiting) and driver.left > 2:
             size = min(driver.batch_size, max(1, driver.left // (2 * _PGD_STEPS + 2)))
             owners, waiting = waiting[:size], waiting[size:]
-            starts = ball.originals[owners] if is_first else _random_starts(driver, ball, owners)
+            starts = ball.originals[owners] if is_first else random_starts(driver, ball, owners)
             _ascend(driver, ball, owners, starts)
         is_first = False
 

@@ -10,9 +10,10 @@ import numpy as np
 from askance.arrays import Array
 from askance.fuzzing.ball import Ball
 from askance.fuzzing.driver import Driver, Tests
+from askance.fuzzing.gradients import random_starts
 
 _ROUNDS, _LEAST_AT_ONCE = 40, 8
-_MOMENTUM, _FIRST_STEP, _SECOND_STEP, _SLOWING, _LEAST_STEP = 0.25, 0.7, 1.0, 0.6, 0.08
+_MOMENTUM, _FIRST_STEP, _SLOWING, _LEAST_STEP = 0.25, 0.7, 0.6, 0.08
 _PROMISE, _PATIENCE, _MOST_CLIMBS = 0.1, 12, 6
 _STALLED, _OF_RESTART = 30, 0.5
 
@@ -63,7 +64,6 @@ class _Climbs:
             is_first, margins, np.maximum(self._margins[owners], margins)
         )
         self._best[owners] = np.maximum(self._best[owners], margins)
-        self._sizes[owners] *= np.where(self._steps[owners] == 1, _SECOND_STEP, 1)
         self._sizes[owners] *= np.where(~is_first & (gains <= 0), _SLOWING, 0.95**~is_first)
 
         axes, shape = tuple(range(1, inputs.ndim)), (-1, *(1,) * (inputs.ndim - 1))
@@ -87,10 +87,7 @@ class _Climbs:
     def _restart(self, owners: Array) -> None:
         if not len(owners):
             return
-        ball, generator = self._ball, self._driver.generator
-        self._inputs[owners] = ball.admit(
-            owners, ball.mutate(owners, ball.originals[owners], generator)
-        )[0]
+        self._inputs[owners] = random_starts(self._driver, self._ball, owners)
         self._pace[owners] = (self._best[owners] - self._driver.margins[owners]) * _OF_RESTART
         self._directions[owners], self._steps[owners], self._sizes[owners] = 0, 0, _FIRST_STEP
         self._climbs[owners] += 1

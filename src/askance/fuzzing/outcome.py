@@ -32,7 +32,7 @@ def record(
     """Turn a finished search into plain arrays. `start` is the tally as it was before."""
     failures = list(driver.failures.values())
     described = [driver.oracle.describe(np.array([f.outputs]))[0] for f in failures]
-    kind_of = getattr(driver.space, "kind_of", lambda *_: "")
+    kind_of = driver.kind_of or (lambda *_: "")
     outputs = np.array([f.outputs for f in failures], driver.before.dtype).tolist()
     facts: dict[str, Any] = {
         "outputs": outputs,

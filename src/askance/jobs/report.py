@@ -16,7 +16,7 @@ from askance.jobs.shared.finishing import Result, finish, folder_of
 from askance.pages.sentences import task_in
 from askance.runs.comparing import CHANGES, READERS, Compared, Difference, compare
 from askance.runs.folder import make_summary, read_details, read_summary, run_folder
-from askance.runs.likeness import Finished, UnlikeError, earlier_ids
+from askance.runs.likeness import Finished, UnlikeError, earlier_ids, have_other_inputs
 from askance.runs.review import REVIEW_FILE, load_review
 from askance.runs.trends import compare_slices, trend_point
 
@@ -80,7 +80,7 @@ def report(
     more: dict[str, TableCells] = {}
     rankings = [run for run in finished if run.summary["job"] == "rank"]
     paired = {pair["after"] for pair in changes.comparisons}
-    if any(_have_other_inputs(a, b) and str(b.folder) not in paired for a, b in pairwise(rankings)):
+    if any(have_other_inputs(a, b) and str(b.folder) not in paired for a, b in pairwise(rankings)):
         content["trend"] = [trend_point(*ranking) for ranking in rankings]
         more["trend"] = _by_column(content["trend"])
     if changes.slices:
@@ -137,7 +137,7 @@ class _Changes:
                 f"{both} are not of just the same inputs. The {compared.shared:,} that both "
                 "have were matched by content."
             )
-        elif job == "rank" and _have_other_inputs(old, new):
+        elif job == "rank" and have_other_inputs(old, new):
             self.notes.append(f"{both} are of different inputs, and are matched by id alone.")
         if compared.relabelled:
             self.notes.append(
@@ -151,14 +151,10 @@ class _Changes:
         self.rows += [(str(new.folder), *difference) for difference in compared.differences]
 
 
-def _have_other_inputs(old: Finished, new: Finished) -> bool:
-    return bool(old.summary["inputs"]["sha256"] != new.summary["inputs"]["sha256"])
-
-
 def _are_days(old: Finished, new: Finished) -> bool:
     """Tell whether a run was held against another, and is of inputs that no other run has."""
     is_held = any("against" in (run.summary.get("drift") or {}) for run in (old, new))
-    return is_held and _have_other_inputs(old, new)
+    return is_held and have_other_inputs(old, new)
 
 
 def _by_column(rows: Sequence[Mapping[str, object]]) -> TableCells:

@@ -30,6 +30,10 @@ class Finished(NamedTuple):
     summary: Any
 
 
+def have_other_inputs(old: Finished, new: Finished) -> bool:
+    return bool(old.summary["inputs"]["sha256"] != new.summary["inputs"]["sha256"])
+
+
 def earlier_ids(old: Finished, new: Finished, *, may_differ: bool = False) -> dict[str, str] | None:
     """Return the old run's id for each of the new run's, or None if the ids mean the same.
 
@@ -57,7 +61,7 @@ def earlier_ids(old: Finished, new: Finished, *, may_differ: bool = False) -> di
         if _replayed(old.summary, new.summary) != _replayed(new.summary, old.summary):
             raise UnlikeError("they tried different failures; replay one run with both models")
         return None
-    has_same_inputs = old.summary["inputs"]["sha256"] == new.summary["inputs"]["sha256"]
+    has_same_inputs = not have_other_inputs(old, new)
     if job == "fuzz":
         _check_budgets(old.summary, new.summary)
         return None if has_same_inputs else _earlier_originals(old, new)

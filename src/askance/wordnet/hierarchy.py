@@ -47,10 +47,6 @@ class Hierarchy:
         lengths = [sum(common_ancestor(a, b)[1:]) if a and b else np.nan for a, b in ends]
         return np.array(lengths, float)[pair_of]
 
-    def shared_kind(self, a: int, b: int) -> str:
-        first, second = self.synsets[a], self.synsets[b]
-        return synset(common_ancestor(first, second)[0]).name if first and second else ""
-
     def kinds_of(self, ancestor: str) -> Array:
         """Mark the classes that lie under `ancestor`."""
         return np.array([bool(s and ancestor in ancestors(s)) for s in self.synsets])

@@ -16,6 +16,7 @@ from askance.core.summaries.common import TableCells
 from askance.core.summaries.fuzz import ReplaySummary
 from askance.digests import digest_of
 from askance.errors import AskanceError, check_count, choose
+from askance.fuzzing.driver import REPEATS
 from askance.fuzzing.oracles import Oracle
 from askance.jobs.fuzz.afresh import search_afresh
 from askance.jobs.fuzz.oracles import make_oracle
@@ -28,7 +29,7 @@ from askance.runs.failures import StoredFailures, load_failures
 from askance.runs.folder import make_summary, read_own_table, run_folder
 from askance.tasks.catalogue import chosen_task, task_named
 
-_SHOWN_ROWS, _REPEATS = 500, 8
+_SHOWN_ROWS = 500
 
 
 @dataclass(frozen=True)
@@ -121,7 +122,7 @@ def replay(
             fails = ~(judge.margins(before, after) <= 0)  # NaN fails too
             if fails.any() and not _are_same(before, outputs(originals)):
                 notes.append("The model is random, so only what fails eight times running counts.")
-                for _ in range(_REPEATS - 1):
+                for _ in range(REPEATS - 1):
                     fails &= judge.margins(outputs(originals), outputs(mutants)) > 0
         table["still_fails"] = (fails & ~np.isin(stored.ids, settings.get("mends", []))).tolist()
         table["before"], table["after"] = judge.describe(before), judge.describe(after)

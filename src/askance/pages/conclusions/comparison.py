@@ -2,7 +2,14 @@
 
 from askance.core.summaries.others import Comparison, ReportSummary, TrendPoint
 from askance.errors import listing
-from askance.pages.conclusions.conclusion import Conclusion, Point, Tone, counted, verb
+from askance.pages.conclusions.conclusion import (
+    NOTABLE_FALL,
+    Conclusion,
+    Point,
+    Tone,
+    counted,
+    verb,
+)
 from askance.pages.decision_sentences import share
 
 _FAULTS = {
@@ -14,7 +21,7 @@ _FAULTS = {
 }
 # Other experts can change these, with no label any better.
 _VERDICTS = {"audit": ("has more suspect labels", "has fewer suspect labels")}
-_LEVEL, _NOTABLE_FALL, _LONGEST_NAME = 0.05, 0.02, 30
+_LEVEL, _LONGEST_NAME = 0.05, 30
 
 
 def of_report(summary: ReportSummary) -> Conclusion | None:
@@ -92,7 +99,7 @@ def _trend(points: list[TrendPoint]) -> Conclusion:
         found.append(Point(f"The inputs were unusual in {listing(drifted, 3)}.", "trend"))
     tone, headline = Tone.GOOD, f"Over {len(points)} runs, nothing has clearly worsened."
     step = Point("Carry on, and judge a sample of the predictions now and then.")
-    if last["drift"] or (len(known) > 1 and known[-1] < known[0] - _NOTABLE_FALL):
+    if last["drift"] or (len(known) > 1 and known[-1] < known[0] - NOTABLE_FALL):
         what = "has unusual inputs" if last["drift"] else "does worse than the first"
         tone, headline = Tone.BAD, f"The last of {len(points)} runs {what}."
         step = Point("Have someone judge a sample of it.", command="--select 300 --for accuracy")

@@ -4,6 +4,9 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import NamedTuple
 
+# No verdict rests on fewer inputs, and a smaller fall in accuracy is no bad news.
+FEW, NOTABLE_FALL = 30, 0.02
+
 
 class Tone(Enum):
     GOOD = "Good news"
@@ -33,8 +36,8 @@ class Conclusion:
     steps: list[Point]
 
 
-def counted(count: int, noun: str, plural: str = "") -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun if count == 1 else noun + 's'}"
 
 
 def verb(count: int, singular: str, plural: str) -> str:

@@ -2,12 +2,11 @@
 
 from askance.auditing.findings import WORTH_A_LOOK
 from askance.core.summaries.audit import Advice, AuditSummary, TaxonomySummary
-from askance.pages.conclusions.conclusion import Conclusion, Point, Tone, counted, verb
+from askance.pages.conclusions.conclusion import FEW, Conclusion, Point, Tone, counted, verb
 from askance.pages.decision_sentences import share
 from askance.pages.sentences import task_in
 from askance.wordnet.relations import OVERLAPPING
 
-_FEW = 30
 _APPLY = Point(
     "Afterwards, write a corrected copy of the data.",
     command="askance apply DATA --decisions decisions.json",
@@ -40,10 +39,10 @@ def of_audit(summary: AuditSummary) -> Conclusion:
     tone = Tone.BAD if to_check else Tone.MIXED if others else Tone.GOOD
     certainty, steps = _certainty(summary), _steps(summary, to_check, advice)
     has_poor_experts = not advice and "classes" in summary
-    if total < _FEW or (has_poor_experts and summary["settings"]["rule"] == "posterior"):
+    if total < FEW or (has_poor_experts and summary["settings"]["rule"] == "posterior"):
         tone = Tone.UNKNOWN
         headline = f"askance cannot tell how many of these {total:,} {target}s are wrong."
-        certainty = "The inputs are too few" if total < _FEW else "The models are too poor a guide"
+        certainty = "The inputs are too few" if total < FEW else "The models are too poor a guide"
         certainty += f", so right {target}s may look suspect too."
         steps = [Point("Check the first few, or give more inputs or a better model.", "first")]
     return Conclusion(f"Which {target}s are wrong?", tone, headline, found, certainty, steps)

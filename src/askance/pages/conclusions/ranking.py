@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from askance.core.summaries.rank import Acceptance, Evaluation, RankSummary, SignalSummary
 from askance.pages import sentences
-from askance.pages.conclusions.conclusion import Conclusion, Point, Tone, counted
+from askance.pages.conclusions.conclusion import FEW, NOTABLE_FALL, Conclusion, Point, Tone, counted
 from askance.pages.decision_sentences import share
 from askance.ranking.signals.catalogue import NOTHING
 
-_SAMPLE, _FEW, _NOTABLE_FALL, _MOST_FOUND = 300, 30, 0.02, 3
+_SAMPLE, _MOST_FOUND = 300, 3
 _SECOND_MODEL = "--expert MODEL, or a second --predictions LOG"
 _AFTER_JUDGING = "--labelled decisions.json in place of --select"
 
@@ -161,7 +161,7 @@ def _measured(summary: RankSummary) -> _Lead | None:
     if "mean_absolute_error" in result:
         certainty += " The limit for that is a setting, --tolerance."
     tone, steps = Tone.MIXED, [_check_riskiest(summary), trust]
-    if result["count"] < _FEW:
+    if result["count"] < FEW:
         tone, steps = Tone.UNKNOWN, [Point("Try more inputs whose right answer is known.")]
     elif not result["wrong"]:
         tone, steps = Tone.GOOD, [Point("Try harder inputs, or more of them."), trust]
@@ -213,7 +213,7 @@ def _like_usual(summary: RankSummary) -> _Lead | None:
         step = _label_a_sample(summary, "to learn how often the model is right")
         return _Lead(Tone.GOOD, f"{like}.", certainty, [step])
     now, usual = expectation["accuracy"], expectation["labelled_accuracy"]
-    is_worse = now < usual - _NOTABLE_FALL
+    is_worse = now < usual - NOTABLE_FALL
     return _Lead(
         Tone.MIXED if is_worse else Tone.GOOD,
         f"{like}. About {share(now)} of the predictions should be right; {share(usual)} is usual.",
