@@ -17,7 +17,7 @@ from timing import report
 
 import askance
 from askance.jobs.rank import scoring
-from askance.tracing import filling as tracing
+from askance.tracing import batch_run as tracing
 
 TABLES = {"rank": "ranking.csv", "audit": "findings.csv", "fuzz": "failures.csv"}
 # Imported once, or most kills would land in an import.

@@ -10,6 +10,7 @@ import json
 import socket
 import sys
 from functools import partial
+from operator import ne
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -36,7 +37,7 @@ def questions(path: Path) -> list[dict[str, Any]]:
 
 def plain(path: Path) -> None:
     module, tokenizer = askance.load_model(MODEL), AutoTokenizer.from_pretrained(MODEL)
-    rows, evaluations = questions(path), {}
+    rows, stores = questions(path), {}
 
     @torch.inference_mode()
     def loop() -> None:
@@ -47,26 +48,33 @@ def plain(path: Path) -> None:
                 **tokenizer(pairs, padding=True, return_tensors="pt", **cut)
             ).start_logits.argmax(1)
 
-    def trace(precision: str, recheck: bool = False) -> None:
-        with TemporaryDirectory() as out:
-            askance.trace(
-                rows, model=(module, tokenizer), precision=precision, recheck=recheck, out=out
-            )
-            evaluations[precision, recheck] = askance.rank(out).summary["evaluation"]
+    def trace(name: str, precision: str, recheck: bool = False) -> None:
+        stores[name] = askance.trace(
+            rows, model=(module, tokenizer), precision=precision, recheck=recheck, out=work / name
+        )
 
-    full, half = partial(trace, "float32"), partial(trace, "bfloat16")
-    times = best_times(1, loop=loop, full=full, half=half, rechecked=partial(half, True))
+    with TemporaryDirectory() as folder:
+        work = Path(folder)
+        runs = {name: partial(trace, name, name) for name in ("float32", "auto", "bfloat16")}
+        rechecked = partial(trace, "rechecked", "bfloat16", True)
+        times = best_times(1, loop=loop, **runs, rechecked=rechecked)
+        with torch.backends.mkldnn.flags(enabled=False):
+            trace("unchanged", "float32")  # with PyTorch's own products
+        evaluations = {name: askance.rank(work / name).summary["evaluation"] for name in runs}
     print("Questions a second: " + ", ".join(f"{n} {len(rows) / t:.1f}" for n, t in times.items()))
-    for name, title in (("full", "float32"), ("half", "bfloat16")):
+    print(*stores["auto"].summary["notes"])
+    for name, target in (("float32", 2), ("auto", 4.5), ("bfloat16", 4.5)):
         gain = times["loop"] / times[name]
-        report(f"Tracing in {title}: speed against the plain loop", gain, "×", "≥ 2", gain >= 2)
-    cost = times["rechecked"] / times["half"]
+        report(f"{name}: speed against the plain loop", gain, "×", f"≥ {target}", gain >= target)
+    changed = sum(map(ne, stores["float32"].predictions, stores["unchanged"].predictions))
+    report("float32: answers that the quicker products change", changed, "", "0", changed == 0)
+    cost = times["rechecked"] / times["bfloat16"]
     report("With rechecks: time against one pass", cost, "×", "≤ 3", cost <= 3)
-    exact, rough = evaluations["float32", False], evaluations["bfloat16", False]
+    exact, rough = evaluations["float32"], evaluations["auto"]
     gap = abs(exact["exact_match"] - rough["exact_match"])
-    report("bfloat16: change in exact match", gap, "", "≤ 0.5", gap <= 0.5)
+    report("auto: change in exact match", gap, "", "≤ 0.5", gap <= 0.5)
     gap = abs(exact["signals"]["risk"]["auroc"] - rough["signals"]["risk"]["auroc"])
-    report("bfloat16: change in AUROC", gap, "", "≤ 0.005", gap <= 0.005)
+    report("auto: change in AUROC", gap, "", "≤ 0.005", gap <= 0.005)
 
 
 def ray(path: Path) -> None:

@@ -59,7 +59,7 @@ def test_an_interrupted_run_resumes(tmp_path):
 
 KILLED = """
 import os, sys, askance, subjects
-from askance.tracing import filling as tracing
+from askance.tracing import batch_run as tracing
 tracing._SAVE_SECONDS = 0
 model, calls = subjects.perceptron(), iter(range(99))
 model.register_forward_hook(lambda *_: os.kill(os.getpid(), 9) if next(calls) == 8 else None)

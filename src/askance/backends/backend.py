@@ -97,6 +97,10 @@ class Backend(ABC):
         """Cut `rows` into batches."""
         return plan_batches(inputs, rows, settings.batch_size)
 
+    def lower_precision(self, inputs: Inputs, settings: ModelSettings) -> str | None:
+        """Name a precision below float32 that may be faster in this process, if there is one."""
+        return None
+
     @abstractmethod
     def running(self, inputs: Inputs, settings: ModelSettings) -> AbstractContextManager[Running]:
         """Ready the model for inputs like these, and afterwards hand it back as it came."""

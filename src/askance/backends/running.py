@@ -12,7 +12,9 @@ from askance.modalities.catalogue import modality_of
 
 _BATCH_NUMBERS = 1 << 21
 # On a CPU, larger batches of text spill out of the cache and run no faster.
-_BATCH_TOKENS = 1536
+_BATCH_TOKENS = 1024
+# A text this much shorter than a batch's first starts the next batch, once this one is full enough.
+_PADDED_SHARE, _LEAST_TOKENS = 0.05, 384
 _COUNTED_AT_ONCE = 2048
 
 
@@ -62,12 +64,20 @@ def plan_batches(
         parts = (inputs.items_at(rows[part]) for part in blocks(len(rows), _COUNTED_AT_ONCE))
         sizes = 1 + np.concatenate(list(map(count_tokens, parts)))
     if isinstance(inputs.items, np.ndarray):
-        most = min(most, scale * _BATCH_NUMBERS // max(1, inputs.items[0].size))
+        most = min(most, max(1, scale * _BATCH_NUMBERS // max(1, inputs.items[0].size)))
     order = np.argsort(-sizes, kind="stable")
     batches, start = [], 0
     while start < len(order):
-        fitting = min(most, scale * _BATCH_TOKENS // sizes[order[start]]) if count_tokens else most
-        batch = order[start : start + (batch_size or max(1, fitting))]
+        fitting = alike_count(sizes[order[start : start + most]], scale) if count_tokens else most
+        batch = order[start : start + (batch_size or fitting)]
         batches.append(PlannedBatch(rows[batch], float(sizes[batch].sum())))
         start += len(batch)
     return batches
+
+
+def alike_count(lengths: Array, scale: int = 1) -> int:
+    """Count how many of these falling lengths, in tokens, make a batch with little padding."""
+    longest = int(lengths[0])
+    alike = int((lengths >= (1 - _PADDED_SHARE) * longest).sum())
+    least, most = scale * _LEAST_TOKENS // longest, scale * _BATCH_TOKENS // longest
+    return max(1, min(max(alike, least), most, len(lengths)))

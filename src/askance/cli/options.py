@@ -85,7 +85,8 @@ Device = Annotated[
     str | None, flag("Speed", "Where models and distances run, such as cuda.", metavar="NAME")
 ]
 Precision = Annotated[
-    str | None, flag("Speed", "Run models in bfloat16 or float16 (float32).", metavar="NAME")
+    str | None,
+    flag("Speed", "auto, bfloat16 or float16, for faster models (float32).", metavar="NAME"),
 ]
 Engine = Annotated[
     str | None, flag("Speed", "ray starts a Ray on this machine.", metavar="local|ray")

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Final, NotRequired, TypedDict
 
-from askance.core.models import Sampling
-from askance.core.summaries.common import ModelSummary
+from askance.core.models import FULL, Sampling
+from askance.core.summaries.common import ModelSummary, PrecisionTrial
 
 # The key for the objects that a model holds, which older stores lack.
 HELD: Final = "held objects"
@@ -45,6 +45,7 @@ class Manifest:
         pooling: The poolings that were used, likewise.
         gives_logits: True where the model declares that its class scores are logits.
         notes: What was noticed while the model ran.
+        trial: What `--precision auto` measured before it chose.
     """
 
     count: int
@@ -56,10 +57,11 @@ class Manifest:
     pooling: str | None = None
     gives_logits: bool | None = None
     notes: list[str] | None = None
+    trial: PrecisionTrial | None = None
 
     @property
     def precision(self) -> str:
-        return self.identity.get("precision", "float32")
+        return self.identity.get("precision", FULL)
 
     def model_summary(self) -> ModelSummary:
         """Describe the model as a run's summary records it."""
@@ -75,4 +77,6 @@ class Manifest:
         }
         if "sampling" in self.identity:
             summary["sampling"] = self.identity["sampling"]
+        if self.trial is not None:
+            summary["precision_trial"] = self.trial
         return summary

@@ -7,7 +7,8 @@ from typing import TypedDict
 
 from askance.errors import check_count, choose
 
-PRECISIONS = ("float32", "bfloat16", "float16")
+FULL, AUTO = "float32", "auto"
+PRECISIONS = (FULL, "bfloat16", "float16")
 MAX_GENERATIONS, MAX_ANSWER_TOKENS = 100, 32_768
 
 
@@ -65,7 +66,8 @@ class ModelSettings:
         check_count("--generations", self.generations, 0, MAX_GENERATIONS)
         check_count("--max-tokens", self.max_tokens, 1, MAX_ANSWER_TOKENS)
         if self.precision is not None:
-            object.__setattr__(self, "precision", choose("--precision", self.precision, PRECISIONS))
+            precision = choose("--precision", self.precision, (AUTO, *PRECISIONS))
+            object.__setattr__(self, "precision", precision)
 
     def sampling(self, usual: Sampling) -> Sampling:
         """Return what was asked for, and a backend's `usual` choice for the rest."""

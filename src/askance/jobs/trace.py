@@ -103,7 +103,7 @@ def trace(
         window, overlap: The tokens in each window of a long passage, and in two windows at once.
         batch_size: The inputs in one forward pass. By default it follows their length.
         device: Where the model runs, such as "cuda".
-        precision: "float32", "bfloat16" or "float16".
+        precision: "float32", "bfloat16" or "float16"; "auto" tries a lower one on a sample.
         engine, address: "ray" shares the work out, on this machine or on the cluster at `address`.
         labels: The right classes, where the inputs have none: a file, a table or a sequence.
         id, text, label, question, context, answers: The names of a table's columns, where they

@@ -13,6 +13,7 @@ from askance.atomic import appending, read_versioned, replacing, write_json
 from askance.core.inputs import Inputs
 from askance.core.manifests import Manifest
 from askance.core.outputs import RECORDS, Outputs, as_records
+from askance.core.summaries.common import PrecisionTrial
 from askance.errors import AskanceError
 from askance.runs.stored_inputs import (
     INPUTS_FILE,
@@ -95,6 +96,7 @@ class StoreWriter:
         self._arrays: dict[str, np.memmap[Any, Any]] = {}
         self._unsaved: list[Array] = []
         self._notes: list[str] = []
+        self._trial: PrecisionTrial | None = None
         if is_store(folder):
             self._arrays = _map_arrays(folder, read_manifest(folder), "r+")
             save_inputs(folder, inputs)  # answers may have been added since
@@ -136,7 +138,13 @@ class StoreWriter:
             self._notes += notes
         elif notes:
             manifest = read_manifest(self.folder)
-            self._describe(replace(manifest, notes=[*(manifest.notes or []), *notes]))
+            notes = list(dict.fromkeys([*(manifest.notes or []), *notes]))
+            self._describe(replace(manifest, notes=notes))
+
+    def add_trial(self, trial: PrecisionTrial | None, in_words: str) -> None:
+        """Keep what `--precision auto` measured, likewise."""
+        self._trial = trial
+        self.add_notes([in_words])
 
     def save(self) -> None:
         if self._unsaved:
@@ -171,6 +179,7 @@ class StoreWriter:
         self._arrays = _map_arrays(self.folder, manifest, "r+")
 
     def _describe(self, manifest: Manifest) -> None:
+        manifest = replace(manifest, trial=self._trial or manifest.trial)
         content = {key: value for key, value in asdict(manifest).items() if value is not None}
         write_json(self.folder / _MANIFEST, {"format_version": FORMAT_VERSION, **content})
 

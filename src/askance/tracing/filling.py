@@ -2,13 +2,9 @@
 
 import hashlib
 import json
-import time
-from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
@@ -16,12 +12,12 @@ from askance.arrays import Array, Arrays, sample_rows
 from askance.backends.lazy_model import LazyModel
 from askance.core.inputs import Inputs
 from askance.core.manifests import HELD, Identity, Manifest
-from askance.core.models import ModelSettings
+from askance.core.models import AUTO, FULL, PRECISIONS, ModelSettings
 from askance.core.outputs import Outputs
-from askance.engines.engine import LOCAL, Engine, Work
+from askance.engines.engine import LOCAL, Engine
 from askance.errors import AskanceError
 from askance.modalities.catalogue import modality_of
-from askance.progress import announce, progress_bar
+from askance.progress import announce
 from askance.runs.store import (
     StoreWriter,
     clear_store,
@@ -32,16 +28,12 @@ from askance.runs.store import (
     read_manifest,
 )
 from askance.tasks.catalogue import task_named
-from askance.tracing.batch_check import batch_warning
+from askance.tracing.batch_run import NOTED_ROLES, BatchRun
+from askance.tracing.precision import Choice, choose_precision
 
-# The most work that a kill can cost, beyond the batch in hand.
-_SAVE_SECONDS = 2.0
-_BATCHES_PER_MESSAGE = 8
 # Raise this when the same model and inputs would give other arrays; stores are then made anew.
 TRACING_VERSION = 1
 _CHECKED_ROWS = 128
-# The stores whose notes reach a report.
-_NOTED_ROLES = ("inputs", "expert", "encoder")
 
 
 @dataclass(frozen=True)
@@ -59,12 +51,13 @@ class Workplace:
     other_stores: tuple[Path, ...] = ()
 
 
-@dataclass(frozen=True)
 class Runner:
-    """Runs one model into stores."""
+    """Runs one model into stores. What `--precision auto` chooses for the first holds for all."""
 
-    model: LazyModel
-    place: Workplace
+    def __init__(self, model: LazyModel, place: Workplace) -> None:
+        self.model, self.place = model, place
+        self._chosen: str | None = None
+        self._has_advised = False
 
     def plan(self, inputs: Inputs, settings: ModelSettings) -> list[str]:
         return self.model.backend.plan(inputs, replace(settings, keep_in=self.place.stores))
@@ -91,7 +84,11 @@ class Runner:
 
         It lies in `parent`, or else among the workplace's stores.
         """
-        parent, identity = parent or self.place.stores, self._identity(inputs, settings)
+        parent, choice = parent or self.place.stores, None
+        if settings.precision == AUTO:
+            choice = self._choice(inputs, settings, self._earlier_choice(role, inputs, settings))
+            settings = replace(settings, precision=choice.precision)
+        identity = self._identity(inputs, settings)
         name = _store_name(role, identity)
         if not self.model.hashes(inputs, settings).is_whole:
             clear_store(parent / name)
@@ -105,10 +102,12 @@ class Runner:
                 if folder.name == name or self._gives(store, rows, settings, _CHECKED_ROWS):
                     announce(f"Reusing {folder}", self.place.progress)
                     return store
-        return self._fill(parent / name, role, inputs, settings, identity)
+        return self._fill(parent / name, role, inputs, settings, identity, choice)
 
     def first_outputs(self, role: str, inputs: Inputs, settings: ModelSettings) -> Arrays:
         """Return the arrays of one input, from an earlier run if there was one."""
+        if settings.precision == AUTO:
+            settings = replace(settings, precision=self._earlier_choice(role, inputs, settings))
         name = _store_name(role, self._identity(inputs, settings))
         for folder in (self.place.stores, *self.place.other_stores):
             if is_finished(folder / name) and self.model.hashes(inputs, settings).is_whole:
@@ -120,7 +119,42 @@ class Runner:
 
     def outputs_in(self, folder: Path, inputs: Inputs, settings: ModelSettings) -> Outputs:
         """Fill or reuse the store in a folder of the user's choice."""
-        return self._fill(folder, "inputs", inputs, settings, self._identity(inputs, settings))
+        choice = None
+        if settings.precision == AUTO:
+            begun = read_manifest(folder).precision if is_store(folder) else None
+            if begun is not None:
+                said = f"Keeping to {begun}, as {folder} does; another --out would choose anew."
+                announce(said, self.place.progress)
+            choice = self._choice(inputs, settings, begun)
+            settings = replace(settings, precision=choice.precision)
+        identity = self._identity(inputs, settings)
+        return self._fill(folder, "inputs", inputs, settings, identity, choice)
+
+    def _choice(self, inputs: Inputs, settings: ModelSettings, earlier: str | None) -> Choice:
+        """Settle `auto`. An earlier choice stands, as timing again could orphan its work."""
+        if precision := self._chosen or earlier:
+            choice = Choice(precision)
+        else:
+            manifest = self._manifest(inputs, settings, self._identity(inputs, settings))
+            choice = choose_precision(self.model, inputs, settings, manifest, self.place.engine)
+            announce(f"{manifest.model}: {choice.in_words}", self.place.progress)
+        self._chosen = choice.precision
+        return choice
+
+    def _earlier_choice(self, role: str, inputs: Inputs, settings: ModelSettings) -> str | None:
+        """Return the precision of a store that `auto` began, or of a finished float32 one."""
+        for precision in PRECISIONS:
+            name = _store_name(role, self._identity(inputs, replace(settings, precision=precision)))
+            folders = (each / name for each in (self.place.stores, *self.place.other_stores))
+            for folder in filter(is_store, folders):
+                if read_manifest(folder).trial or (precision == FULL and is_finished(folder)):
+                    return precision
+        return None
+
+    def _manifest(self, inputs: Inputs, settings: ModelSettings, identity: Identity) -> Manifest:
+        info = self.model.describe(inputs, settings)
+        manifest = Manifest(len(inputs), [], identity, info.name, task_named(info.task).stored_name)
+        return replace(manifest, gives_logits=info.gives_logits or None)
 
     def _identity(self, inputs: Inputs, settings: ModelSettings) -> Identity:
         info, hashes = self.model.describe(inputs, settings), self.model.hashes(inputs, settings)
@@ -137,8 +171,8 @@ class Runner:
             "outputs_only": settings.outputs_only,
         }
         # A key at its default is left out, so that older stores keep their folders.
-        if settings.precision is not None and settings.precision != "float32":
-            identity["precision"] = settings.precision
+        if settings.precision not in (None, AUTO, FULL):
+            identity["precision"] = str(settings.precision)
         if preparation.sampling is not None:
             identity["sampling"] = preparation.sampling
         if TRACING_VERSION != 1:
@@ -152,7 +186,13 @@ class Runner:
         return identity
 
     def _fill(
-        self, folder: Path, role: str, inputs: Inputs, settings: ModelSettings, identity: Identity
+        self,
+        folder: Path,
+        role: str,
+        inputs: Inputs,
+        settings: ModelSettings,
+        identity: Identity,
+        choice: Choice | None,
     ) -> Outputs:
         if is_store(folder):
             stored = read_manifest(folder).identity
@@ -168,11 +208,34 @@ class Runner:
                     "choose another --out, or delete that folder."
                 )
         writer = StoreWriter(folder, inputs)
-        if len(rows := writer.remaining()):
-            self._run(writer, rows, role, settings, identity)
+        if len(writer.remaining()):
+            self._run(writer, role, settings, self._manifest(inputs, settings, identity), choice)
         else:
             announce(f"Reusing {folder}", self.place.progress)
         return open_store(folder, inputs)
+
+    def _run(
+        self,
+        writer: StoreWriter,
+        role: str,
+        settings: ModelSettings,
+        manifest: Manifest,
+        choice: Choice | None,
+    ) -> None:
+        place, settings = self.place, replace(settings, keep_in=self.place.stores)
+        if role in NOTED_ROLES and len(writer.remaining()) == len(writer.inputs):
+            writer.add_notes(self.model.backend.notes(writer.inputs, settings))
+        may_advise = manifest.precision == FULL and not (self._chosen or self._has_advised)
+        run = BatchRun(
+            self.model, settings, writer, manifest, place.engine, place.progress, may_advise
+        )
+        if choice is not None and choice.in_words is not None:
+            writer.add_trial(choice.trial, choice.in_words)
+            for rows, finished in choice.finished:
+                run.add(rows, finished)
+            writer.save()
+        run.finish(role)
+        self._has_advised = not run.may_advise
 
     def _gives(
         self, store: Outputs, rows: Array, settings: ModelSettings, most: int | None
@@ -186,7 +249,7 @@ class Runner:
             settings = replace(settings, device=None)  # the device is the workers'
         batches = [batch.rows for batch in self.model.backend.batches(inputs, rows, settings)]
         # Another batch rounds otherwise.
-        slack = 1e-4 if settings.precision in (None, "float32") else 5e-2
+        slack = 1e-4 if settings.precision in (None, FULL) else 5e-2
         with self.model.running(inputs, settings) as running:
             return all(
                 _is_close(values, store.arrays[name][batch], slack)
@@ -194,79 +257,6 @@ class Runner:
                 for name, values in arrays.items()
                 if name != "spans"  # near ties may swap; their log-probabilities are compared
             )
-
-    def _run(
-        self,
-        writer: StoreWriter,
-        rows: Array,
-        role: str,
-        settings: ModelSettings,
-        identity: Identity,
-    ) -> None:
-        inputs, settings = writer.inputs, replace(settings, keep_in=self.place.stores)
-        info = self.model.describe(inputs, settings)
-        batches = self.model.backend.batches(inputs, rows, settings)
-        manifest = Manifest(len(inputs), [], identity, info.name, task_named(info.task).stored_name)
-        manifest = replace(manifest, gives_logits=info.gives_logits or None)
-        tasks, tried = [batch.rows for batch in batches], None
-        if role in _NOTED_ROLES:
-            if len(rows) == len(inputs):
-                writer.add_notes(self.model.backend.notes(inputs, settings))
-            # The last task runs one input again, alone. The last batches are the quickest.
-            tried = max((n for n, task in enumerate(tasks) if len(task) > 1), default=None)
-            tasks += [] if tried is None else [tasks[tried][-1:]]
-        title = f"Running {info.name}"
-        if role not in ("expert", "encoder"):
-            title += f" on the {role.replace('-', ' ')}"
-        bar = progress_bar(
-            title,
-            done=len(inputs) - len(rows),
-            total=len(inputs),
-            work=sum(batch.work for batch in batches),
-            shown=self.place.progress,
-        )
-        worker = partial(_working, self.model, inputs, settings)
-        results = self.place.engine.run(worker, tasks, _BATCHES_PER_MESSAGE)
-        trial: dict[int, _Finished] = {}
-        with bar as advance, closing(results):
-            saved = time.monotonic()
-            try:
-                for number, finished in results:
-                    if number in (tried, len(batches)):
-                        trial[number] = finished
-                    if number == len(batches):
-                        continue
-                    batch = batches[number]
-                    manifest = replace(manifest, layer=finished.layer, pooling=finished.pooling)
-                    writer.add(batch.rows, finished.arrays, manifest)
-                    advance(len(batch.rows), batch.work)
-                    if time.monotonic() - saved > _SAVE_SECONDS:
-                        writer.save()
-                        saved = time.monotonic()
-                if tried is not None:
-                    together, alone = trial[tried], trial[len(batches)]
-                    if warning := batch_warning(together.arrays, alone.arrays, alone.rounding):
-                        writer.add_notes([warning])
-            finally:
-                writer.save()
-
-
-class _Finished(NamedTuple):
-    """One batch's arrays, with what a worker found out for the manifest."""
-
-    arrays: Arrays
-    layer: str | None
-    pooling: str | None
-    rounding: float
-
-
-@contextmanager
-def _working(model: LazyModel, inputs: Inputs, settings: ModelSettings) -> Iterator[Work]:
-    with model.running(inputs, settings) as running:
-        yield lambda batches: (
-            _Finished(arrays, running.layer, running.pooling, running.rounding)
-            for arrays in running.run(inputs, batches)
-        )
 
 
 def _store_name(role: str, identity: Mapping[str, object]) -> str:

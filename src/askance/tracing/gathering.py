@@ -9,7 +9,7 @@ from askance.arrays import as_traces
 from askance.backends.lazy_model import LazyModel
 from askance.core.inputs import Inputs
 from askance.core.manifests import HELD, Manifest
-from askance.core.models import ModelSettings
+from askance.core.models import AUTO, ModelSettings
 from askance.core.outputs import Outputs
 from askance.errors import AskanceError, split_names
 from askance.modalities.catalogue import modality_of
@@ -56,8 +56,11 @@ class Gatherer:
         """Check the sources, and load the experts, before anything runs."""
         if reference is not None:
             self._check_reference(inputs_of(source), inputs_of(reference))
+        is_auto = self.settings.precision == AUTO
         self._check_stores(source, reference)
         settings = replace(self.settings.without_traces(), window=None, overlap=None)
+        if is_auto:  # the model follows its stores, but each expert chooses for itself
+            settings = replace(settings, precision=AUTO)
         # A store's task is its own, and not the user's word. A generator's experts may be readers.
         is_generative = settings.task is not None and task_named(settings.task).is_generative
         if is_generative or (isinstance(source, Outputs) and source.folder):
@@ -123,7 +126,7 @@ class Gatherer:
             "pool": [manifest.pooling],
             "window": [manifest.identity["window"]],
             "overlap": [manifest.identity["overlap"]],
-            "precision": [manifest.precision],
+            "precision": [manifest.precision, AUTO],
         }
         if "sampling" in manifest.identity and is_ranked:
             spellings_by_flag["generations"] = [manifest.identity["sampling"]["generations"]]

@@ -13,7 +13,7 @@ from askance.backends.running import PlannedBatch, Running, plan_batches
 from askance.backends.subjects import Feeding, FeedingRequest
 from askance.backends.user_code import Built, users_code
 from askance.core.inputs import Inputs
-from askance.core.models import Form, ModelInfo, ModelSettings
+from askance.core.models import FULL, Form, ModelInfo, ModelSettings
 from askance.digests import digest_of
 from askance.errors import AskanceError
 from askance.modalities.catalogue import modality_of
@@ -98,7 +98,7 @@ class Opaque(Backend):
 
     @contextmanager
     def running(self, inputs: Inputs, settings: ModelSettings) -> Iterator[Running]:
-        if settings.precision not in (None, "float32"):
+        if settings.precision not in (None, FULL):
             raise AskanceError(f"{self.name} runs in its own precision; leave --precision out.")
         info = self.describe(inputs, settings)
 

@@ -10,8 +10,14 @@ import numpy as np
 from askance.arrays import Array
 from askance.backends.backend import Backend, Hashes, Preparation
 from askance.backends.model import Model
-from askance.backends.pytorch.feeding.placement import device_of, placed, rounding_of
+from askance.backends.pytorch.feeding.placement import (
+    device_of,
+    lower_precision,
+    placed,
+    rounding_of,
+)
 from askance.backends.pytorch.feeding.processors import TextEncoder
+from askance.backends.pytorch.feeding.products import quick_products
 from askance.backends.pytorch.feeding.windows import WindowEncoder
 from askance.backends.pytorch.generating.prompter import Prompter
 from askance.backends.pytorch.identity import fingerprint
@@ -107,10 +113,17 @@ class PyTorch(Backend):
             count_tokens=getattr(model.encode, "count_tokens", None),
         )
 
+    def lower_precision(self, inputs: Inputs, settings: ModelSettings) -> str | None:
+        return lower_precision(self._model(inputs, settings).module, settings.device)
+
     @contextmanager
     def running(self, inputs: Inputs, settings: ModelSettings) -> Iterator[Running]:
         model = self._model(inputs, settings)
-        with fingerprint.borrowed(model), placed(model.module, settings.device, settings.precision):
+        with (
+            fingerprint.borrowed(model),
+            placed(model.module, settings.device, settings.precision),
+            quick_products(model.module),
+        ):
             if generator := _generator(model, settings):
                 tap, pooling = generator.tap, ",".join(generator.poolings)
                 yield Running(generator.run, tap.name, pooling) if tap else Running(generator.run)

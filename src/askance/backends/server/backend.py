@@ -23,7 +23,7 @@ from askance.backends.served import Served
 from askance.backends.server.client import Client
 from askance.backends.server.journal import Journal
 from askance.core.inputs import Inputs
-from askance.core.models import ModelInfo, ModelSettings, Sampling
+from askance.core.models import AUTO, ModelInfo, ModelSettings, Sampling
 from askance.core.outputs import RECORDS, Generation, as_records
 from askance.digests import digest_of
 from askance.errors import AskanceError, check_count, require_extra
@@ -46,7 +46,7 @@ class Server(Backend):
         self._served = source
 
     def describe(self, inputs: Inputs, settings: ModelSettings) -> ModelInfo:
-        if settings.device or settings.precision:
+        if settings.device or settings.precision not in (None, AUTO):
             raise AskanceError("The server runs the model; leave out --device and --precision.")
         check_count("--batch-size", settings.batch_size, 1, _MOST_AT_ONCE)
         return ModelInfo(self._served.name, "generate", task_source="--server", has_layers=False)

@@ -31,6 +31,16 @@ class DataSummary(TypedDict):
     store: NotRequired[str | None]
 
 
+class PrecisionTrial(TypedDict):
+    """How the precision that was `tried` did on a sample. It has no figures if the model failed."""
+
+    tried: str
+    sample: int
+    speedup: NotRequired[float]
+    changed: NotRequired[int]
+    largest_confidence_change: NotRequired[float | None]
+
+
 class ModelSummary(TypedDict):
     name: str
     sha256: str
@@ -40,6 +50,7 @@ class ModelSummary(TypedDict):
     window: NotRequired[int | None]
     overlap: NotRequired[int | None]
     precision: NotRequired[str]
+    precision_trial: NotRequired[PrecisionTrial]
     sampling: NotRequired[Sampling]
 
 

@@ -159,7 +159,7 @@ def audit(
         group: The column of inputs that must share a fold.
         batch_size: The inputs in one forward pass. By default it follows their length.
         device: Where the model runs, such as "cuda".
-        precision: "float32", "bfloat16" or "float16".
+        precision: "float32", "bfloat16" or "float16"; "auto" tries a lower one on a sample.
         engine, address: "ray" shares the work out, on this machine or on the cluster at `address`.
         out: The folder for the report and the tables. Without it, nothing is kept.
         overwrite: Drop askance's earlier result in `out`, which otherwise moves to `earlier/`.

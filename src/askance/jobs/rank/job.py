@@ -190,7 +190,7 @@ def rank(
         group: The column of inputs that belong together, such as an article's questions.
         batch_size: The inputs in one forward pass. By default it follows their length.
         device: Where models and distances run, such as "cuda".
-        precision: "float32", "bfloat16" or "float16".
+        precision: "float32", "bfloat16" or "float16"; "auto" tries a lower one on a sample.
         approximate: Search only part of a large reference, and report the error.
         engine, address: "ray" shares the work out, on this machine or on the cluster at `address`.
         map_points: How many traces the report's map shows; 0 for no map.

@@ -35,7 +35,7 @@ class Call:
     def __len__(self) -> int:
         return len(self.owners)
 
-    def take(self, rows: slice) -> "Call":
+    def take(self, rows: slice | Array) -> "Call":
         def cut(value: Any) -> Any:
             has_rows = isinstance(value, Tensor | np.ndarray) and value.shape[:1] == (len(self),)
             return value[rows] if has_rows else value
@@ -43,6 +43,14 @@ class Call:
         keywords = {name: cut(value) for name, value in self.keywords.items()}
         described = map(cut, (self.owners, self.real_steps, self.offsets))
         return Call(tuple(map(cut, self.args)), keywords, *described)
+
+    def unpadded(self) -> "Call":
+        """Cut off the steps that are padding in every row, where each keyword is rows × steps."""
+        assert self.real_steps is not None and self.offsets is not None
+        steps = slice(int(self.real_steps.sum(axis=1).max()))
+        keywords: dict[str, Any] = self.keywords
+        keywords = {name: value[:, steps].contiguous() for name, value in keywords.items()}
+        return Call((), keywords, self.owners, self.real_steps[:, steps], self.offsets[:, steps])
 
 
 @contextmanager

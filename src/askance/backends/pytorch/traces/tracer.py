@@ -13,11 +13,14 @@ from askance.arrays import Array, Arrays, blocks, joined
 from askance.backends.model import Model
 from askance.backends.pytorch.feeding.calling import Call, Caller, is_built_in
 from askance.backends.pytorch.feeding.outputs import read_scores, read_span_logits, to_array
+from askance.backends.pytorch.feeding.placement import device_of
+from askance.backends.pytorch.feeding.windows import WindowEncoder
 from askance.backends.pytorch.model import form_of
 from askance.backends.pytorch.traces.hooks import watching
 from askance.backends.pytorch.traces.layers import Reading, plan_reading
 from askance.backends.pytorch.traces.pooling import POOLINGS, Passed, join_windows, unseen_context
 from askance.backends.pytorch.traces.spans import Window, merge_windows, read_window
+from askance.backends.running import alike_count
 from askance.core.inputs import Inputs
 from askance.core.models import Form
 from askance.devices import is_out_of_memory
@@ -26,7 +29,7 @@ from askance.threads import one_ahead
 
 _WINDOWS_AT_ONCE = 16
 # Some windows of a call, with their start logits, end logits and activations.
-_Piece = tuple[slice, Array, Array, Array | None]
+_Piece = tuple[Array, Array, Array, Array | None]
 
 
 @dataclass(frozen=True)
@@ -98,7 +101,7 @@ class Tracer:
             size = min(max(len(rows), _WINDOWS_AT_ONCE), self._most_rows)
             with self._shrinking(min(len(call), size)):
                 if form_of(self._model) is Form.SPANS:
-                    pieces = [self._read_spans(call, part) for part in blocks(len(call), size)]
+                    pieces = [self._read_spans(*part) for part in self._parts(call, size)]
                     return partial(self._answer, call, rows, pieces)
                 output, activations = self._forward(call)
                 results = read_scores(self._model, output, call)
@@ -130,9 +133,25 @@ class Tracer:
             results["traces"] = np.concatenate(pooled, axis=1)
         return results
 
-    def _read_spans(self, call: Call, part: slice) -> _Piece:
-        output, activations = self._forward(piece := call.take(part))
-        return part, *read_span_logits(self._model, output, piece), activations
+    def _parts(self, call: Call, size: int) -> Iterator[tuple[Array, Call]]:
+        """Cut a call into at most `size` windows at a time, each part with its windows' numbers.
+
+        A long context ends in a short window, so on a CPU those of like length go together.
+        """
+        numbers, on_cpu = np.arange(len(call)), device_of(self._model.module).type == "cpu"
+        has_ends = len(call) > call.owners[-1] + 1 and isinstance(self._model.encode, WindowEncoder)
+        if call.real_steps is None or not (on_cpu and has_ends):
+            yield from ((numbers[part], call.take(part)) for part in blocks(len(call), size))
+            return
+        lengths = call.real_steps.sum(axis=1)
+        numbers = np.argsort(-lengths, kind="stable")
+        while len(numbers):
+            part, numbers = np.split(numbers, [alike_count(lengths[numbers[:size]])])
+            yield part, call.take(part).unpadded()
+
+    def _read_spans(self, numbers: Array, call: Call) -> _Piece:
+        output, activations = self._forward(call)
+        return numbers, *read_span_logits(self._model, output, call), activations
 
     def _answer(self, call: Call, rows: _Rows, pieces: list[_Piece]) -> Arrays:
         assert call.offsets is not None
@@ -142,21 +161,24 @@ class Tracer:
         for part, starts, ends, activations in pieces:
             owners = rows[call.owners[part]]
             owners.check_finite(starts.max(axis=1) + ends.max(axis=1), "output")
-            windows += map(read_window, starts, ends, call.offsets[part])
+            read = list(map(read_window, starts, ends, call.offsets[part]))
+            windows += read
             if activations is not None:
-                spans = np.array([window.best_steps for window in windows[part]])
+                spans = np.array([window.best_steps for window in read])
                 real = None if call.real_steps is None else call.real_steps[part]
                 context = call.offsets[part, :, 0] >= 0
                 pooled.append(
                     self._pool(Passed(activations, real, unseen[part], context, spans), owners)
                 )
-        owned = [np.flatnonzero(call.owners == owner) for owner in range(len(rows))]
+        order = np.concatenate([part for part, *_ in pieces])
+        places, counts = np.argsort(order), unseen[order].sum(axis=1)
+        owned = [places[call.owners == owner] for owner in range(len(rows))]
         answers = [merge_windows([windows[n] for n in numbers]) for numbers in owned]
         results = {name: np.stack([answer[name] for answer in answers]) for name in answers[0]}
         if self._reading is not None:
             scores = np.array([window.best_score for window in windows])
             sections = [
-                join_windows(pooling, np.concatenate(parts), owned, scores, unseen.sum(axis=1))
+                join_windows(pooling, np.concatenate(parts), owned, scores, counts)
                 for pooling, *parts in zip(self._reading.poolings, *pooled, strict=True)
             ]
             results["traces"] = np.concatenate(sections, axis=1)
