@@ -12,16 +12,18 @@ from scipy.sparse import issparse
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
-from sklearn.naive_bayes import MultinomialNB
 
 from askance.arrays import Array
+from askance.auditing.descent import descend
 from askance.core.words import UNSPACED, has_unspaced
 from askance.errors import AskanceError
 from askance.threads import in_parallel
 
 # Inverse penalties for rows of unit length, tried from the first until the fit stops improving.
 _STRENGTHS = (1.0, 4.0, 16.0, 64.0, 256.0)
-_MAX_WEIGHTS = 2_000_000  # terms × classes; the optimiser holds about 25 copies
+# With more classes, fitting dense features to the end takes minutes.
+_MOST_CLASSES_IN_FULL = 30
+_MAX_WEIGHTS = 20_000_000  # terms × classes; each core holds one copy
 _MAX_TERMS = 300_000
 # In longer texts, letter sequences add little to words and cost ten times as much.
 _SHORT_TEXT = 400
@@ -85,6 +87,8 @@ def dense_features(values: Array) -> Array:
 
 def out_of_fold(features: Any, given: Array, folds: Array, class_count: int) -> Array:
     """Return rows × classes of probabilities, each from a head that was fitted on other folds."""
+    if issparse(features) or class_count > _MOST_CLASSES_IN_FULL:
+        return descend(features, given, folds, class_count)
 
     def predict(fold: int, strength: float) -> Array:
         held_out, training = folds == fold, folds != fold
@@ -92,13 +96,9 @@ def out_of_fold(features: Any, given: Array, folds: Array, class_count: int) -> 
         if len(seen := np.unique(given[training])) == 1:
             chances[:, seen] = 1
         else:
-            weighted = (
-                _by_class_evidence(features, training, given) if issparse(features) else features
-            )
-            head = LogisticRegression(C=strength, max_iter=200).fit(
-                weighted[training], given[training]
-            )
-            chances[:, seen] = head.predict_proba(weighted[held_out])
+            head = LogisticRegression(C=strength, max_iter=200)
+            head.fit(features[training], given[training])
+            chances[:, seen] = head.predict_proba(features[held_out])
         return chances
 
     def loss(chances: Array) -> float:
@@ -120,11 +120,3 @@ def out_of_fold(features: Any, given: Array, folds: Array, class_count: int) -> 
     for fold, part in enumerate([best, *rest]):
         chances[folds == fold] = part
     return chances
-
-
-def _by_class_evidence(terms: Any, training: Array, given: Array) -> Any:
-    """Scale each term by how much it differs between the classes, in the `training` rows."""
-    evidence = (
-        MultinomialNB(alpha=0.3).fit(terms[training], given[training]).feature_log_prob_.std(axis=0)
-    )
-    return terms.multiply(np.sqrt(evidence / (evidence.mean() or 1)).astype(np.float32)).tocsr()
