@@ -9,7 +9,7 @@ from scipy.stats import spearmanr
 import askance
 from askance import arrays, scratch
 from askance.jobs.rank import scoring
-from askance.surprise import kernel, on_device
+from askance.surprise import approximate, kernel, on_device
 from askance.surprise.search import Search
 
 NO_GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")
@@ -105,3 +105,21 @@ def test_a_poor_approximation_shows_in_the_report(tmp_path):
     spearman = ranking.summary["approximation"]["neighbours"]["spearman"]
     assert spearman < 0.95
     assert f"{spearman:.3f}" in (tmp_path / "report.html").read_text()
+
+
+@pytest.mark.parametrize("kind", SEARCHING)
+def test_the_cells_are_built_once_and_are_saved_with_the_scorer(kind, monkeypatch, tmp_path):
+    built, cut = [], approximate._cut_into_cells
+    monkeypatch.setattr(approximate, "_cut_into_cells", lambda p: built.append(len(p)) or cut(p))
+    queries = clustered(1400, 2), np.arange(1400) % 2
+    scorer = kind().fit(clustered(10_400, 1), np.arange(10_400) % 2)
+    first = scorer.score(*queries, approximate=True)
+    assert built[:2] == [5200, 5200]
+    built.clear()
+    scorer.save(tmp_path / "scorer.npz")
+    for again in (scorer, askance.load_scorer(tmp_path / "scorer.npz")):
+        np.testing.assert_allclose(again.score(*queries, approximate=True), first, 1e-6)
+    assert not built
+    scorer.fit(clustered(10_400, 3), np.arange(10_400) % 2).score(*queries, approximate=True)
+    assert built
+    assert scorer.approximation_["spearman"] > 0.95

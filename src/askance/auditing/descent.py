@@ -12,7 +12,7 @@ import numpy as np
 from scipy.sparse import issparse
 from scipy.special import softmax
 
-from askance.arrays import Array, sample_rows
+from askance.arrays import Array, row_blocks, sample_rows
 from askance.threads import in_parallel
 
 _MOST_STEPS, _PATIENCE = 60, 2
@@ -23,7 +23,7 @@ _NOISE = 0.1
 _INTERCEPT_RATE, _COMMON_MASS = 5.0, 4.0
 # How much a term differs between classes is telling for a few of them, and noise for many.
 _FEW_CLASSES, _MANY_CLASSES = 10, 20
-_SHARPNESSES = np.geomspace(0.5, 6, 10, dtype=np.float32)
+_SHARPNESSES = np.array([0.1, 0.25, *np.geomspace(0.5, 6, 10)], np.float32)
 _JUDGED_NUMBERS, _LEAST_JUDGED = 200_000, 1000
 # With more rows × classes, two folds alone find the number of steps, to spare memory.
 _NUMBERS_IN_STEP = 4_000_000
@@ -31,84 +31,99 @@ _NUMBERS_IN_STEP = 4_000_000
 
 @dataclass(frozen=True)
 class _Problem:
-    """What the folds share. `mass` is each feature's sum of squares."""
+    """What the folds share.
+
+    Attributes:
+        mass: Each feature's sum of squares.
+        priors: Folds × classes: the logits that each fold starts from, by its training labels.
+    """
 
     features: Any
     transposed: Any
     mass: Array
     given: Array
-    class_count: int
+    folds: Array
+    priors: Array
 
 
 def descend(features: Any, given: Array, folds: Array, class_count: int) -> Array:
     """Return rows × classes of probabilities, each from a head that was fitted on other folds."""
+    every_fold = range(folds.max() + 1)
     transposed = features.T.tocsr() if issparse(features) else features.T
-    squares = features.multiply(features) if issparse(features) else np.square(features)
-    problem = _Problem(features, transposed, np.ravel(squares.sum(axis=0)), given, class_count)
-    logits = np.empty((len(given), class_count), np.float32)
-    leading = folds.max() + 1 if logits.size <= _NUMBERS_IN_STEP else 2
-    steps, sharpness = _search(problem, [folds == fold for fold in range(leading)], logits)
+    mass = (features.multiply(features) if issparse(features) else features**2).sum(axis=0)
+    counts = np.array([np.bincount(given[folds != n], minlength=class_count) for n in every_fold])
+    priors = np.log(counts + 0.5, dtype=np.float32)
+    problem = _Problem(features, transposed, np.ravel(mass), given, folds, priors)
+    learned = np.empty((len(given), class_count), np.float32)
+    leading = len(every_fold) if learned.size <= _NUMBERS_IN_STEP else 2
+    steps, sharpness = _search(problem, every_fold[:leading], learned)
 
     def follow(fold: int) -> None:
-        head = _Head(problem, folds == fold)
+        head = _Head(problem, fold)
         for _ in range(steps):
             head.step()
-        logits[head.held_out] = head.logits[head.held_out]
+        learned[head.held_out] = head.learned()
 
-    in_parallel(follow, range(leading, folds.max() + 1))
-    logits *= sharpness
-    return np.asarray(softmax(logits, axis=1))
+    in_parallel(follow, every_fold[leading:])
+    for rows in row_blocks(learned):
+        learned[rows] = softmax(priors[folds[rows]] + sharpness * learned[rows], axis=1)
+    return learned
 
 
-def _search(problem: _Problem, held_out: list[Array], best: Array) -> tuple[int, float]:
-    """Step some folds until their held-out loss rises. Leave the best step's logits in `best`.
+def _search(problem: _Problem, folds: range, best: Array) -> tuple[int, float]:
+    """Step some folds until their held-out loss rises, and leave what they had learned in `best`.
 
     Returns:
-        The number of that step, and the factor that calibrates its logits.
+        The number of the best step, and the factor that calibrates what was learned by then.
     """
-    heads = [_Head(problem, rows) for rows in held_out]
-    rows = np.concatenate(list(map(np.flatnonzero, held_out)))
-    judged = sample_rows(len(rows), max(_LEAST_JUDGED, _JUDGED_NUMBERS // problem.class_count), 0)
+    heads = [_Head(problem, fold) for fold in folds]
+    rows = np.concatenate([head.held_out for head in heads])
+    judged = sample_rows(len(rows), max(_LEAST_JUDGED, _JUDGED_NUMBERS // best.shape[1]), 0)
+    priors, given = problem.priors[problem.folds[rows[judged]]], problem.given[rows[judged]]
     least, chosen = np.inf, (0, 1.0)
     for step in range(1, _MOST_STEPS + 1):
         in_parallel(_Head.step, heads)
-        logits = np.concatenate([head.logits[head.held_out] for head in heads])
-        loss, sharpness = _calibrated_loss(logits[judged], problem.given[rows[judged]])
+        learned = np.concatenate([head.learned() for head in heads])
+        loss, sharpness = _calibrated_loss(priors, learned[judged], given)
         if loss < least:
-            least, chosen, best[rows] = loss, (step, sharpness), logits
+            least, chosen, best[rows] = loss, (step, sharpness), learned
         elif step >= chosen[0] + _PATIENCE:
             break
     return chosen
 
 
-def _calibrated_loss(logits: Array, given: Array) -> tuple[float, float]:
+def _calibrated_loss(priors: Array, learned: Array, given: Array) -> tuple[float, float]:
     """Return the loss at the best factor, and that factor. Wrong labels weigh little in it."""
-    below = logits - logits.max(axis=1, keepdims=True)
-    of_label, floor = below[np.arange(len(given)), given], 0.05 / logits.shape[1]
+    below, labels = learned - learned.max(axis=1, keepdims=True), (np.arange(len(given)), given)
 
     def loss(sharpness: float) -> float:
-        totals = np.einsum("ij->i", np.exp(np.maximum(sharpness * below, -40)))
-        return -float(np.log(floor + np.exp(sharpness * of_label) / totals).mean())
+        odds = np.exp(priors + np.maximum(sharpness * below, -60))
+        chances = odds[labels] / np.einsum("ij->i", odds)
+        return -float(np.log(0.05 / odds.shape[1] + chances).mean())
 
     return min((loss(sharpness), float(sharpness)) for sharpness in _SHARPNESSES)
 
 
 class _Head:
-    """One fold's logits for every row. The labels of `held_out` never move them."""
+    """One fold's logits for every row. The labels of the `held_out` rows never move them."""
 
-    def __init__(self, problem: _Problem, held_out: Array) -> None:
-        self._problem, self.held_out = problem, held_out
-        self._trains = (~held_out).astype(np.float32)
-        counts = np.bincount(problem.given[~held_out], minlength=problem.class_count)
-        self.logits = np.tile(np.log(counts + 0.5, dtype=np.float32), (len(held_out), 1))
-        self._rates = _rates(problem, ~held_out)[:, None]
-        self._direction = np.zeros_like(self.logits)
+    def __init__(self, problem: _Problem, fold: int) -> None:
+        self._problem, self._prior = problem, problem.priors[fold]
+        self.held_out = np.flatnonzero(problem.folds == fold)
+        self._trains = (problem.folds != fold).astype(np.float32)
+        self._logits = np.tile(self._prior, (len(problem.given), 1))
+        self._rates = _rates(problem, self._trains)[:, None]
+        self._direction = np.zeros_like(self._logits)
         self._last: tuple[Array, float] | None = None  # residuals, and their slope
         self._steps = 0
 
+    def learned(self) -> Array:
+        """Return how far the held-out rows' logits have moved."""
+        return np.asarray(self._logits[self.held_out] - self._prior)
+
     def step(self) -> None:
-        labels = np.arange(len(self.logits)), self._problem.given
-        chances, weights = softmax(self.logits, axis=1), self._trains
+        labels = np.arange(len(self._logits)), self._problem.given
+        chances, weights = softmax(self._logits, axis=1), self._trains
         if self._steps >= 2:  # before that, the head doubts every label
             weights = weights * chances[labels] / (chances[labels] + _NOISE / chances.shape[1])
         residuals = chances * -weights[:, None]
@@ -117,10 +132,12 @@ class _Head:
         if not (slope := float(np.vdot(residuals, steepest))) > 0:
             return
         if self._last is not None:  # Polak and Ribière's rule
-            self._direction *= max(0, slope - float(np.vdot(self._last[0], steepest))) / self._last[1]
+            self._direction *= (
+                max(0, slope - float(np.vdot(self._last[0], steepest))) / self._last[1]
+            )
         self._direction += steepest
         self._last, self._steps = (residuals, slope), self._steps + 1
-        self.logits += self._length(residuals, chances, weights) * self._direction
+        self._logits += self._length(residuals, chances, weights) * self._direction
 
     def _steepest(self, residuals: Array) -> Array:
         """Return how the logits move along the gradient, with the features centred."""
@@ -147,9 +164,10 @@ class _Head:
 def _rates(problem: _Problem, training: Array) -> Array:
     """Return how fast each feature's weights move: less if it is common, more if it is telling."""
     rates = 1 / np.sqrt(1 + problem.mass / _COMMON_MASS)
-    trust = min(1, (_MANY_CLASSES - problem.class_count) / (_MANY_CLASSES - _FEW_CLASSES))
+    class_count = problem.priors.shape[1]
+    trust = min(1, (_MANY_CLASSES - class_count) / (_MANY_CLASSES - _FEW_CLASSES))
     if trust > 0 and issparse(problem.features):
-        of_class = np.eye(problem.class_count, dtype=np.float32)[problem.given] * training[:, None]
+        of_class = np.eye(class_count, dtype=np.float32)[problem.given] * training[:, None]
         totals = problem.transposed @ of_class[:, of_class.any(axis=0)] + 0.3
         evidence = np.log(totals / totals.sum(axis=0)).std(axis=1)
         if evidence.any():

@@ -38,6 +38,17 @@ def _spherical_means(sample: Array) -> Array:
     return centres
 
 
+def _cut_into_cells(points: Points) -> tuple[Array, Array]:
+    """Return the centres, as columns, and each point's cell."""
+    sample = sample_rows(len(points), _CELLS * _TRAINING_PER_CELL, 0)
+    centres = _spherical_means(points.high[sample, :-1]).T
+
+    def assign(rows: slice) -> Array:
+        return np.asarray((points.high[rows, :-1] @ centres).argmax(axis=1), np.int16)
+
+    return centres, np.concatenate(in_parallel(assign, blocks(len(points), _TILE_POINTS)))
+
+
 @dataclass(frozen=True)
 class _Cells:
     centres: Array
@@ -45,15 +56,14 @@ class _Cells:
     members: list[Array]
 
     @classmethod
-    def build(cls, points: Points) -> "_Cells":
-        sample = sample_rows(len(points), _CELLS * _TRAINING_PER_CELL, 0)
-        centres = _spherical_means(points.high[sample, :-1]).T
-
-        def assign(rows: slice) -> Array:
-            return np.asarray((points.high[rows, :-1] @ centres).argmax(axis=1))
-
-        of_point = np.concatenate(in_parallel(assign, blocks(len(points), _TILE_POINTS)))
-        ends = np.cumsum(np.bincount(of_point, minlength=_CELLS))[:-1]
+    def of(cls, points: Points) -> "_Cells":
+        """Return the points' cells, which are built once and then kept, and saved, with them."""
+        rows = f"{points.first}:{points.first + len(points)}"
+        keys = f"centres {rows}", f"cells {rows}"
+        if keys[1] not in points.home:
+            points.home.update(zip(keys, _cut_into_cells(points), strict=True))
+        centres, of_point = (points.home[key] for key in keys)
+        ends = np.cumsum(np.bincount(of_point, minlength=centres.shape[1]))[:-1]
         return cls(centres, of_point, np.split(np.argsort(of_point, kind="stable"), ends))
 
     def visits(self, left: Array, skip: Array | None = None) -> Array:
@@ -90,7 +100,7 @@ class Approximate(Passes):
     def prepare(self, points: Points) -> _Cells:
         with self._building:
             if points.address not in self._built:
-                self._built[points.address] = points, _Cells.build(points)
+                self._built[points.address] = points, _Cells.of(points)
             return self._built[points.address][1]
 
     def log_sums(self, points: Points, queries: Array) -> tuple[Array, Array]:

@@ -39,12 +39,12 @@ class DSA(Scorer):
         part = {"centre": centre, "spread": np.array(spread)}
         count, width = reference.shape
         points = Points.build(count, width, lambda rows: _place(part, reference[order[rows]]))
-        return [{**part, **vars(points), "edges": np.cumsum([0, *map(len, by_class)])}]
+        return [{**part, **points.arrays(), "edges": np.cumsum([0, *map(len, by_class)])}]
 
     def _score(self, traces: Array, groups: Groups, search: Search) -> Array:
         anchors, distances = self._nearest_of_own_class(traces, groups, search)
         (part,), (distinct, anchor_of) = self.parts_, np.unique(anchors, return_inverse=True)
-        points = Points(part["high"], part["low"])
+        points = Points.of(part)
         gaps = self._gaps(distinct, lambda rows: points.exact(distinct[rows]), search)
         return np.asarray(distances / gaps[anchor_of])
 
@@ -52,7 +52,7 @@ class DSA(Scorer):
         self, traces: Array, groups: Groups, search: Search
     ) -> tuple[Array, Array]:
         (part,) = self.parts_
-        points, edges = Points(part["high"], part["low"]), part["edges"]
+        points, edges = Points.of(part), part["edges"]
         anchors, distances = np.empty(len(traces), np.intp), np.empty(len(traces))
 
         def find_anchors(group: tuple[int, Array | slice]) -> None:
@@ -69,7 +69,7 @@ class DSA(Scorer):
     def _gaps(self, anchors: Array, queries: Coordinates, search: Search) -> Array:
         """Return each query's distance to the nearest trace outside its anchor's class."""
         (part,) = self.parts_
-        points, edges = Points(part["high"], part["low"]), part["edges"]
+        points, edges = Points.of(part), part["edges"]
         classes = np.searchsorted(edges, anchors, side="right")
         own_class = np.column_stack([edges[classes - 1], edges[classes]])
         gaps = search.nearest(points, len(anchors), queries, 1, own_class)[1]

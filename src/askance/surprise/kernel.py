@@ -6,14 +6,14 @@ is estimated afterwards, and the few that it could have misled are done again in
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from askance.arrays import Array, blocks, row_blocks, squared_norms
+from askance.arrays import Array, Arrays, blocks, row_blocks, squared_norms
 from askance.scratch import scratch
 from askance.threads import even_blocks, in_parallel
 
@@ -34,11 +34,23 @@ _NEGLIGIBLE_EXPONENT = -80.0
 class Points:
     """Float64 points near the origin, kept as two float32 halves.
 
-    `high` has one more column, −½‖r‖², and goes into the matrix product as it is.
+    Attributes:
+        high: It has one more column, −½‖r‖², and goes into the matrix product as it is.
+        home: The fitted arrays that hold these, where an index of them is kept too.
+        first: The row there at which these begin.
     """
 
     high: Array
     low: Array
+    home: Arrays = field(default_factory=dict)
+    first: int = 0
+
+    @classmethod
+    def of(cls, fitted: Arrays) -> "Points":
+        return cls(fitted["high"], fitted["low"], fitted)
+
+    def arrays(self) -> Arrays:
+        return {"high": self.high, "low": self.low}
 
     @classmethod
     def build(cls, count: int, width: int, coordinates: Coordinates) -> "Points":
@@ -57,7 +69,7 @@ class Points:
         return len(self.low)
 
     def __getitem__(self, rows: slice) -> "Points":
-        return Points(self.high[rows], self.low[rows])
+        return Points(self.high[rows], self.low[rows], self.home, self.first + rows.start)
 
     @property
     def address(self) -> tuple[int, int]:

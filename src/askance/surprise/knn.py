@@ -41,13 +41,13 @@ def index_directions(reference: Array, order: Array | None = None) -> Part:
     points = Points.build(
         count, width, lambda rows: _unit(reference[rows if order is None else order[rows]]) - centre
     )
-    return {"centre": centre, **vars(points)}
+    return {"centre": centre, **points.arrays()}
 
 
 def nearest_directions(
     index: Part, traces: Array, k: int, search: Search, skip: Array | None = None
 ) -> tuple[Array, Array]:
-    points = Points(index["high"], index["low"])
+    points = Points.of(index)
     return search.nearest(
         points, len(traces), lambda rows: _unit(traces[rows]) - index["centre"], k, skip
     )

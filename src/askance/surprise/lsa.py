@@ -61,12 +61,12 @@ class LSA(PartScorer):
             log_volume = width * np.log(part["scale"] * np.sqrt(2 * np.pi)) + log_determinant / 2
             points = Points.build(len(traces), width, _in_kernel_widths(part, traces))
             normaliser = np.array(np.log(len(traces)) + log_volume)
-            parts.append({**part, **vars(points), "columns": columns, "normaliser": normaliser})
+            parts.append({**part, **points.arrays(), "columns": columns, "normaliser": normaliser})
         return parts
 
     def _score_part(self, part: Part, traces: Array, search: Search) -> Array:
         kept = gather(traces, slice(None), part["columns"])
-        points = Points(part["high"], part["low"])
+        points = Points.of(part)
         sums = search.log_kernel_sums(points, len(kept), _in_kernel_widths(part, kept))
         return np.asarray(part["normaliser"] - sums)
 
