@@ -1,4 +1,4 @@
-"""The approximate mode beside the exact kernel, on real traces. Building the index counts.
+"""The approximate mode beside the exact kernel, on real traces.
 
 Usage: python benchmarks/approximate.py REFERENCE_STORE INPUTS_STORE
 DSA needs classes, so it runs only on a classifier's stores.
@@ -21,11 +21,15 @@ def compare(scorer: askance.LSA | askance.KNN | askance.DSA, *inputs: np.ndarray
     def score(approximate: bool) -> None:
         scores[approximate] = scorer.score(*inputs, approximate=approximate)
 
-    times = best_times(2, exact=partial(score, False), rough=partial(score, True))
+    first = best_times(1, rough=partial(score, True))["rough"]  # this call builds the cells
+    times = best_times(3, exact=partial(score, False), rough=partial(score, True))
     gain, spearman = times["exact"] / times["rough"], spearmanr(scores[False], scores[True])[0]
     own = scorer.approximation_["spearman"]
-    print(f"{name}: {times['exact']:.2f} s, and {times['rough']:.2f} s; it reports {own:.4f}")
-    report(f"{name}: speed against the exact kernel", gain, "×", "≥ 5", gain >= 5)
+    print(
+        f"{name}: exact {times['exact']:.2f} s, approximate {times['rough']:.2f} s and at first "
+        f"{first:.2f} s; it reports Spearman {own:.4f}"
+    )
+    report(f"{name}: speed against the exact kernel", gain, "×", "≥ 8", gain >= 8)
     report(f"{name}: Spearman with the exact scores", spearman, "", "≥ 0.99", spearman >= 0.99)
 
 

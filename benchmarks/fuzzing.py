@@ -68,8 +68,8 @@ def speed_of(title: str, model: torch.nn.Module, images: np.ndarray) -> None:
         f"Random fuzzing, {title}: speed against forward",
         share,
         "×",
-        "≥ 0.5",
-        share >= 0.5,
+        "≥ 0.6",
+        share >= 0.6,
     )
 
 

@@ -58,7 +58,7 @@ def plain(path: Path) -> None:
         runs = {name: partial(trace, name, name) for name in ("float32", "auto", "bfloat16")}
         rechecked = partial(trace, "rechecked", "bfloat16", True)
         times = best_times(1, loop=loop, **runs, rechecked=rechecked)
-        with torch.backends.mkldnn.flags(enabled=False):
+        with torch.backends.mkldnn.flags(enabled=False, allow_tf32=None):
             trace("unchanged", "float32")  # with PyTorch's own products
         evaluations = {name: askance.rank(work / name).summary["evaluation"] for name in runs}
     print("Questions a second: " + ", ".join(f"{n} {len(rows) / t:.1f}" for n, t in times.items()))

@@ -1,4 +1,4 @@
-"""Quicker products, batches without padding and `--precision auto` change what they say, no more."""
+"""Quicker products, batches without padding and `--precision auto` keep the results."""
 
 import itertools
 import json
@@ -12,6 +12,7 @@ import transformers
 import askance
 from askance.backends.pytorch import backend
 from askance.backends.pytorch.feeding import products
+from askance.backends.pytorch.probing.recurrent import Probe
 from askance.backends.running import alike_count
 from askance.runs.store import StoreWriter
 from askance.tracing import batch_run, precision
@@ -204,3 +205,20 @@ def test_a_long_float32_run_says_once_what_auto_would_save(cost, count, times, m
     assert said.count("--precision auto would save about") == times
     assert said.count("bfloat16 is 4.0× as fast here") == times
     assert advised.ids == askance.rank(subjects.points(count), batch_size=5, **options).ids
+
+
+@WITH_ONEDNN
+@pytest.mark.parametrize("kind", [torch.nn.LSTM, torch.nn.GRU])
+def test_gates_are_the_same_through_quick_products(kind, request):
+    torch.manual_seed(0)
+    layer, inputs = kind(5, 7, 2, batch_first=True).eval(), torch.randn(6, 9, 5)
+
+    @torch.no_grad()
+    def gate():
+        with (probe := Probe(layer, None)).watching():
+            layer(inputs)
+        return probe.passes()[0].signal("f")
+
+    plain, multiplied = gate(), request.getfixturevalue("multiplied")
+    torch.testing.assert_close(gate(), plain)
+    assert len(multiplied) == 2

@@ -58,13 +58,21 @@ def test_a_mutant_that_mends_a_prediction_fails_no_gate_then_or_later():
     said = (SERIES[:, -1, 1] > 0) * 1
     right, wrong = (
         askance.fuzz(
-            SERIES, labels=labels, model=LastOfSecond(), max_failures=0, out="run", **SEARCH
+            SERIES,
+            labels=labels,
+            model=LastOfSecond(),
+            max_failures=0,
+            out="run",
+            baseline=True,
+            **SEARCH,
         )
         for labels in (said, 1 - said)
     )
     assert (set(right.to_dict()["effect"]), right.passed) == ({"breaks"}, False)
     assert (set(wrong.to_dict()["effect"]), wrong.passed) == ({"mends"}, True)
     assert (wrong.summary["originals_broken"], wrong.summary["mended"]) == (0, len(right))
+    by_chance = [run.summary["baseline"]["originals_broken"] for run in (right, wrong)]
+    assert by_chance[0] > by_chance[1] == 0
     assert askance.replay("run", model=LastOfSecond()).passed
 
 

@@ -51,7 +51,7 @@ Overlap = Annotated[
 ]
 BatchSize = Annotated[
     int | None,
-    flag("Speed", "Inputs per forward pass (by length), or requests at a time (4).", metavar="N"),
+    flag("Speed", "Inputs at a time; by default what suits the model.", metavar="N"),
 ]
 
 Labels = Annotated[

@@ -45,8 +45,8 @@ def rank(
         str | None,
         flag(
             "Ranking",
-            "learned, experts, doubt, surprise, confidence or a score. By default the first "
-            "that there is.",
+            "learned, calibrated, experts, doubt, surprise, confidence or a score. By default "
+            "the first that there is.",
             metavar="SIGNAL",
         ),
     ] = None,

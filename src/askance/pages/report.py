@@ -95,7 +95,7 @@ def _report(summary: Any, details: dict[str, Any], is_redacted: bool = False) ->
         held = parts or {
             f"{s['job']}-top": conclusion_of(s) for s in earlier if s["job"] != "report"
         }
-        conclusion = conclusion or overview(held)
+        conclusion = conclusion or overview(held, are_shown=bool(parts))
         said = [None if s["job"] == "report" else conclusion_of(s).headline for s in earlier]
         sections.insert(0, _section(summary, details | {"said": said}, conclusion, "", is_redacted))
     body = Markup("".join(sections))

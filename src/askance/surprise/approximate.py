@@ -16,21 +16,23 @@ from askance.threads import even_blocks, in_parallel
 
 # Below this many points, or queries, the index costs more than it saves.
 LEAST_POINTS, LEAST_QUERIES = 5000, 500
-_CELLS, _VISITED, _TRAINING_PER_CELL, _ROUNDS = 128, 6, 40, 6
+_VISITED, _TRAINING_PER_CELL, _ROUNDS = 6, 40, 6
+# Finer cells leave less to search, until their products are too small to be quick.
+_POINTS_PER_CELL, _LEAST_CELLS, _MOST_CELLS = 300, 128, 256
 _FAR_SAMPLE = 512
 _QUERIES_AT_ONCE, _TILE_POINTS = 8192, 2048
 
 
-def _spherical_means(sample: Array) -> Array:
+def _spherical_means(sample: Array, count: int) -> Array:
     """Return unit centres by k-means on directions.
 
     By distance, in many dimensions, one cell near the origin would take most points. faiss would
     do this too, but its OpenMP runtime crashes beside PyTorch's on macOS.
     """
-    generator, centres = np.random.default_rng(0), np.zeros((_CELLS, sample.shape[1]), np.float32)
+    generator, centres = np.random.default_rng(0), np.zeros((count, sample.shape[1]), np.float32)
     for _ in range(_ROUNDS + 1):
         if centres.any():
-            members = np.arange(_CELLS)[:, None] == (sample @ centres.T).argmax(axis=1)
+            members = np.arange(count)[:, None] == (sample @ centres.T).argmax(axis=1)
             centres = members.astype(np.float32) @ sample
         empty = ~centres.any(axis=1)
         centres[empty] = sample[generator.choice(len(sample), empty.sum(), replace=False)]
@@ -40,8 +42,9 @@ def _spherical_means(sample: Array) -> Array:
 
 def _cut_into_cells(points: Points) -> tuple[Array, Array]:
     """Return the centres, as columns, and each point's cell."""
-    sample = sample_rows(len(points), _CELLS * _TRAINING_PER_CELL, 0)
-    centres = _spherical_means(points.high[sample, :-1]).T
+    count = min(max(len(points) // _POINTS_PER_CELL, _LEAST_CELLS), _MOST_CELLS)
+    sample = sample_rows(len(points), count * _TRAINING_PER_CELL, 0)
+    centres = _spherical_means(points.high[sample, :-1], count).T
 
     def assign(rows: slice) -> Array:
         return np.asarray((points.high[rows, :-1] @ centres).argmax(axis=1), np.int16)

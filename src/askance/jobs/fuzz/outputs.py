@@ -34,6 +34,8 @@ from askance.runs.folder import make_summary, write_table
 from askance.scratch import pick
 
 _RADIUS_POINTS, _SHOWN_FAILURES, _SHOWN_OF_KIND = 20, 24, 6
+# By whether the model is right on the original, and on its mutant.
+_EFFECTS = {(True, False): "breaks", (False, True): "mends"}
 _WORST_FIRST = ("breaks", "changes", "mends")
 _CARD_COLUMNS = (
     "original",
@@ -64,16 +66,16 @@ class Fuzzed:
 
     @cached_property
     def _verdicts(self) -> list[tuple[Any, Any]]:
+        return self._verdicts_of(self.outcome)
+
+    def _verdicts_of(self, outcome: Outcome) -> list[tuple[Any, Any]]:
         plan = self.plan
-        return verdicts_on(
-            plan.bed, plan.originals, plan.before, self.outcome.failures, self.replaying
-        )
+        return verdicts_on(plan.bed, plan.originals, plan.before, outcome.failures, self.replaying)
 
     @cached_property
     def _effects(self) -> list[str]:
         """What each mutant does to its original's prediction, as far as labels tell."""
-        words = {(True, False): "breaks", (False, True): "mends"}
-        return [words.get(verdict, "changes") for verdict in self._verdicts]
+        return [_EFFECTS.get(verdict, "changes") for verdict in self._verdicts]
 
     @property
     def broken(self) -> int | None:
@@ -135,6 +137,8 @@ class Fuzzed:
         if baseline is not None:
             coverage = None if baseline.tally is None else baseline.tally.coverage()
             plain = {**self._figures(baseline), "coverage": coverage}
+            effects = list(map(_EFFECTS.get, self._verdicts_of(baseline)))
+            plain["originals_broken"] -= effects.count("mends")
         content = {
             "inputs": describe_inputs(self.plan.originals),
             "reference": None if reference is None else describe_inputs(reference),

@@ -21,18 +21,25 @@ def conclusion_of(summary: Summary) -> Conclusion:
     return replace(found, tone=Tone.BAD, found=[*found.found[:2], said])
 
 
-def overview(parts: dict[str, Conclusion]) -> Conclusion:
-    """Sum up runs of different jobs, given by the anchor of each."""
+def overview(parts: dict[str, Conclusion], are_shown: bool) -> Conclusion:
+    """Sum up runs of different jobs, given by the anchor that each has if the page shows it."""
     bad = [anchor for anchor, each in parts.items() if each.tone is Tone.BAD]
     tones = {each.tone for each in parts.values()} - {Tone.DONE}
     tone = Tone.BAD if bad else Tone.MIXED if len(tones) > 1 else next(iter(tones), Tone.DONE)
+    first = [*bad, *parts][:1]
+    if are_shown:
+        certainty = "Each part below says how sure its own finding is."
+        steps = [Point(f"Read the part “{parts[anchor].question}”", anchor) for anchor in first]
+    else:
+        certainty = "Each run's own report says how sure its finding is."
+        steps = [Point(f"Open the report on “{parts[anchor].question}”") for anchor in first]
     return Conclusion(
         "What did askance find?",
         tone,
         f"{len(bad) or 'None'} of {counted(len(parts), 'run')} brought bad news.",
-        [Point(each.headline, anchor) for anchor, each in parts.items()],
-        "Each part below says how sure its own finding is.",
-        [Point(f"Read the part “{parts[first].question}”", first) for first in [*bad, *parts][:1]],
+        [Point(each.headline, anchor if are_shown else "") for anchor, each in parts.items()],
+        certainty,
+        steps,
     )
 
 

@@ -24,8 +24,6 @@ from askance.scratch import pick
 from askance.tasks.auditing import Audited
 from askance.wordnet.hierarchy import Hierarchy
 
-_NAMED_MERGES = 10
-
 
 @dataclass(kw_only=True)
 class AuditedClasses(Audited):
@@ -73,7 +71,7 @@ class AuditedClasses(Audited):
                 Merge(a=titles[a], b=titles[b], inputs=len(rows))
                 for a, b, rows in self.pairs
                 if self.why_merge(a, b)
-            ][:_NAMED_MERGES],
+            ],
             "notes": self.notes,
         }
 

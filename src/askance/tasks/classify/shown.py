@@ -96,7 +96,6 @@ def _card(audited: AuditedClasses, place: int, examples: dict[int, int]) -> Deta
             {
                 "name": opinion.name,
                 "answers": list(zip(*top, strict=True))[:_SHOWN_ANSWERS],
-                "entropy": float(opinion.entropy[row]),
             }
         )
     return {
@@ -107,6 +106,5 @@ def _card(audited: AuditedClasses, place: int, examples: dict[int, int]) -> Deta
         "given": described(int(audited.panel.given[row])),
         "suggested": described(audited.suggested_class(row)),
         "reason": findings.reasons[row],
-        "consensus_miss": bool(audited.missed[row]),
         "experts": experts,
     }

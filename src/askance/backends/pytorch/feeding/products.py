@@ -1,4 +1,4 @@
-"""Quicker matrix products for the linear layers of transformers and timm models, on x86.
+"""Quicker matrix products on x86: for transformers' and timm's linear layers, and for gates.
 
 PyTorch sends them to MKL, which reaches under half of an AMD processor's speed, and lays the
 weights out anew for every batch. oneDNN, which PyTorch also holds, does neither.
@@ -33,6 +33,19 @@ def has_product(dtype: torch.dtype) -> bool:
         return False
 
 
+def quick_linear(input: Tensor, weight: Tensor, bias: Tensor | None) -> Any:
+    """Return what `torch.nn.functional.linear` does, through oneDNN where that is quicker."""
+    is_plain = input.is_cpu and input.dtype == weight.dtype and not torch.is_autocast_enabled("cpu")
+    is_large = input.numel() * len(weight) >= _LEAST_WEIGHTS * _USUAL_ROWS
+    if is_plain and is_large and not torch.is_grad_enabled() and _may_use(input.dtype):
+        return _multiply(input, weight.contiguous(), bias)
+    return nn.functional.linear(input, weight, bias)
+
+
+def _may_use(dtype: torch.dtype) -> bool:
+    return bool(torch.backends.mkldnn.enabled) and has_product(dtype)
+
+
 @contextmanager
 def quick_products(module: nn.Module) -> Iterator[None]:
     """Have the large linear layers multiply through oneDNN within the block. Hooks still fire."""
@@ -48,8 +61,6 @@ def quick_products(module: nn.Module) -> Iterator[None]:
 def _linear_layers(module: nn.Module) -> dict[Any, bool]:
     """Find the layers worth taking over, and whether each keeps its weights transposed."""
     found: dict[Any, bool] = {}
-    if not torch.backends.mkldnn.enabled:
-        return found
     for parent in module.modules():
         for layer in parent.children() if type(parent).__module__.startswith(_LIBRARIES) else []:
             kind, weight = type(layer), getattr(layer, "weight", None)
@@ -79,7 +90,7 @@ class _Product:
         dtype = torch.get_autocast_dtype("cpu") if is_cast else layer.weight.dtype
         is_plain = type(input) is Tensor and input.ndim > 1 and not input.is_nested
         suits = is_plain and input.numel() and (is_cast or input.dtype == dtype)
-        if torch.is_grad_enabled() or not suits or not has_product(dtype):
+        if torch.is_grad_enabled() or not suits or not _may_use(dtype):
             return type(layer).forward(layer, input)
         return _multiply(input.to(dtype), *self._prepared(dtype))
 

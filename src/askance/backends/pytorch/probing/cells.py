@@ -7,6 +7,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import linear
 
+from askance.backends.pytorch.feeding.products import quick_linear
+
 _GATES = {"lstm": "ifgo", "gru": "rzn", "rnn": "n"}
 
 
@@ -28,7 +30,7 @@ class Cell:
         rows = slice(start := _GATES[self.family].index(name) * units, start + units)
 
         def part(values: Tensor, weights: Tensor, bias: Tensor | None) -> Tensor:
-            return linear(values, weights[rows], None if bias is None else bias[rows])
+            return quick_linear(values, weights[rows], None if bias is None else bias[rows])
 
         total = part(inputs.contiguous(), self.input_weights, self.input_bias)
         if self.family == "gru" and name == "n":
@@ -38,10 +40,7 @@ class Cell:
             else:
                 total = total + part(reset * previous, self.hidden_weights, self.hidden_bias)
         else:  # in place, since at this size a fresh tensor costs as much as the product
-            if self.hidden_bias is not None:
-                total += self.hidden_bias[rows]
-            states, weights = previous.flatten(0, -2), self.hidden_weights[rows].T
-            total.view(-1, units).addmm_(states.to(total.dtype), weights.to(total.dtype))
+            total += part(previous, self.hidden_weights, self.hidden_bias)
         return self.activation(total) if name in "gn" else self.squash(total)
 
     def step(self, inputs: Tensor, hidden: Tensor, memory: Tensor) -> tuple[Tensor, Tensor]:

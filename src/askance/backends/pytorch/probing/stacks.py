@@ -1,7 +1,9 @@
 """The lower layers of a stacked LSTM, GRU or RNN, which PyTorch runs out of any hook's sight."""
 
+import copy
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any
 
 import torch
@@ -60,9 +62,16 @@ def _one_layer(stack: Any, number: int) -> Any:
         settings["nonlinearity"] = stack.nonlinearity
     layer_type = next(each for each in _TYPES if isinstance(stack, each))
     width = getattr(stack, f"weight_ih_l{number}").shape[1]
-    single = layer_type(
-        width, stack.hidden_size, batch_first=stack.batch_first, device="meta", **settings
+    single = copy.copy(
+        _weightless(layer_type, width, stack.hidden_size, batch_first=stack.batch_first, **settings)
     )
-    weights = {n: getattr(stack, n.replace("_l0", f"_l{number}")) for n in single.state_dict()}
-    single.load_state_dict({name: w.detach() for name, w in weights.items()}, assign=True)
-    return single.eval().requires_grad_(False)
+    # A new dict leaves the pattern's as it is. A layer notices changed weights when it is called.
+    weights = {n: getattr(stack, n.replace("_l0", f"_l{number}")) for n in single._parameters}
+    single._parameters = {n: nn.Parameter(w.detach(), False) for n, w in weights.items()}
+    return single
+
+
+@lru_cache(maxsize=64)
+def _weightless(layer_type: Any, *sizes: int, **settings: Any) -> Any:
+    """Return a layer to copy, as making one takes a tenth of a batch's time."""
+    return layer_type(*sizes, device="meta", **settings).eval()
