@@ -20,7 +20,7 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 # A command with any of these, which have no stand-in, is only parsed. Their own tests run them.
 NOT_HERE = re.compile(r"DATA|photos|\.h5|sensors|examples/|cuda|ray|--address|--server|demo")
 # The stand-in model is fragile. The other gates hold.
-FAILS_ITS_GATE = re.compile(r"--max-suspect|--min-coverage|--max-failures")
+FAILS_ITS_GATE = re.compile(r"--min-coverage|--max-failures")
 MODELS = """import subjects
 def build(): return subjects.Reader()
 def retrained(): return subjects.Reader(seed=1)

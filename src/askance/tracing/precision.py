@@ -109,10 +109,10 @@ def saving_in_words(
 
 def _in_words(verdict: str, trial: PrecisionTrial) -> str:
     shift = trial["largest_confidence_change"]
+    what = "outputs" if shift is None else f"predictions; no confidence moved by over {shift:.3f}"
     return (
         f"--precision auto {verdict}. On a sample, {trial['tried']} ran {trial['speedup']:.1f}× as "
-        f"fast as float32, and changed {trial['changed']:,} of {trial['sample']:,} predictions"
-        + ("." if shift is None else f"; no confidence moved by more than {shift:.3f}.")
+        f"fast as float32, and changed {trial['changed']:,} of {trial['sample']:,} {what}."
     )
 
 

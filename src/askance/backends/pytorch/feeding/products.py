@@ -33,7 +33,7 @@ def has_product(dtype: torch.dtype) -> bool:
         return False
 
 
-def quick_linear(input: Tensor, weight: Tensor, bias: Tensor | None) -> Any:
+def quick_linear(input: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
     """Return what `torch.nn.functional.linear` does, through oneDNN where that is quicker."""
     is_plain = input.is_cpu and input.dtype == weight.dtype and not torch.is_autocast_enabled("cpu")
     is_large = input.numel() * len(weight) >= _LEAST_WEIGHTS * _USUAL_ROWS
@@ -111,5 +111,6 @@ def _laid_out(weight: Tensor) -> Any:
     return torch.ops.mkldnn._reorder_linear_weight(weight, _USUAL_ROWS)
 
 
-def _multiply(input: Tensor, weight: Tensor, bias: Tensor | None) -> Any:
-    return torch.ops.mkldnn._linear_pointwise(input, weight, bias, "none", [], "")
+def _multiply(input: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    product: Tensor = torch.ops.mkldnn._linear_pointwise(input, weight, bias, "none", [], "")
+    return product
