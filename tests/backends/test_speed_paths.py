@@ -2,6 +2,7 @@
 
 import itertools
 import json
+from functools import partial
 
 import numpy as np
 import pytest
@@ -11,7 +12,7 @@ import transformers
 
 import askance
 from askance.backends.pytorch import backend
-from askance.backends.pytorch.feeding import products
+from askance.backends.pytorch.feeding import attention, products
 from askance.backends.pytorch.probing.recurrent import Probe
 from askance.backends.running import alike_count
 from askance.runs.store import StoreWriter
@@ -144,7 +145,7 @@ def test_auto_takes_a_faster_precision_and_reports_the_disagreement(monkeypatch,
     ("cost", "spoil", "why"),
     [
         (0.95, lambda scores: scores, "would save too little"),
-        (0.25, lambda scores: scores.roll(1, 1), "changed 32 of 32 predictions"),
+        (0.25, lambda scores: scores.roll(1, 1), "changed 20 of 20 predictions"),
         (0.25, lambda scores: scores * np.nan, "bfloat16 failed: The model's output holds NaN"),
     ],
 )
@@ -222,3 +223,33 @@ def test_gates_are_the_same_through_quick_products(kind, request):
     plain, multiplied = gate(), request.getfixturevalue("multiplied")
     torch.testing.assert_close(gate(), plain)
     assert len(multiplied) == 2
+
+
+@pytest.mark.parametrize("options", [{}, {"scale": 1.0}, {"is_causal": True}])
+@pytest.mark.parametrize("mask", ["none", "bool", "float"])
+def test_plain_attention_is_pytorchs(options, mask):
+    torch.manual_seed(0)
+    parts, seen = (
+        torch.randn(3, 2, 4, 6, 8),
+        torch.arange(6) < torch.tensor([6, 4]).view(2, 1, 1, 1),
+    )
+    masks = {"none": None, "bool": seen, "float": torch.randn(6, 6) + seen.log()}
+    attend = partial(torch.nn.functional.scaled_dot_product_attention, *parts, **options)
+    given = None if "is_causal" in options else masks[mask]
+    with attention._PlainAttention():
+        plain = attend(attn_mask=given)
+        assert attend(attn_mask=None if given is None else seen & False).isfinite().all()
+    torch.testing.assert_close(plain, attend(attn_mask=given))
+
+
+@pytest.mark.skipif(not products.has_product(torch.bfloat16), reason="no bfloat16 in oneDNN here")
+@pytest.mark.parametrize(("has_amx", "name"), [(0, "bfloat16"), (1, "bfloat16"), (0, "float32")])
+def test_attention_is_plain_only_in_bfloat16_without_amx(has_amx, name, monkeypatch, tmp_path):
+    calls, attend = [], attention._attend
+    monkeypatch.setattr(attention, "_has_amx", lambda: has_amx)
+    monkeypatch.setattr(attention, "_attend", lambda *a, **k: calls.append(1) or attend(*a, **k))
+    options = {"inputs": subjects.questions(9), "model": subjects.tiny_bert("QuestionAnswering")}
+    store = askance.trace(precision=name, pool="context-mean", out=tmp_path / "a", **options)
+    assert bool(calls) == (name == "bfloat16" and not has_amx)
+    full = askance.trace(pool="context-mean", out=tmp_path / "b", **options)
+    np.testing.assert_allclose(store.traces, full.traces, atol=0.05)

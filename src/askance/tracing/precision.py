@@ -22,11 +22,11 @@ from askance.errors import AskanceError
 from askance.tasks.catalogue import task_of
 from askance.tracing.working import Finished, working
 
-_SAMPLE_SHARE, _LEAST_SAMPLE, _MOST_SAMPLE = 0.04, 32, 256
+_SAMPLE_SHARE, _LEAST_SAMPLE, _MOST_SAMPLE = 0.04, 20, 256
 # A smaller gain may be noise, and is not worth a changed prediction.
 _LEAST_SPEEDUP, _LEAST_SECONDS_SAVED = 1.15, 1.0
-# Near ties flip under any rounding, so a small sample is allowed a few.
-_CHANGED_SHARE, _CHANGES_ALLOWED = 0.05, 3
+# Near ties flip under any rounding, so a sample may have this share of changes, and one more.
+_CHANGED_SHARE = 0.05
 # A predicted value has changed if it moves by this share of the values' spread.
 _MOVED_SHARE = 0.05
 
@@ -82,7 +82,7 @@ def choose_precision(
         "largest_confidence_change": shift,
     }
     saved = (full.seconds - lower.seconds) * len(inputs) / len(rows)
-    if changed > max(_CHANGES_ALLOWED, _CHANGED_SHARE * len(rows)) or 2 * changed > len(rows):
+    if changed > min(1 + _CHANGED_SHARE * len(rows), len(rows) / 2):
         verdict = f"kept float32, as {tried} changes too much"
     elif speedup < _LEAST_SPEEDUP or saved < _LEAST_SECONDS_SAVED:
         verdict = f"kept float32, as {tried} would save too little"

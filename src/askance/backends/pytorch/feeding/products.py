@@ -37,12 +37,16 @@ def quick_linear(input: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
     """Return what `torch.nn.functional.linear` does, through oneDNN where that is quicker."""
     is_plain = input.is_cpu and input.dtype == weight.dtype and not torch.is_autocast_enabled("cpu")
     is_large = input.numel() * len(weight) >= _LEAST_WEIGHTS * _USUAL_ROWS
-    if is_plain and is_large and not torch.is_grad_enabled() and _may_use(input.dtype):
+    if is_plain and is_large and not torch.is_grad_enabled() and may_use(input.dtype):
         return _multiply(input, weight.contiguous(), bias)
     return nn.functional.linear(input, weight, bias)
 
 
-def _may_use(dtype: torch.dtype) -> bool:
+def is_from_library(module: nn.Module) -> bool:
+    return type(module).__module__.startswith(_LIBRARIES)
+
+
+def may_use(dtype: torch.dtype) -> bool:
     return bool(torch.backends.mkldnn.enabled) and has_product(dtype)
 
 
@@ -62,7 +66,7 @@ def _linear_layers(module: nn.Module) -> dict[Any, bool]:
     """Find the layers worth taking over, and whether each keeps its weights transposed."""
     found: dict[Any, bool] = {}
     for parent in module.modules():
-        for layer in parent.children() if type(parent).__module__.startswith(_LIBRARIES) else []:
+        for layer in parent.children() if is_from_library(parent) else []:
             kind, weight = type(layer), getattr(layer, "weight", None)
             is_gpt2s = (kind.__module__, kind.__name__) == ("transformers.pytorch_utils", "Conv1D")
             if (
@@ -90,7 +94,7 @@ class _Product:
         dtype = torch.get_autocast_dtype("cpu") if is_cast else layer.weight.dtype
         is_plain = type(input) is Tensor and input.ndim > 1 and not input.is_nested
         suits = is_plain and input.numel() and (is_cast or input.dtype == dtype)
-        if torch.is_grad_enabled() or not suits or not _may_use(dtype):
+        if torch.is_grad_enabled() or not suits or not may_use(dtype):
             return type(layer).forward(layer, input)
         return _multiply(input.to(dtype), *self._prepared(dtype))
 

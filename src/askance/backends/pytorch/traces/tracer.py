@@ -11,6 +11,7 @@ import torch
 
 from askance.arrays import Array, Arrays, blocks, joined
 from askance.backends.model import Model
+from askance.backends.pytorch.feeding.attention import quick_attention
 from askance.backends.pytorch.feeding.calling import Call, Caller, is_built_in
 from askance.backends.pytorch.feeding.outputs import read_scores, read_span_logits, to_array
 from askance.backends.pytorch.feeding.placement import device_of
@@ -62,6 +63,7 @@ class Tracer:
         self._model, self._caller = model, Caller(model)
         self._reading: Reading | None = None
         self._most_rows = sys.maxsize
+        self._attention = quick_attention(model.module)
 
     @torch.no_grad()
     def read_layer(self, inputs: Inputs, layer: str | None, pool: str | None) -> Reading:
@@ -190,7 +192,7 @@ class Tracer:
         def keep(tensor: torch.Tensor) -> None:
             latest[:] = [to_array(tensor)]
 
-        with ExitStack() as hook:
+        with self._attention(), ExitStack() as hook:
             if self._reading is not None:
                 hook.enter_context(watching(self._reading.tap, keep))
             output = self._caller.forward(call)
