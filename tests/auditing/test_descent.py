@@ -7,6 +7,7 @@ from sklearn.preprocessing import normalize
 
 from askance.auditing import descent
 from askance.auditing.descent import descend
+from askance.auditing.heads import dense_features, out_of_fold
 
 
 def bags(count, classes, seed=0):
@@ -21,10 +22,9 @@ def bags(count, classes, seed=0):
 
 @pytest.mark.filterwarnings("ignore")
 @pytest.mark.parametrize("classes", [2, 12, 40])
-@pytest.mark.parametrize("is_sparse", [True, False])
-def test_it_predicts_as_well_as_a_tuned_logistic_regression(classes, is_sparse):
+def test_it_predicts_as_well_as_a_tuned_logistic_regression(classes):
     words, given, truth, folds = bags(1000, classes)
-    chances = descend(words if is_sparse else words.toarray(), given, folds, classes)
+    chances = descend(words, given, folds, classes)
     np.testing.assert_allclose(chances.sum(axis=1), 1, 1e-5)
     held_out = folds == 0
     peer = LogisticRegressionCV(Cs=[1, 4, 16], cv=2, scoring="neg_log_loss", tol=1e-3)
@@ -72,3 +72,11 @@ def test_tiny_sets_with_absent_classes_give_probabilities(seed):
     given = np.append(generator.integers(min(classes, 1 + seed), size=count - 1), 1)
     chances = descend(words, given, np.arange(count) % 5, classes)
     np.testing.assert_allclose(chances.sum(axis=1), 1, 1e-5)
+
+
+def test_many_classes_are_learned_behind_correlated_dense_columns():
+    generator, truth = np.random.default_rng(0), np.arange(640) // 20
+    values = generator.normal(size=(32, 20))[truth] + 0.5 * generator.normal(size=(640, 20))
+    values += 10 * generator.normal(size=(640, 3)) @ generator.normal(size=(3, 20))
+    chances = out_of_fold(dense_features(values), truth, np.arange(640) % 5, 32)
+    assert np.mean(chances.argmax(axis=1) == truth) > 0.95

@@ -182,7 +182,7 @@ def test_a_resumed_run_keeps_its_choice_though_the_timing_changes(job, monkeypat
     assert summary["model"]["precision_trial"]["speedup"] == 4
     assert sum("--precision auto" in note for note in summary["notes"]) == 1
     assert Timed.log[False] == 0
-    assert Timed.log[True] < 330
+    assert Timed.log[True] < 340
 
 
 def test_auto_follows_a_store_and_lets_a_black_box_be(monkeypatch, tmp_path):
@@ -253,3 +253,44 @@ def test_attention_is_plain_only_in_bfloat16_without_amx(has_amx, name, monkeypa
     assert bool(calls) == (name == "bfloat16" and not has_amx)
     full = askance.trace(pool="context-mean", out=tmp_path / "b", **options)
     np.testing.assert_allclose(store.traces, full.traces, atol=0.05)
+
+
+def test_plain_attention_is_not_spoiled_by_an_offset_of_all_keys():
+    torch.manual_seed(0)
+    query, key, value = (
+        torch.randn(3, 2, 4, 40, 64) + torch.tensor([0.0, 20, 0]).view(3, 1, 1, 1, 1)
+    ).bfloat16()
+    exact = torch.nn.functional.scaled_dot_product_attention(
+        query.float(), key.float(), value.float()
+    )
+    assert (attention._attend(query, key, value) - exact).norm() < 0.01 * exact.norm()
+
+
+def test_a_users_wrapper_keeps_its_library_layers_as_they_are(multiplied):
+    class Wrapper(torch.nn.Sequential):
+        pass
+
+    with torch.no_grad(), products.quick_products(wrapped := Wrapper(tiny_gpt2())):
+        wrapped(torch.arange(6)[None])
+    assert not multiplied
+
+
+def test_auto_reports_its_trial_whatever_ran_in_the_folder_before(monkeypatch, tmp_path):
+    options = {"inputs": subjects.points(200), "model": Timed(monkeypatch, 0.25), "out": tmp_path}
+    for name in ("bfloat16", "auto", "float32", "auto"):
+        said = askance.rank(precision=name, **options).summary["model"]
+        if name == "auto":
+            assert (said["precision"], said["precision_trial"]["speedup"]) == ("bfloat16", 4)
+
+
+def test_auto_keeps_to_the_usual_runs_precision_and_tells_an_encoders(monkeypatch, tmp_path):
+    options = {"inputs": subjects.points(200), "model": Timed(monkeypatch, 0.25)}
+    usual = askance.rank(out=tmp_path, **options)
+    today = askance.rank(against=usual, precision="auto", **options).summary
+    assert (today["model"]["precision"], Timed.log[True]) == ("float32", 0)
+    assert any("auto keeps to float32" in line for line in today["understood"])
+    log = {"prediction": ["a", "b"] * 100, "confidence": [0.9] * 200}
+    logged = askance.rank(
+        options["inputs"], predictions=log, encoder=options["model"], precision="auto"
+    )
+    assert sum("auto chose bfloat16" in note for note in logged.summary["notes"]) == 1

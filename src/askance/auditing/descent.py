@@ -1,4 +1,4 @@
-"""Logistic heads for all folds and classes, from one short descent.
+"""Logistic heads on sparse terms, for all folds and classes, from one short descent.
 
 Conjugate gradients move each fold's logits, of the held-out rows as of the others, so no weights
 are kept. Stopping early does what a penalty would, so one path replaces a fit for each penalty.
@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.sparse import issparse
 from scipy.special import softmax
 
 from askance.arrays import Array, row_blocks, sample_rows
@@ -49,8 +48,7 @@ class _Problem:
 def descend(features: Any, given: Array, folds: Array, class_count: int) -> Array:
     """Return rows × classes of probabilities, each from a head that was fitted on other folds."""
     every_fold = range(folds.max() + 1)
-    transposed = features.T.tocsr() if issparse(features) else features.T
-    mass = (features.multiply(features) if issparse(features) else features**2).sum(axis=0)
+    transposed, mass = features.T.tocsr(), features.multiply(features).sum(axis=0)
     counts = np.array([np.bincount(given[folds != n], minlength=class_count) for n in every_fold])
     priors = np.log(counts + 0.5, dtype=np.float32)
     problem = _Problem(features, transposed, np.ravel(mass), given, folds, priors)
@@ -166,7 +164,7 @@ def _rates(problem: _Problem, training: Array) -> Array:
     rates = 1 / np.sqrt(1 + problem.mass / _COMMON_MASS)
     class_count = problem.priors.shape[1]
     trust = min(1, (_MANY_CLASSES - class_count) / (_MANY_CLASSES - _FEW_CLASSES))
-    if trust > 0 and issparse(problem.features):
+    if trust > 0:
         of_class = np.eye(class_count, dtype=np.float32)[problem.given] * training[:, None]
         totals = problem.transposed @ of_class[:, of_class.any(axis=0)] + 0.3
         evidence = np.log(totals / totals.sum(axis=0)).std(axis=1)

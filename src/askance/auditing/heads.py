@@ -21,8 +21,6 @@ from askance.threads import in_parallel
 
 # Inverse penalties for rows of unit length, tried from the first until the fit stops improving.
 _STRENGTHS = (1.0, 4.0, 16.0, 64.0, 256.0)
-# With more classes, fitting dense features to the end takes minutes.
-_MOST_CLASSES_IN_FULL = 30
 _MAX_WEIGHTS = 20_000_000  # terms × classes; each core holds one copy
 _MAX_TERMS = 300_000
 # In longer texts, letter sequences add little to words and cost ten times as much.
@@ -87,7 +85,8 @@ def dense_features(values: Array) -> Array:
 
 def out_of_fold(features: Any, given: Array, folds: Array, class_count: int) -> Array:
     """Return rows × classes of probabilities, each from a head that was fitted on other folds."""
-    if issparse(features) or class_count > _MOST_CLASSES_IN_FULL:
+    # A short descent would stall on dense features, whose columns can be strongly correlated.
+    if issparse(features):
         return descend(features, given, folds, class_count)
 
     def predict(fold: int, strength: float) -> Array:

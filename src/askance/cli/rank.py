@@ -45,7 +45,7 @@ def rank(
         str | None,
         flag(
             "Ranking",
-            "learned, calibrated, experts, doubt, surprise, confidence or a score. By default "
+            "learned, calibrated, experts, doubt, confidence, surprise or a score. By default "
             "the first that there is.",
             metavar="SIGNAL",
         ),

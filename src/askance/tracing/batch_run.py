@@ -95,7 +95,7 @@ class BatchRun:
         worker, tasks = partial(working, model, inputs, settings), [batch.rows for batch in batches]
         is_watched = self.may_advise and self.progress and self.engine is LOCAL
         is_watched = is_watched and model.backend.lower_precision(inputs, settings) is not None
-        started, seconds_left, done = time.monotonic(), 0.0, 0
+        started, seconds, seconds_left, done = time.monotonic(), 0.0, 0.0, 0
         with closing(self.engine.run(worker, tasks, _BATCHES_PER_MESSAGE)) as results:
             for done, result in enumerate(results, 1):
                 yield result
@@ -107,7 +107,7 @@ class BatchRun:
             else:
                 return
         self.may_advise, typical = False, tasks[(done + len(tasks)) // 2]
-        if advice := saving_in_words(model, inputs, settings, typical, seconds_left):
+        if advice := saving_in_words(model, inputs, settings, typical, seconds + seconds_left):
             announce(advice, self.progress)
         with closing(self.engine.run(worker, tasks[done:])) as results:
             yield from ((done + number, finished) for number, finished in results)

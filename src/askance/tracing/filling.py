@@ -122,9 +122,6 @@ class Runner:
         choice = None
         if settings.precision == AUTO:
             begun = read_manifest(folder).precision if is_store(folder) else None
-            if begun is not None:
-                said = f"Keeping to {begun}, as {folder} does; another --out would choose anew."
-                announce(said, self.place.progress)
             choice = self._choice(inputs, settings, begun)
             settings = replace(settings, precision=choice.precision)
         identity = self._identity(inputs, settings)
@@ -134,6 +131,11 @@ class Runner:
         """Settle `auto`. An earlier choice stands, as timing again could orphan its work."""
         if precision := self._chosen or earlier:
             choice = Choice(precision)
+            if self._chosen is None:
+                said = f"--precision auto keeps to {precision}, in which {self.place.stores} holds"
+                announce(
+                    f"{said} earlier work; another --out would choose anew.", self.place.progress
+                )
         else:
             manifest = self._manifest(inputs, settings, self._identity(inputs, settings))
             choice = choose_precision(self.model, inputs, settings, manifest, self.place.engine)
@@ -143,13 +145,15 @@ class Runner:
 
     def _earlier_choice(self, role: str, inputs: Inputs, settings: ModelSettings) -> str | None:
         """Return the precision of a store that `auto` began, or of a finished float32 one."""
+        is_done_in_full = False
         for precision in PRECISIONS:
             name = _store_name(role, self._identity(inputs, replace(settings, precision=precision)))
             folders = (each / name for each in (self.place.stores, *self.place.other_stores))
             for folder in filter(is_store, folders):
-                if read_manifest(folder).trial or (precision == FULL and is_finished(folder)):
+                if read_manifest(folder).trial:
                     return precision
-        return None
+                is_done_in_full |= precision == FULL and is_finished(folder)
+        return FULL if is_done_in_full else None
 
     def _manifest(self, inputs: Inputs, settings: ModelSettings, identity: Identity) -> Manifest:
         info = self.model.describe(inputs, settings)
@@ -208,6 +212,8 @@ class Runner:
                     "choose another --out, or delete that folder."
                 )
         writer = StoreWriter(folder, inputs)
+        if choice is not None and choice.in_words is not None:
+            writer.add_trial(choice.trial, choice.in_words)
         if len(writer.remaining()):
             self._run(writer, role, settings, self._manifest(inputs, settings, identity), choice)
         else:
@@ -229,8 +235,7 @@ class Runner:
         run = BatchRun(
             self.model, settings, writer, manifest, place.engine, place.progress, may_advise
         )
-        if choice is not None and choice.in_words is not None:
-            writer.add_trial(choice.trial, choice.in_words)
+        if choice is not None:
             for rows, finished in choice.finished:
                 run.add(rows, finished)
             writer.save()

@@ -92,18 +92,18 @@ def choose_precision(
 
 
 def saving_in_words(
-    model: LazyModel, inputs: Inputs, settings: ModelSettings, rows: Array, seconds_left: float
+    model: LazyModel, inputs: Inputs, settings: ModelSettings, rows: Array, seconds: float
 ) -> str | None:
-    """Say what `auto` would save of a float32 run, by the time that `rows` take; None if little."""
+    """Say what `auto` would save of a float32 run's `seconds`, by timing `rows`; None if little."""
     race = _race(model, inputs, settings, rows)
     if race is None or isinstance(race.lower, str):
         return None
     if (speedup := race.full.seconds / race.lower.seconds) < _LEAST_SPEEDUP:
         return None
-    saved, left = (timedelta(seconds=round(seconds_left * s)) for s in (1 - 1 / speedup, 1))
+    saved, whole = (timedelta(seconds=round(seconds * share)) for share in (1 - 1 / speedup, 1))
     return (
-        f"--precision auto would save about {saved} of the {left} remaining: {race.precision} is "
-        f"{speedup:.1f}× as fast here. It first checks that few predictions change."
+        f"--precision auto would save about {saved} of this run's {whole}: {race.precision} is "
+        f"{speedup:.1f}× as fast here. To use it, start again with another --out."
     )
 
 

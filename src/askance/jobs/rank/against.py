@@ -65,6 +65,11 @@ class Earlier:
             )
         return used if given is None else given
 
+    def precision(self) -> str | None:
+        """Return the precision that this run's model had, unless it was a log."""
+        model = self.summary["model"]
+        return model.get("precision") if model and self.usual.model is not None else None
+
     def task_for_log(self) -> str | None:
         """Return this run's task, if only labels could tell its logs from a classifier's."""
         task = self.usual.task

@@ -313,6 +313,8 @@ def rank(
         understanding.add(settled.in_words, *models.checked(files))
         if earlier is not None:
             understanding.add(earlier.check(settled.task, models.known_model()))
+            if (usual := earlier.precision()) and models.settle_auto(usual):
+                understanding.add(f"--precision auto keeps to {usual}, as in {earlier.folder}.")
         understanding.tell()
         outputs = models.outputs(recheck)
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from askance.core.classes import Classes
 from askance.core.judgements import Judgements
-from askance.core.models import ModelSettings
+from askance.core.models import AUTO, ModelSettings
 from askance.core.outputs import Outputs
 from askance.jobs.rank.foresight import foresee
 from askance.jobs.rank.sources import Given, Sources
@@ -94,6 +94,13 @@ class Models:
         return self._said + foresee(
             self._task, self._gatherer, self._source, self._classes, labelled
         )
+
+    def settle_auto(self, precision: str) -> bool:
+        """Choose for the model, if `--precision auto` has yet to. Experts choose their own."""
+        gatherer = self._gatherer
+        if is_open := gatherer.model is not None and gatherer.settings.precision == AUTO:
+            gatherer.settings = replace(gatherer.settings, precision=precision)
+        return is_open
 
     def outputs(self, recheck: bool) -> AllOutputs:
         outputs = self._gatherer.gather(self._source, self._run_reference, recheck)

@@ -1,7 +1,7 @@
 """What stands in for traces: the user's features, an encoder's, or a table's own columns."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -25,11 +25,13 @@ class StandIn:
     Attributes:
         of: Returns the features of the ranked inputs, or of a reference like them.
         ready_reference: The reference, if it is such features already, which no model can run on.
+        notes: What `of` has noticed so far.
     """
 
     in_words: str
     of: Callable[[Inputs], Array]
     ready_reference: Outputs | None = None
+    notes: list[str] = field(default_factory=list)
 
     def put_into(self, outputs: AllOutputs, reference: Inputs | None) -> AllOutputs:
         """Give traces to the main outputs, and to those of `reference`."""
@@ -37,10 +39,11 @@ class StandIn:
         def traced(side: Outputs) -> Outputs:
             return replace(side, arrays=side.arrays | {"traces": self.of(side.inputs)})
 
-        of_reference = self.ready_reference
+        main, of_reference = traced(outputs.main), self.ready_reference
+        main = replace(main, inputs=main.inputs.with_notes(*self.notes))
         if of_reference is None and reference is not None:
             of_reference = traced(outputs.reference or Outputs(reference, {}))
-        return replace(outputs, main=traced(outputs.main), reference=of_reference)
+        return replace(outputs, main=main, reference=of_reference)
 
 
 def find_stand_in(
@@ -94,10 +97,18 @@ def _encoded(
     is_raw = isinstance(reference, Inputs) and reference.modality == sources.inputs.modality
     if reference is not None and not is_raw and (ready := _ready(sources)) is None:
         raise AskanceError("--reference holds other inputs than these; give training inputs.")
+    notes: list[str] = []
+
+    def encode(inputs: Inputs) -> Array:
+        outputs = runner.outputs("encoder", inputs, settings)
+        notes.extend(outputs.notes())
+        return outputs.arrays["scores"]
+
     return StandIn(
         f"The features of {info.name} stand in for traces: {info.features_source or 'its output'}.",
-        lambda inputs: runner.outputs("encoder", inputs, settings).arrays["scores"],
+        encode,
         ready,
+        notes,
     )
 
 

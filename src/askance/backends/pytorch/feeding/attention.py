@@ -22,9 +22,7 @@ _MOST_SCORES = 512 * 512
 def quick_attention(module: nn.Module) -> Callable[[], AbstractContextManager[object]]:
     """Return what to run each forward pass in, under the autocast that is now in force."""
     is_cast = torch.is_autocast_enabled("cpu") and torch.get_autocast_dtype("cpu") == torch.bfloat16
-    suits = (
-        is_cast and device_of(module).type == "cpu" and any(map(is_from_library, module.modules()))
-    )
+    suits = is_cast and device_of(module).type == "cpu" and is_from_library(module)
     return _PlainAttention if suits and may_use(torch.bfloat16) and not _has_amx() else nullcontext
 
 
@@ -45,12 +43,14 @@ def _attend(
     attn_mask: Tensor | None = None,
     *others: Any,
     **options: Any,
-) -> Tensor:
+) -> Any:
     is_long = query.is_nested or query.shape[-2] * key.shape[-2] > _MOST_SCORES
     is_special = any(others) or any(given for name, given in options.items() if name != "scale")
     if is_long or is_special:  # such as causal, or with shared heads
         return scaled_dot_product_attention(query, key, value, attn_mask, *others, **options)
     scale = options.get("scale")
+    # This leaves the softmax as it is, and keeps an offset of all keys out of the rounding.
+    key = key - key.mean(-2, keepdim=True)
     scores = (query * (query.shape[-1] ** -0.5 if scale is None else scale)) @ key.mT
     if attn_mask is not None:
         # Finite, so that a row of padding, which sees nothing, is not NaN.

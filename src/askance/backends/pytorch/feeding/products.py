@@ -13,7 +13,7 @@ import torch
 from torch import Tensor, nn
 
 # A user's own code may change weights as it runs, in ways that a laid-out copy would miss.
-_LIBRARIES = ("transformers.", "timm.")
+_LIBRARIES, _PLAIN_PARTS = {"transformers", "timm"}, {"torch", "askance"}
 # A smaller product takes less time than oneDNN does to prepare it.
 _LEAST_WEIGHTS = 1 << 16
 # Laid-out weights are a second copy. Layers past this many bytes are multiplied as they lie.
@@ -43,7 +43,9 @@ def quick_linear(input: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
 
 
 def is_from_library(module: nn.Module) -> bool:
-    return type(module).__module__.startswith(_LIBRARIES)
+    """Tell whether a model is transformers' or timm's, with no module of the user's own."""
+    packages = {type(part).__module__.partition(".")[0] for part in module.modules()}
+    return bool(packages & _LIBRARIES) and packages <= _LIBRARIES | _PLAIN_PARTS
 
 
 def may_use(dtype: torch.dtype) -> bool:
@@ -65,19 +67,18 @@ def quick_products(module: nn.Module) -> Iterator[None]:
 def _linear_layers(module: nn.Module) -> dict[Any, bool]:
     """Find the layers worth taking over, and whether each keeps its weights transposed."""
     found: dict[Any, bool] = {}
-    for parent in module.modules():
-        for layer in parent.children() if is_from_library(parent) else []:
-            kind, weight = type(layer), getattr(layer, "weight", None)
-            is_gpt2s = (kind.__module__, kind.__name__) == ("transformers.pytorch_utils", "Conv1D")
-            if (
-                (kind is nn.Linear or is_gpt2s)
-                and "forward" not in vars(layer)  # as when accelerate offloads the weights
-                and type(weight) is nn.Parameter
-                and weight.is_cpu
-                and not weight.is_inference()  # such a tensor does not count its changes
-                and weight.numel() >= _LEAST_WEIGHTS
-            ):
-                found[layer] = is_gpt2s
+    for layer in module.modules() if is_from_library(module) else []:
+        kind, weight = type(layer), getattr(layer, "weight", None)
+        is_gpt2s = (kind.__module__, kind.__name__) == ("transformers.pytorch_utils", "Conv1D")
+        if (
+            (kind is nn.Linear or is_gpt2s)
+            and "forward" not in vars(layer)  # as when accelerate offloads the weights
+            and type(weight) is nn.Parameter
+            and weight.is_cpu
+            and not weight.is_inference()  # such a tensor does not count its changes
+            and weight.numel() >= _LEAST_WEIGHTS
+        ):
+            found[layer] = is_gpt2s
     return found
 
 
